@@ -10,8 +10,8 @@ import json
 import time
 from pathlib import Path
 
-from icl_harness.checking.rule_grades import grade_rules
 from icl_harness.problems.task import load_task
+from icl_harness.rules.grades import grade_rules
 
 
 def main() -> None:

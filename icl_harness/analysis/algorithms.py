@@ -10,11 +10,11 @@ from icl_harness.analysis.cases import Case, read_case
 from icl_harness.analysis.findings import Findings, cell, rate
 from icl_harness.analysis.machines import GOES_ON, Candidate, Tape, candidates_for
 from icl_harness.analysis.subject import Subject
-from icl_harness.calculus.skeletons import Shape
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
-from icl_harness.reporting.figures import drawing, heatmap
-from icl_harness.reporting.page import Code, Plot, Section, Table
+from icl_harness.pages.figures import drawing, heatmap
+from icl_harness.pages.page import Code, Plot, Section, Table
+from icl_harness.problems.skeletons import Shape
 from icl_harness.training.data import HELD_OUT, Level
 
 DISPUTED, SCRAMBLED = "disputed, by search", "scrambled"

@@ -12,8 +12,8 @@ from icl_harness.analysis.findings import Findings, rate
 from icl_harness.analysis.subject import Run, Subject, activations, attentions, stacks
 from icl_harness.errors import InputError
 from icl_harness.networks.card import END, PAD, START
-from icl_harness.reporting.figures import drawing, heatmap
-from icl_harness.reporting.page import Block, Code, Plot, Section, Table
+from icl_harness.pages.figures import drawing, heatmap
+from icl_harness.pages.page import Block, Code, Plot, Section, Table
 
 FOUND = 0.5
 _EXAMPLE_TOKENS = 24

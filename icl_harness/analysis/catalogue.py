@@ -12,7 +12,7 @@ from icl_harness.analysis.subject import Subject
 from icl_harness.errors import InputError
 from icl_harness.networks.card import Card
 from icl_harness.networks.checkpoint import load_checkpoint
-from icl_harness.reporting.page import Section, render_page, save
+from icl_harness.pages.page import Section, render_page, save
 from icl_harness.training.recipe import Draw
 
 VERSION = 1

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from scipy import stats
 
-from icl_harness.reporting.estimates import interval
-from icl_harness.reporting.page import Section
+from icl_harness.pages.page import Section
+from icl_harness.results.estimates import interval
 
 
 class Findings(NamedTuple):

@@ -15,8 +15,8 @@ from icl_harness.analysis.subject import Run, Subject, attentions
 from icl_harness.analysis.transitions import MEANINGS, transitions
 from icl_harness.errors import InputError
 from icl_harness.networks.card import END, PAD, Card
-from icl_harness.reporting.figures import drawing, heatmap
-from icl_harness.reporting.page import Block, Plot, Section, Table
+from icl_harness.pages.figures import drawing, heatmap
+from icl_harness.pages.page import Block, Plot, Section, Table
 
 FEWEST_PAIRS = 5
 _MOST_FLIPS = 200

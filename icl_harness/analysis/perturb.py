@@ -15,8 +15,8 @@ from icl_harness.analysis.machines import GOES_ON, Tape, candidates_for
 from icl_harness.analysis.subject import Run, Subject, batches
 from icl_harness.errors import InputError
 from icl_harness.networks.card import END, PAD
-from icl_harness.reporting.figures import drawing, heatmap
-from icl_harness.reporting.page import Block, Code, Plot, Section, Table
+from icl_harness.pages.figures import drawing, heatmap
+from icl_harness.pages.page import Block, Code, Plot, Section, Table
 
 _SPARE_TOKENS = 4
 # How much of the rest a candidate must predict.

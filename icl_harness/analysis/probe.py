@@ -19,9 +19,9 @@ from icl_harness.analysis.findings import Estimate, Findings
 from icl_harness.analysis.subject import Run, Subject, activations, stacks
 from icl_harness.networks.card import START
 from icl_harness.networks.transformer import Transformer
-from icl_harness.reporting.estimates import interval
-from icl_harness.reporting.figures import COLOURS, GREY, drawing
-from icl_harness.reporting.page import Block, Plot, Section, Table
+from icl_harness.pages.figures import COLOURS, GREY, drawing
+from icl_harness.pages.page import Block, Plot, Section, Table
+from icl_harness.results.estimates import interval
 
 FEWEST_IN_A_CLASS = 15
 _FOLDS, _RESAMPLES = 3, 1_000

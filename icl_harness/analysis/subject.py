@@ -13,13 +13,13 @@ import torch
 from torch import Tensor
 
 from icl_harness.analysis.cases import Case
-from icl_harness.calculus.choices import Chooser, DeadEnd
 from icl_harness.calculus.reducer import trace
-from icl_harness.calculus.skeletons import Shape
 from icl_harness.errors import InputError, validating
 from icl_harness.networks.card import END, PAD, Card
 from icl_harness.networks.checkpoint import Checkpoint
 from icl_harness.networks.transformer import Transformer
+from icl_harness.problems.choices import Chooser, DeadEnd
+from icl_harness.problems.skeletons import Shape
 from icl_harness.training.data import Level, create_sampler, is_reserved
 from icl_harness.training.recipe import Data, Draw, Recipe
 

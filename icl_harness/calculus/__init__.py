@@ -1,1 +1,1 @@
-"""Terms, programs, reduction, notations and sampling. Pure: nothing here does I/O."""
+"""Terms, programs, reduction, call trees and notations. Pure: nothing here does I/O."""

@@ -1,1 +1,1 @@
-"""The first false equation of a reply, its kind, and the grade of summarised rules."""
+"""Judging a reply's claims, and naming the first false one."""

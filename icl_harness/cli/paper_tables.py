@@ -55,8 +55,8 @@ def _reproduce_table(
     from icl_harness.cli.dry_run import describe
     from icl_harness.cli.running import carry_out
     from icl_harness.cli.text_table import print_table
-    from icl_harness.reporting.metrics import load_results
     from icl_harness.reporting.published import load_published
+    from icl_harness.results.metrics import load_results
     from icl_harness.running.spec import RunSpec
 
     table = load_published(str(context.info_name))

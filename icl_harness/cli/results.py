@@ -11,9 +11,9 @@ from icl_harness.cli.console import printable, say, stdout
 from icl_harness.cli.text_table import print_table
 from icl_harness.records import Reply
 from icl_harness.replies.markup import split_lines
-from icl_harness.reporting.metrics import Results, load_results
 from icl_harness.reporting.rule_report import rule_tables
-from icl_harness.reporting.scoring import Scored
+from icl_harness.results.metrics import Results, load_results
+from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import dollars
 
 _ALWAYS = ("task", "model", "style", "depth")

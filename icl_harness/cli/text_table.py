@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import rich.table
 
 from icl_harness.cli.console import printable, stdout
-from icl_harness.reporting.text_tables import Table
+from icl_harness.pages.text_tables import Table
 
 
 def print_table(table: Table) -> None:

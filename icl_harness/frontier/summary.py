@@ -5,9 +5,9 @@ from typing import Any
 
 from icl_harness.frontier.exploration import Exploration, Outcome
 from icl_harness.frontier.search import Finding, Limit
-from icl_harness.reporting import figures
-from icl_harness.reporting.estimates import interval
-from icl_harness.reporting.page import Plot, Section, Table, render_page, save
+from icl_harness.pages import figures
+from icl_harness.pages.page import Plot, Section, Table, render_page, save
+from icl_harness.results.estimates import interval
 from icl_harness.running.run_folder import RunFolder
 
 FORMAT_VERSION = 1

@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from icl_harness.calculus.skeletons import Shape
 from icl_harness.problems.settings import Sign, Strict
+from icl_harness.problems.skeletons import Shape
 from icl_harness.records import Style
 
 MAX_DEPTH = 5_000

@@ -11,19 +11,19 @@ from itertools import islice
 from pathlib import Path
 
 from icl_harness.calculus import builtins
-from icl_harness.calculus.coq import read_function
 from icl_harness.calculus.forms import Form, coq_form, read_template
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.parser import ParseError
 from icl_harness.calculus.program import functions_used_by, symbols_used_by
 from icl_harness.calculus.reducer import trace
-from icl_harness.calculus.sampling import Sampler
-from icl_harness.calculus.skeletons import Grammar
 from icl_harness.calculus.terms import NUMBER, Kind, Rule, Symbol, Term, subterms
 from icl_harness.errors import InputError, validating
 from icl_harness.files import bundled, read_text
+from icl_harness.languages.coq import read_function
 from icl_harness.problems.random_task import invent_task
+from icl_harness.problems.sampling import Sampler
 from icl_harness.problems.settings import NotationSettings, SamplingSettings, TaskSettings
+from icl_harness.problems.skeletons import Grammar
 
 COQ_NOTATION = "coq"
 _SMALL_REPEATING = {"values": (0, 9), "distinct": False}

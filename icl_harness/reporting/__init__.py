@@ -1,1 +1,1 @@
-"""Metrics, tables, pages and grading sheets, all derived from stored runs."""
+"""The sections of the report on stored runs, and grading sheets."""

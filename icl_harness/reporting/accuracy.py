@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from icl_harness.reporting.figures import Curve, curves, drawing
-from icl_harness.reporting.labels import STYLES, Labelled, grouped, label_columns, looks
-from icl_harness.reporting.page import Block, Plot, Table
+from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.results.labels import STYLES, Labelled, grouped, label_columns, looks
 
 _PAPER_KS = ("1", "3", "5")
 _WIDE_RANGE = 50

@@ -11,13 +11,13 @@ from typing import Any
 
 from markupsafe import Markup
 
+from icl_harness.pages.page import Block, Widget, templates
 from icl_harness.records import Reply
 from icl_harness.reporting import excerpts
-from icl_harness.reporting.labels import Labelled, grouped
-from icl_harness.reporting.metrics import Results, sample_row
-from icl_harness.reporting.page import Block, Widget, templates
-from icl_harness.reporting.scoring import Scored
 from icl_harness.reporting.taxonomy import KINDS
+from icl_harness.results.labels import Labelled, grouped
+from icl_harness.results.metrics import Results, sample_row
+from icl_harness.results.scoring import Scored
 from icl_harness.running.run_folder import RunFolder
 
 MOST_SAMPLES = 2_000
@@ -169,5 +169,6 @@ def browser_blocks(
             "kind in turn, so rare kinds are over-represented. Every figure and table counts "
             "them all."
         )
-    html = templates().get_template("browser.html").render(data=data)
-    return [which, Widget(Markup(html), templates().get_template("browser.js").render())]
+    template = templates("icl_harness.reporting").get_template
+    html = template("browser.html").render(data=data)
+    return [which, Widget(Markup(html), template("browser.js").render())]

@@ -8,10 +8,10 @@ from statistics import fmean
 from typing import Any
 
 from icl_harness.errors import InputError, validating
-from icl_harness.reporting.estimates import interval
-from icl_harness.reporting.labels import STYLES, Labelled, grouped, label_cells
-from icl_harness.reporting.metrics import Results, hits_by_problem
-from icl_harness.reporting.text_tables import Table
+from icl_harness.pages.text_tables import Table
+from icl_harness.results.estimates import interval
+from icl_harness.results.labels import STYLES, Labelled, grouped, label_cells
+from icl_harness.results.metrics import Results, hits_by_problem
 from icl_harness.running.plan import Plan, empty_plan
 from icl_harness.running.spec import RunSpec
 

@@ -7,10 +7,15 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
+from icl_harness.pages.figures import GREY, Curve, curves, drawing, to_bytes
+from icl_harness.pages.page import Block, Plot, Section, Table, render_page, save
+from icl_harness.pages.text_tables import FORMATS
 from icl_harness.reporting.accuracy import accuracy_blocks, needs_log
 from icl_harness.reporting.browser import Subset, browser_blocks
-from icl_harness.reporting.figures import GREY, Curve, curves, drawing, to_bytes
-from icl_harness.reporting.labels import (
+from icl_harness.reporting.comparisons import comparison_table
+from icl_harness.reporting.rule_report import rule_tables
+from icl_harness.reporting.taxonomy import kind_blocks, step_blocks
+from icl_harness.results.labels import (
     SETTINGS,
     STYLES,
     Labelled,
@@ -19,19 +24,14 @@ from icl_harness.reporting.labels import (
     label_columns,
     show,
 )
-from icl_harness.reporting.metrics import Results
-from icl_harness.reporting.page import Block, Plot, Section, Table, render_page, save
-from icl_harness.reporting.paired import (
+from icl_harness.results.metrics import Results
+from icl_harness.results.paired import (
     Comparison,
     between_models,
     compare,
-    comparison_table,
     difference_interval,
     unlike_prompts,
 )
-from icl_harness.reporting.rule_report import rule_tables
-from icl_harness.reporting.taxonomy import kind_blocks, step_blocks
-from icl_harness.reporting.text_tables import FORMATS
 from icl_harness.running.budget import dollars
 
 B = TypeVar("B", Plot, Table)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from icl_harness.reporting.labels import Labelled, label_cells, label_columns
-from icl_harness.reporting.metrics import Results
-from icl_harness.reporting.scoring import OWN_OUTCOMES
-from icl_harness.reporting.text_tables import Table
+from icl_harness.pages.text_tables import Table
+from icl_harness.results.labels import Labelled, label_cells, label_columns
+from icl_harness.results.metrics import Results
+from icl_harness.results.scoring import OWN_OUTCOMES
 
 
 def rule_tables(runs: Sequence[Results]) -> list[Table]:

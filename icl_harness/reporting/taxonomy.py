@@ -6,12 +6,12 @@ from math import ceil
 
 import pandas as pd
 
+from icl_harness.pages.figures import Curve, bars, curves, drawing, heatmap
+from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.records import ErrorKind
 from icl_harness.reporting.accuracy import needs_log
-from icl_harness.reporting.figures import Curve, bars, curves, drawing, heatmap
-from icl_harness.reporting.labels import Labelled, grouped, label_columns, looks
-from icl_harness.reporting.page import Block, Plot, Table
-from icl_harness.reporting.steps import Share, error_rate, false_steps, hidden_errors, steps_at_risk
+from icl_harness.results.labels import Labelled, grouped, label_columns, looks
+from icl_harness.results.steps import Share, error_rate, false_steps, hidden_errors, steps_at_risk
 
 _MOST_BINS = 16
 # Warm for a wrong rule, blue for a slip of the pen, green for the wrong amount of work, and grey

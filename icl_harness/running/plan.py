@@ -12,13 +12,13 @@ from jinja2 import Environment, TemplateError, meta
 from icl_harness.errors import InputError, LimitError, validating
 from icl_harness.problems.cell import Cell, PromptOptions, Setup, digest
 from icl_harness.problems.questions import Question
-from icl_harness.problems.summaries import questions_for
 from icl_harness.problems.task import Task, load_task
 from icl_harness.problems.templates import load_templates
 from icl_harness.providers import create_provider, public_url
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Problem, Usage
+from icl_harness.rules.questions import questions_for
 from icl_harness.running.conflicts import given_rates, refuse_conflicts
 from icl_harness.running.limits import default_limit, most_prompt_tokens
 from icl_harness.running.spec import RunSpec

@@ -12,12 +12,12 @@ from random import Random
 from sys import intern
 from typing import NamedTuple
 
-from icl_harness.calculus.choices import Chooser, DeadEnd
 from icl_harness.calculus.reducer import trace
-from icl_harness.calculus.sampling import Sampler
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.networks.card import Language, fingerprint
+from icl_harness.problems.choices import Chooser, DeadEnd
+from icl_harness.problems.sampling import Sampler
 from icl_harness.problems.task import Task
 from icl_harness.training.recipe import Data, Draw, Test
 

@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from icl_harness.reporting import page
-from icl_harness.reporting.figures import Curve, bars, curves, drawing, heatmap
+from icl_harness.pages import page
+from icl_harness.pages.figures import Curve, bars, curves, drawing, heatmap
 from icl_harness.training.experiment import Plot
 from icl_harness.training.results import MEASURES, Reproduction, figures, measure
 

@@ -10,12 +10,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from icl_harness.calculus.skeletons import Shape
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
 from icl_harness.networks.card import Architecture, Language
 from icl_harness.problems.cell import Depth, Operators
 from icl_harness.problems.settings import Strict
+from icl_harness.problems.skeletons import Shape
 from icl_harness.problems.task import bundled_tasks
 
 PRESETS = Path(__file__).parent / "presets"

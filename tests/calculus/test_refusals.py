@@ -8,10 +8,10 @@ from random import Random
 
 import pytest
 
-from icl_harness.calculus.coq import read_program
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import subterms
 from icl_harness.errors import InputError
+from icl_harness.languages.coq import read_program
 from icl_harness.problems.task import Task, bundled_tasks, load_task
 
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.v"))

@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from icl_harness.reporting.estimates import hit_at, interval
+from icl_harness.results.estimates import hit_at, interval
 
 
 def test_reduce_prints_the_reference_trace(quick_cli):

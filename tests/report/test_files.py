@@ -14,15 +14,15 @@ from xml.etree import ElementTree
 import pytest
 
 from icl_harness.calculus.forms import TOKEN
+from icl_harness.pages.text_tables import Table, to_csv, to_latex, to_markdown
 from icl_harness.problems.task import bundled_tasks, load_task
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import ErrorKind
 from icl_harness.reporting import browser, excerpts
-from icl_harness.reporting.human_grades import Entry, reply_id, store_grades
-from icl_harness.reporting.labels import label_cells
-from icl_harness.reporting.metrics import load_results
 from icl_harness.reporting.taxonomy import KINDS
-from icl_harness.reporting.text_tables import Table, to_csv, to_latex, to_markdown
+from icl_harness.results.human_grades import Entry, reply_id, store_grades
+from icl_harness.results.labels import label_cells
+from icl_harness.results.metrics import load_results
 from icl_harness.running.run_folder import RunFolder
 from tests.support.scripted import erring, right, scripted_run
 

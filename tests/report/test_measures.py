@@ -6,10 +6,10 @@ from random import Random
 import pytest
 
 from icl_harness.providers.base import ProviderError
-from icl_harness.reporting.labels import label_cells
-from icl_harness.reporting.metrics import load_results
-from icl_harness.reporting.paired import difference_interval
-from icl_harness.reporting.steps import error_rate
+from icl_harness.results.labels import label_cells
+from icl_harness.results.metrics import load_results
+from icl_harness.results.paired import difference_interval
+from icl_harness.results.steps import error_rate
 from tests.support.scripted import right, scripted_run
 
 SUCC = {"task": "succ", "depth": 4, "problems": 4, "samples": 1}

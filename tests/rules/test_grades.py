@@ -8,10 +8,10 @@ import pytest
 
 from icl_harness.calculus.reducer import instantiate, normal_form
 from icl_harness.calculus.terms import Kind, Rule, occurrences, subterms, variable, variables
-from icl_harness.checking.own_rules import OwnRules
-from icl_harness.checking.rule_grades import grade_rules
-from icl_harness.problems.summaries import examples_in
 from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.rules.grades import grade_rules
+from icl_harness.rules.own_rules import OwnRules
+from icl_harness.rules.questions import examples_in
 
 PROGRAMS = Path(__file__).parents[1] / "calculus" / "programs"
 TASKS = [name for name in bundled_tasks() if load_task(name).function] + ["random:7"]

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from icl_harness.checking.rule_grades import grade_rules
 from icl_harness.problems.task import load_task
+from icl_harness.rules.grades import grade_rules
 
 _PARTS = re.split(r"(?m)^=== (.*)\n", Path(__file__).with_name("replies.txt").read_text("utf-8"))
 REPLIES = dict(zip(_PARTS[1::2], _PARTS[2::2], strict=True))

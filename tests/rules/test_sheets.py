@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from openpyxl import load_workbook
 
-from icl_harness.reporting.human_grades import cohen_kappa, majority
+from icl_harness.results.human_grades import cohen_kappa, majority
 
 AWKWARD = ["01", "+1", "-1", "@SUM(A1)", "1/2", "TRUE", "'quoted", "a\x00b\x1b", "x" * 40_000]
 BY_PERSON = {"correct": "correct", "incorrect": "incorrect", "needs_review": "correct"}

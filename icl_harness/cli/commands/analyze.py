@@ -38,7 +38,7 @@ def _analyze(context: Context, **own: Any) -> None:
     with needs_extra("local", "an analysis"):
         from icl_harness.analysis.catalogue import analyze
         from icl_harness.cli.training import print_table
-        from icl_harness.reporting.page import Table
+        from icl_harness.pages.page import Table
         from icl_harness.training.recipe import Draw
 
         asked: dict[str, Any] = {f"{key}s": _levels(key, given[key]) for key in ("depth", "size")}

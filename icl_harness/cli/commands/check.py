@@ -24,7 +24,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Check replies from anywhere: a verdict a row."""
-    from icl_harness.checking.rows import RowChecker
+    from icl_harness.integrations.rows import RowChecker
     from icl_harness.problems.task import load_task
     from icl_harness.tables import read_rows
 

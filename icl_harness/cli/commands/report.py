@@ -26,10 +26,11 @@ def command(
     """Score stored runs, and compare them. This calls no model."""
     from icl_harness.cli.results import show_results
     from icl_harness.cli.text_table import print_table
-    from icl_harness.reporting import paired
-    from icl_harness.reporting.labels import label_cells
-    from icl_harness.reporting.metrics import load_results
-    from icl_harness.reporting.steps import step_measures
+    from icl_harness.reporting.comparisons import comparison_table
+    from icl_harness.results import paired
+    from icl_harness.results.labels import label_cells
+    from icl_harness.results.metrics import load_results
+    from icl_harness.results.steps import step_measures
 
     _check_destinations(html, figures, tables)
     runs = list({run.resolve(): run for run in runs}.values())
@@ -66,7 +67,7 @@ def command(
     show_results(results)
     if comparisons := paired.between_models(comparisons):
         print()
-        print_table(paired.comparison_table(comparisons, ["1"]))
+        print_table(comparison_table(comparisons, ["1"]))
 
 
 def _check_destinations(html: Path | None, *folders: Path | None) -> None:

@@ -51,7 +51,7 @@ def _reproduce(
     as_json: options.Json = False,
 ) -> None:
     from icl_harness.cli.training import print_table, watching
-    from icl_harness.reporting.page import save
+    from icl_harness.pages.page import save
     from icl_harness.training.experiment import load_experiment
     from icl_harness.training.page import render
     from icl_harness.training.results import Reproduction, figures

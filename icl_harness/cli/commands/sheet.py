@@ -21,7 +21,7 @@ def export(
     ] = False,
 ) -> None:
     """Write a row for each reply. Grade and notes are left empty."""
-    from icl_harness.reporting.sheets import export_sheet
+    from icl_harness.reporting.sheets.grading import export_sheet
     from icl_harness.running.run_folder import RunFolder
 
     rows = export_sheet(RunFolder(run), file, blind=blind)
@@ -36,8 +36,8 @@ def import_(
     grader: Annotated[str, Option(metavar="NAME", help="Whose grades these are.")] = "human",
 ) -> None:
     """Store a sheet's grades in the run. They take precedence over the automatic ones."""
-    from icl_harness.reporting.human_grades import AUTOMATIC, store_grades
-    from icl_harness.reporting.sheets import read_grades
+    from icl_harness.reporting.sheets.grading import read_grades
+    from icl_harness.results.human_grades import AUTOMATIC, store_grades
     from icl_harness.running.run_folder import RunFolder
 
     grader = grader.strip()

@@ -1,0 +1,1 @@
+"""The languages that a task can be written in."""

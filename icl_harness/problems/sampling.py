@@ -1,0 +1,225 @@
+"""Seeded problems at an exact depth, size and shape."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from random import Random
+
+from icl_harness.calculus.builtins import ARITHMETIC
+from icl_harness.calculus.program import Program
+from icl_harness.calculus.reducer import normal_form
+from icl_harness.calculus.terms import LITERAL, NUMBER, Symbol, Term, fingerprint, literal, subterms
+from icl_harness.errors import InputError, LimitError
+from icl_harness.problems.choices import Chooser, DeadEnd, every_outcome
+from icl_harness.problems.skeletons import Grammar, Shape, Skeleton, Slot, assemble
+
+_MISSES_BEFORE_LISTING = 300
+_LARGEST_FREE_SIZE = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """Draws calls of `function`, or bare expressions when it is None."""
+
+    program: Program
+    function: Symbol | None
+    values: tuple[int, int]
+    distinct: bool = True  # no literal twice in a problem
+    widens: bool = True  # `values` is only a default, and grows for a problem that needs more
+    operators: Mapping[Symbol, str] = field(default_factory=dict)  # an expression's nodes, by sign
+    depth_is_steps: bool = False
+    spare: int = 4  # the most constructors that do not count toward the depth
+    size_offset: int = 0  # size minus recursive constructors: bits and numerals are one more
+
+    @cached_property
+    def _sorts(self) -> tuple[str, ...]:
+        return self.function.argument_sorts if self.function else (NUMBER,)
+
+    @cached_property
+    def _grammar(self) -> Grammar:
+        datatypes = dict(self.program.datatypes)
+        if self.operators:
+            sort = self._sorts[0]
+            leaves = [s for s in datatypes.get(sort, [LITERAL]) if sort not in s.argument_sorts]
+            datatypes[sort] = (*self.operators, *leaves)
+        return Grammar(datatypes, self._sorts)
+
+    def problems(
+        self, seed: str, depth: int | None, size: int | None = None, shape: Shape = "random"
+    ) -> Iterator[Term]:
+        """Distinct problems, until none is left. Give a depth, a size or both."""
+
+        def draw(chooser: Chooser) -> Term:
+            return self.draw(chooser, depth, size, shape)
+
+        seen: set[object] = set()  # not the terms, which would keep their reductions alive
+        misses = 0
+        for index in count():
+            try:
+                problem = draw(Chooser(Random(f"{seed}/{index}")))
+            except DeadEnd:
+                problem = None
+            if problem is not None and (key := fingerprint(problem)) not in seen:
+                misses = 0
+                seen.add(key)
+                yield problem
+            elif (misses := misses + 1) > _MISSES_BEFORE_LISTING:
+                break
+        rest = [p for p in dict.fromkeys(every_outcome(draw)) if fingerprint(p) not in seen]
+        Random(seed).shuffle(rest)
+        rest.reverse()
+        while rest:
+            yield rest.pop()
+
+    def smallest(self, seed: str, max_size: int = 64) -> Iterator[Term]:
+        """A problem of every shape, in order of size, with seeded literals."""
+        chooser = Chooser(Random(seed))
+        for nodes in range(max_size + 1 - self.size_offset):
+            counts_down = self._counts_down
+            sorts = tuple(s for i, s in enumerate(self._sorts) if i != counts_down)
+            for number in range(nodes + 1) if counts_down is not None else [0]:
+                for skeleton in self._grammar.all_with(sorts, nodes - number):
+                    try:
+                        yield self._complete(skeleton, number, chooser)
+                    except DeadEnd:
+                        continue
+
+    def draw(
+        self, chooser: Chooser, depth: int | None, size: int | None = None, shape: Shape = "random"
+    ) -> Term:
+        """One problem. Raises `DeadEnd` when the choices made lead to none."""
+        nodes = None if size is None else size - self.size_offset
+        if nodes is not None and nodes < 0:
+            raise DeadEnd
+        principal = self.function.principal if self.function else 0
+        skeleton: Skeleton = []
+        for index, sort in enumerate(self._sorts):
+            if index == self._counts_down:
+                if None not in (depth, nodes) and depth != nodes:
+                    raise DeadEnd
+            elif index == principal:
+                skeleton += self._principal(sort, depth, nodes, shape, chooser)
+            else:
+                skeleton += self._other(sort, chooser)
+        return self._complete(skeleton, depth or nodes or 0, chooser)
+
+    @cached_property
+    def _counts_down(self) -> int | None:
+        """The argument, if any, that is a number which the function recurses on."""
+        function = self.function
+        return (
+            function.principal if function and self._sorts[function.principal] == NUMBER else None
+        )
+
+    def _principal(
+        self, sort: str, depth: int | None, nodes: int | None, shape: Shape, chooser: Chooser
+    ) -> Skeleton:
+        grammar = self._grammar
+        if depth is not None and self.depth_is_steps:
+            return self._taking_steps(sort, depth, nodes, chooser)
+        if depth is not None:
+            return grammar.draw(Slot(sort, depth, True, nodes), shape, chooser)
+        nodes = nodes or 0
+        if nodes > _LARGEST_FREE_SIZE:
+            raise LimitError(f"a size above {_LARGEST_FREE_SIZE:,} needs a depth as well")
+        if shape == "random":
+            return grammar.draw(Slot(sort, nodes, nodes=nodes), shape, chooser)
+        slots = (Slot(sort, depth, True, nodes) for depth in range(nodes + 1))
+        fitting = [slot for slot in slots if nodes in grammar.sizes(slot, shape)]
+        return grammar.draw(chooser.one_of(fitting), shape, chooser)
+
+    def _other(self, sort: str, chooser: Chooser) -> Skeleton:
+        """An argument that the depth says nothing about."""
+        grammar, slot = self._grammar, self._grammar.payload(sort)
+        sizes = grammar.sizes(Slot(sort, max(self.spare, slot.depth)))
+        if sizes and sizes[-1]:
+            nodes = chooser.between(sizes[0], max(sizes[0], self.spare))
+            slot = Slot(sort, nodes, nodes=nodes)
+        return grammar.draw(slot, "random", chooser)
+
+    def _taking_steps(self, sort: str, steps: int, nodes: int | None, chooser: Chooser) -> Skeleton:
+        """Constructors whose case recurses, then one whose case does not, then anything."""
+        assert self.function is not None
+        function, grammar = self.function, self._grammar
+        recursing = [
+            rule.lhs.args[function.principal].symbol
+            for rule in function.rules
+            if any(term.symbol is function for term in subterms(rule.rhs))
+        ]
+        rest = chooser.between(0, self.spare) if nodes is None else nodes - (steps - 1)
+        if steps < 1 or rest < 0:
+            raise DeadEnd
+        ending = [
+            symbol
+            for symbol in grammar.constructors[sort]
+            if symbol not in recursing and bool(symbol.argument_sorts) == (rest > 0)
+        ]
+        spine = [*(chooser.one_of(recursing) for _ in range(steps - 1)), chooser.one_of(ending)]
+        if rest == 0:
+            return spine
+        return spine + grammar.draw(Slot(sort, rest - 1, nodes=rest - 1), "random", chooser)
+
+    def _complete(self, skeleton: Skeleton, number: int, chooser: Chooser) -> Term:
+        low, high = self.values
+        if not self.operators:
+            literals = self._literals(skeleton.count(LITERAL), chooser)
+        elif low == -high and set(self.operators.values()) <= {"+", "-"}:
+            literals = self._literals_within_range(skeleton, chooser)
+        else:
+            literals = self._literals(skeleton.count(LITERAL), chooser)
+            self._avoid_fractions(skeleton, literals, chooser)
+        args = assemble(skeleton, [literal(value) for value in literals])
+        if self._counts_down is not None:
+            args.insert(self._counts_down, literal(number))
+        return self.function(*args) if self.function else args[0]
+
+    def _literals(self, wanted: int, chooser: Chooser) -> list[int]:
+        low, high = self.values
+        if not self.distinct:
+            return [chooser.between(low, high) for _ in range(wanted)]
+        while wanted > high - low + 1:
+            if not self.widens:
+                raise InputError(
+                    f"a problem needs {wanted} distinct values, and {low}..{high} has only "
+                    f"{high - low + 1}: widen --values, or lower --depth or --size"
+                )
+            high = low + (high - low + 1) * 10
+        # The first steps of a Fisher-Yates shuffle of the range, storing only what has moved.
+        moved: dict[int, int] = {}
+        picked = []
+        for first in range(low, low + wanted):
+            other = chooser.between(first, high)
+            picked.append(moved.get(other, other))
+            moved[other] = moved.get(first, first)
+        return picked
+
+    def _literals_within_range(self, skeleton: Skeleton, chooser: Chooser) -> list[int]:
+        """The thesis's language: choose the result, then operands that give it, all in range."""
+        low, high = self.values
+        targets, literals = [chooser.between(low, high)], []
+        for symbol in skeleton:
+            if symbol is LITERAL:
+                literals.append(targets.pop())
+            elif symbol in self.operators:
+                target = targets.pop()
+                left = chooser.between(max(low, target - high), min(high, target - low))
+                targets += [target - left if self.operators[symbol] == "+" else left - target, left]
+        return literals
+
+    def _avoid_fractions(self, skeleton: Skeleton, literals: list[int], chooser: Chooser) -> None:
+        """Put another operator in the place of each division that would leave a remainder."""
+        unused, results = list(literals), list[Term]()
+        for position, symbol in reversed(list(enumerate(skeleton))):
+            if symbol is LITERAL:
+                results.append(literal(unused.pop()))
+            elif symbol in self.operators:
+                left, right = results.pop(), results.pop()
+                if self.operators[symbol] == "/" and (not right.value or left.value % right.value):
+                    others = [other for other, sign in self.operators.items() if sign != "/"]
+                    skeleton[position] = chooser.one_of(others)
+                results.append(
+                    normal_form(ARITHMETIC[self.operators[skeleton[position]]](left, right))
+                )

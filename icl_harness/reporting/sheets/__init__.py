@@ -1,0 +1,1 @@
+"""Grading sheets: replies go out to people, and their grades come back."""

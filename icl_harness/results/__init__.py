@@ -1,0 +1,1 @@
+"""From stored runs to numbers: verdicts, metrics, estimates, pairs and people's grades."""

@@ -1,0 +1,73 @@
+"""How often a step is false, given that the steps before it were true."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from icl_harness.results.estimates import interval
+from icl_harness.results.labels import Labelled
+
+
+class Share(NamedTuple):
+    events: int
+    total: int
+    low: float
+    high: float
+
+    @property
+    def rate(self) -> float:
+        return self.events / self.total
+
+
+def _share(samples: pd.DataFrame, events: pd.Series, chances: pd.Series) -> Share | None:
+    """Replies to one problem are much alike, so for the interval they count as one reply."""
+    count, total, has_chance = int(events.sum()), int(chances.sum()), chances > 0
+    if not total:
+        return None
+    independent = chances[has_chance].groupby(samples["input"][has_chance]).mean().sum()
+    return Share(count, total, *interval(count / total, round(independent)))
+
+
+def false_steps(samples: pd.DataFrame) -> pd.Series:
+    """Which step of each reply is its first false one, or NaN."""
+    return samples["error_step"].astype(float)
+
+
+def steps_at_risk(samples: pd.DataFrame) -> pd.Series:
+    """What follows a false step had no chance to be the first."""
+    return false_steps(samples).fillna(samples["steps_checked"].astype(float))
+
+
+def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")) -> Share | None:
+    """First false steps, out of the steps from `first` to `last` that had only true ones before."""
+    chances = (steps_at_risk(samples).clip(upper=last) - first + 1).clip(lower=0)
+    return _share(samples, false_steps(samples).between(first, last), chances)
+
+
+def hidden_errors(samples: pd.DataFrame) -> Share | None:
+    """Replies with a false step, out of those with the right answer."""
+    right = samples["answer_correct"].astype(bool)
+    return _share(samples, right & false_steps(samples).notna(), right.astype(int))
+
+
+def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
+    """For `report --json`: an entry for each cell of traces."""
+
+    def as_json(share: Share | None) -> dict[str, Any] | None:
+        if share is None:
+            return None
+        events, total, *bounds = share
+        return {"events": events, "total": total, "rate": share.rate, "interval": bounds}
+
+    return [
+        {name: cell.summary[name] for name in ("task", "model", "depth", "run", "cell")}
+        | {
+            "error_per_step": as_json(error_rate(cell.samples)),
+            "hidden_errors": as_json(hidden_errors(cell.samples)),
+            "first_error_at": Counter(map(int, sorted(false_steps(cell.samples).dropna()))),
+        }
+        for cell in cells
+        if cell.style == "trace"
+    ]

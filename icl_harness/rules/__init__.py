@@ -1,0 +1,1 @@
+"""Asking for the rules behind examples, reading those that a model states, and grading them."""
