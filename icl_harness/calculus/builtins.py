@@ -141,7 +141,7 @@ def list_operator(name: str, element: str) -> Symbol:
 
 @cache
 def conditional(sort: str) -> Symbol:
-    symbol = Symbol("if", Kind.FUNCTION, sort, (BOOL, sort, sort))
+    symbol = Symbol("if", Kind.CONDITIONAL, sort, (BOOL, sort, sort))
     yes, no = variable("yes", sort), variable("no", sort)
     symbol.rules = [Rule(symbol(TRUE(), yes, no), yes), Rule(symbol(FALSE(), yes, no), no)]
     return symbol

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from icl_harness.calculus.builtins import INFIX, NEGATE
-from icl_harness.calculus.terms import Symbol
+from icl_harness.calculus.terms import Kind, Symbol
 from icl_harness.errors import InputError
 
 ATOM = 100
@@ -62,7 +62,7 @@ def coq_form(symbol: Symbol) -> Form:
     if symbol is NEGATE:
         # Always in parentheses: `-3` is a literal, and `-(3)` a redex.
         return read_template(f"-{{:{ATOM + 1}}}", symbol, NEGATIVE)
-    if symbol.name == "if":
+    if symbol.kind is Kind.CONDITIONAL:
         return read_template("if {} then {} else {}", symbol)
     if symbol.name in INFIX:
         level = INFIX[symbol.name]

@@ -207,7 +207,7 @@ def _is_infix(form: Form) -> bool:
 
 
 def _is_renamed(symbol: Symbol, form: Form) -> bool:
-    is_built_in = symbol.kind is Kind.OPERATOR or symbol.name == "if"
+    is_built_in = symbol.kind in (Kind.OPERATOR, Kind.CONDITIONAL)
     is_built_in |= symbol.sort == BOOL and symbol.kind is Kind.CONSTRUCTOR
     return not is_built_in and any(map(_WORD.match, form.tokens))
 

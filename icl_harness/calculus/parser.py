@@ -13,6 +13,7 @@ from icl_harness.calculus.forms import ATOM, SEQUENCE, TOKEN, Form
 from icl_harness.calculus.terms import (
     BOOL,
     MAX_NUMBER_BITS,
+    Kind,
     Symbol,
     Term,
     build,
@@ -62,7 +63,7 @@ class Parser:
             self._add(symbol, form)
 
     def _add(self, symbol: Symbol, form: Form) -> None:
-        if symbol.name == "if":
+        if symbol.kind is Kind.CONDITIONAL:
             self._prefix["if"] = _IF
             return
         parts: list[_Part] = []

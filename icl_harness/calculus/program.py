@@ -28,4 +28,4 @@ def symbols_used_by(function: Symbol) -> list[Symbol]:
 
 
 def functions_used_by(function: Symbol) -> list[Symbol]:
-    return [s for s in symbols_used_by(function) if s.kind is Kind.FUNCTION and s.name != "if"]
+    return [s for s in symbols_used_by(function) if s.kind is Kind.FUNCTION]

@@ -29,6 +29,7 @@ MAX_NUMBER_BITS = 10_000
 class Kind(Enum):
     CONSTRUCTOR = auto()
     FUNCTION = auto()  # reduces by its rules
+    CONDITIONAL = auto()  # also has rules, but is built in, and needs only its first argument
     OPERATOR = auto()  # reduces by `compute`, once its arguments are values
     LIST = auto()
     LITERAL = auto()

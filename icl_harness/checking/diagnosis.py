@@ -67,7 +67,7 @@ def _any_result(term: Term) -> list[Term]:
 
 def _drops_calls_only(expected: list[str], found: list[str], notation: Notation) -> bool:
     """`(7 LEAF LEAF) 9` for `inorder[7 LEAF LEAF] 9`, which is no term, so no variant gives it."""
-    forms = [form for symbol, form in notation.forms.items() if symbol.kind is Kind.FUNCTION]
+    forms = [form for symbol, form in notation.forms.items() if symbol.rules]
     of_calls = {token for form in forms for token in form.tokens}
     if without(of_calls | BRACKETS, expected) != without(of_calls | BRACKETS, found):
         return False

@@ -27,7 +27,7 @@ def goes_on(rule: Rule) -> Iterator[Term]:
     function, args = rule.lhs.symbol, rule.lhs.args
     family, index = _recursive_functions(function), function.principal
     if (
-        function.name == "if"
+        function.kind is Kind.CONDITIONAL
         or not args
         or any(term.symbol in family for term in subterms(rule.rhs))
     ):

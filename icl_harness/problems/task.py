@@ -149,7 +149,8 @@ class Task:
         for symbol in written:
             name = symbol.name
             # A built-in makes way, as when the file's `max` of a list calls Nat.max.
-            while symbol not in own and name.isidentifier() and name != "if" and name in taken:
+            makes_way = symbol not in own and symbol.kind is not Kind.CONDITIONAL
+            while makes_way and name.isidentifier() and name in taken:
                 name = f"std_{name}"
             taken.add(name)
             forms[symbol] = (

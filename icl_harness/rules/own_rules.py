@@ -11,6 +11,7 @@ from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import LITERAL, Kind, Rule, Symbol, Term, build, subterms
 from icl_harness.errors import LimitError
 
+_HAVE_RULES = (Kind.FUNCTION, Kind.CONDITIONAL)
 _FUEL_PER_PART, _MOST_FUEL = 1_000, 200_000
 
 
@@ -35,14 +36,15 @@ class OwnRules:
     def notation(self) -> Notation:
         """The task's, with these functions in the place of its own."""
         base = self._task_notation
-        forms = {s: form for s, form in base.forms.items() if s.kind is not Kind.FUNCTION}
+        forms = {s: form for s, form in base.forms.items() if s.kind not in _HAVE_RULES}
         written = {(s.name, s.argument_sorts): form for s, form in base.forms.items()}
         for symbol in symbols_used_by(self.function):
             if symbol in forms or symbol.kind in (Kind.LIST, Kind.LITERAL):
                 continue
             form = written.get((symbol.name, symbol.argument_sorts)) or coq_form(symbol)
             taken = {token for other in forms.values() for token in other.tokens[:1]}
-            if symbol.name.isidentifier() and symbol.name != "if" and taken & {*form.tokens[:1]}:
+            is_named = symbol.name.isidentifier() and symbol.kind is not Kind.CONDITIONAL
+            if is_named and taken & {*form.tokens[:1]}:
                 form = coq_form(replace(symbol, name=f"{symbol.name}_{len(forms)}"))
             forms[symbol] = form
         return Notation(forms, flat_lists=base.flat_lists, bracketed=base.bracketed)

@@ -105,7 +105,7 @@ class Lexicon:
         return key(name) in self.entries
 
     def _add(self, symbol: Symbol, form: Form) -> None:
-        if symbol.name == "if":
+        if symbol.kind is Kind.CONDITIONAL:
             return
         pieces = (f" {HOLE}{p.index} " if isinstance(p, Hole) else p for p in form.pieces)
         items, fields = to_items("".join(pieces)), range(len(symbol.argument_sorts))

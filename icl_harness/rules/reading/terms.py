@@ -242,7 +242,7 @@ class _Reader:
         symbol = shape.symbol
         # In a result, `f p X0` is `(f p) X0`, and `f X0 p` is read only if nothing else fits.
         # Never does `f(p) x` mean `f(p x)`.
-        is_call = symbol.kind is Kind.FUNCTION and symbol.name != "if" and self._scope is not None
+        is_call = symbol.kind is Kind.FUNCTION and self._scope is not None
         is_closed = len(symbol.argument_sorts) == 1 and isinstance(items[1:] and items[1], Group)
         is_tight = is_call and (is_closed or not self._guesses)
         for parts in _fit(shape.items, items, is_tight=is_tight):
@@ -261,9 +261,8 @@ class _Reader:
                     break
                 items = items[0].items
         is_sole = self._scope is None and len(symbol.argument_sorts) == 1 and not symbol.is_data
-        return (
-            self.read(items, sort) if is_sole or symbol.name == "if" else self._exactly(items, sort)
-        )
+        is_loose = is_sole or symbol.kind is Kind.CONDITIONAL
+        return self.read(items, sort) if is_loose else self._exactly(items, sort)
 
 
 def _fit(shape: Items, items: Items, *, is_tight: bool = False) -> Iterator[dict[str, Items]]:
