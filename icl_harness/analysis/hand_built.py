@@ -19,7 +19,7 @@ from icl_harness.networks.card import (
     Architecture,
     Card,
     Language,
-    TaskText,
+    NamedSource,
     read_card,
 )
 from icl_harness.networks.checkpoint import Checkpoint
@@ -89,7 +89,7 @@ def build() -> Checkpoint:
         norm=False,
     )
     card = Card(
-        task_text=TaskText(name=task.name, coq=task.coq, toml=task.toml),
+        task_text=NamedSource.of(task),
         language=Language(notation="prefix", target=1, every_line=True),
         network=shape,
         vocabulary=_VOCABULARY,

@@ -12,6 +12,7 @@ from warnings import warn
 
 from icl_harness.checking.verdicts import check_reply
 from icl_harness.errors import InputError, validating
+from icl_harness.languages import language_of
 from icl_harness.problems import task as tasks
 from icl_harness.problems.cell import PromptOptions, Setup
 from icl_harness.problems.questions import Question, Questions, reference_reply
@@ -57,8 +58,7 @@ class Task:
 
     def __init__(self, source: str | Path) -> None:
         self._task = tasks.load_task(source)
-        is_file = Path(source).suffix.lower() == ".v"
-        self._source = str(Path(source).expanduser().resolve() if is_file else source)
+        self._source = str(Path(source).expanduser().resolve() if language_of(source) else source)
 
     def __repr__(self) -> str:
         return repr(self._task)
@@ -69,8 +69,8 @@ class Task:
 
     @property
     def program(self) -> str:
-        """The text of its Coq file."""
-        return self._task.coq
+        """The text of its file."""
+        return self._task.source.text
 
     def problems(
         self,

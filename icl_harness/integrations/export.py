@@ -7,7 +7,8 @@ from icl_harness.api.tasks import Problem
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
-from icl_harness.problems.task import task_from_text
+from icl_harness.languages import Source
+from icl_harness.problems.task import task_from_source
 from icl_harness.records import Style
 
 FORMAT_VERSION = 1
@@ -30,9 +31,7 @@ def facts(problem: Problem) -> dict[str, Any]:
         "symbols": setup.symbols,
         "input": problem.input,
         "answer": problem.answer,
-        "task_coq": task.coq,
-        "task_toml": task.toml,
-    }
+    } | {f"task_{key}": text for key, text in task.source.model_dump().items()}
 
 
 def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, Style]:
@@ -42,7 +41,8 @@ def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, Style]:
         raise InputError(
             f"the column `{missing[0]}` is missing: keep all those of `icl-harness export`"
         )
-    task = task_from_text(row["task"], row["task_coq"], row["task_toml"])
+    source = Source(language="coq", text=row["task_coq"], settings=row["task_toml"])
+    task = task_from_source(row["task"], source)
     notation = task.notation(row["notation"], row["symbols"])
     return task.read_term(row["input"], notation), notation, row["style"]
 

@@ -17,9 +17,10 @@ from icl_harness.calculus.reducer import normal_form, step, trace
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.files import read_stored
+from icl_harness.languages import Source
 from icl_harness.problems.cell import Operators, Values
 from icl_harness.problems.settings import Strict
-from icl_harness.problems.task import Task, task_from_text
+from icl_harness.problems.task import Task, task_from_source
 
 VERSION = 1
 CARD_FILE, WEIGHTS_FILE = "checkpoint.json", "model.safetensors"
@@ -97,15 +98,17 @@ class Language(Strict):
         return tokenize(show(term))
 
 
-class TaskText(Strict):
+class NamedSource(Source):
     name: str
-    coq: str
-    toml: str = ""
+
+    @classmethod
+    def of(cls, task: Task) -> NamedSource:
+        return cls(name=task.name, **dict(task.source))
 
 
 class Card(Strict):
     version: Literal[1] = 1
-    task_text: TaskText
+    task_text: NamedSource
     language: Language = Language()
     network: Architecture
     vocabulary: tuple[str, ...]
@@ -114,7 +117,7 @@ class Card(Strict):
 
     @property
     def task(self) -> Task:
-        return task_from_text(self.task_text.name, self.task_text.coq, self.task_text.toml)
+        return task_from_source(self.task_text.name, Source(**dict(self.task_text)))
 
     @property
     def notation(self) -> Notation:

@@ -11,6 +11,7 @@ from random import Random
 from typing import TypeVar
 
 from icl_harness.errors import InputError
+from icl_harness.languages import Source
 
 # Each dial's default, and its range.
 _DIALS = {"constructors": (4, range(2, 13)), "calls": (2, range(1, 5))}
@@ -33,8 +34,8 @@ class _Constructor:
         return " ".join([self.name, *fields])
 
 
-def invent_task(name: str) -> tuple[str, str, str]:
-    """The standard form of a name such as `random:7:calls=3`, its Coq text and its TOML text."""
+def invent_task(name: str) -> tuple[str, Source]:
+    """The standard form of a name such as `random:7:calls=3`, and its source."""
     _, seed, *settings = re.split(r"\s*[:,]\s*", name.strip())
     if not re.fullmatch(r"[0-9]{1,30}", seed):
         raise InputError("a random task needs a whole number as its seed, as in random:7")
@@ -55,7 +56,8 @@ def invent_task(name: str) -> tuple[str, str, str]:
         f'version = 1\nsummary = "An invented function"\n\n'
         f"[examples]\nshots = {dials['constructors'] + 2}\ndepths = [1, 2]\n"
     )
-    return name, f"(* {name} *)\n{_Inventor(name, **dials).program()}", toml
+    text = f"(* {name} *)\n{_Inventor(name, **dials).program()}"
+    return name, Source(language="coq", text=text, settings=toml)
 
 
 class _Inventor:

@@ -1,4 +1,4 @@
-"""A task: a Coq program and its settings, from which everything else is derived."""
+"""A task: a program and its settings, from which everything else is derived."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from icl_harness.calculus.reducer import trace
 from icl_harness.calculus.terms import NUMBER, Kind, Rule, Symbol, Term, subterms
 from icl_harness.errors import InputError, validating
 from icl_harness.files import bundled, read_text
-from icl_harness.languages.coq import read_function
+from icl_harness.languages import LANGUAGES, Source, language_of
 from icl_harness.problems.random_task import invent_task
 from icl_harness.problems.sampling import Sampler
 from icl_harness.problems.settings import NotationSettings, SamplingSettings, TaskSettings
@@ -30,18 +30,18 @@ _SMALL_REPEATING = {"values": (0, 9), "distinct": False}
 
 
 class Task:
-    def __init__(self, name: str, coq: str, toml: str = "") -> None:
-        self.name, self.coq, self.toml = name, coq, toml
+    def __init__(self, name: str, source: Source) -> None:
+        self.name, self.source = name, source
         try:
             with validating(f"{name}.toml"):
-                self.settings = TaskSettings.model_validate(tomllib.loads(toml))
+                self.settings = TaskSettings.model_validate(tomllib.loads(source.settings))
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             raise InputError(f"{name}.toml: {error}") from error
         try:
-            self.program = read_function(coq, self.settings.function)
+            self.program = LANGUAGES[source.language].read(source.text, self.settings.function)
             self.function = self._entry_function()  # None when problems are bare expressions
         except InputError as error:
-            raise InputError(f"{name}.v: {error}") from error
+            raise InputError(f"{name}{source.suffix}: {error}") from error
         self.sort = self.function.sort if self.function else NUMBER
         self.notation_names = list(dict.fromkeys([*self.settings.notations, COQ_NOTATION]))
         self._notations: dict[tuple[str, str], Notation] = {}
@@ -51,8 +51,8 @@ class Task:
     def __repr__(self) -> str:
         return f"Task({self.name!r})"
 
-    def __reduce__(self) -> tuple[object, tuple[str, str, str]]:
-        return task_from_text, (self.name, self.coq, self.toml)
+    def __reduce__(self) -> tuple[object, tuple[str, Source]]:
+        return task_from_source, (self.name, self.source)
 
     def _entry_function(self) -> Symbol | None:
         named, program = self.settings.function, self.program
@@ -218,22 +218,23 @@ class Task:
 
 
 @lru_cache(maxsize=64)
-def task_from_text(name: str, coq: str, toml: str = "") -> Task:
-    return Task(name, coq, toml)
+def task_from_source(name: str, source: Source) -> Task:
+    return Task(name, source)
 
 
 @cache
 def bundled_tasks() -> dict[str, Path]:
-    return {path.stem.replace("_", "-"): path for path in sorted(bundled("tasks").glob("*.v"))}
+    programs = filter(language_of, sorted(bundled("tasks").iterdir()))
+    return {path.stem.replace("_", "-"): path for path in programs}
 
 
 def load_task(name: str | Path) -> Task:
     """Load a bundled task, `random:SEED`, or a `.v` file with the `.toml` beside it, if any."""
     path = Path(name).expanduser()
-    if path.suffix.lower() == ".v":
+    if language_of(path):
         name = path.stem
     elif str(name).lower().startswith("random:"):
-        return task_from_text(*invent_task(str(name).lower()))
+        return task_from_source(*invent_task(str(name).lower()))
     elif (name := str(name).lower().replace("_", "-")) in bundled_tasks():
         path = bundled_tasks()[name]
     else:
@@ -241,5 +242,7 @@ def load_task(name: str | Path) -> Task:
         raise InputError(
             f"there is no task `{path}`: give a .v file, random:SEED, or one of {choices}"
         )
-    settings = path.with_suffix(".toml")
-    return task_from_text(name, read_text(path), read_text(settings) if settings.exists() else "")
+    language, toml = language_of(path), path.with_suffix(".toml")
+    assert language is not None
+    text, settings = read_text(path), read_text(toml) if toml.exists() else ""
+    return task_from_source(name, Source(language=language.name, text=text, settings=settings))

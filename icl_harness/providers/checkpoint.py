@@ -77,8 +77,9 @@ class CheckpointProvider(Provider):
 
     async def complete(self, request: Request) -> Reply:
         card, style = self.card, request.cell.style
-        if request.task.coq != card.task.coq and _rules(request.task) != _rules(card.task):
-            raise FatalError(f"checkpoint/{self.folder} was trained on another {card.task.name}.v")
+        is_same = request.task.source.text == card.task.source.text
+        if not is_same and _rules(request.task) != _rules(card.task):
+            raise FatalError(f"checkpoint/{self.folder} was trained on another {card.task.name}")
         try:
             problem = card.task.read_term(request.problem.input, card.notation)
             source = card.source(problem)

@@ -88,7 +88,7 @@ def unlike_prompts(runs: Sequence[Results]) -> list[str]:
     """A warning for each file that differs between runs, since no setting would show that."""
     texts: dict[str, set[str]] = {}
     for manifest in (results.run.manifest for results in runs):
-        files = {f"task {name}": task.coq + task.toml for name, task in manifest.tasks.items()}
+        files = {f"task {name}": s.text + s.settings for name, s in manifest.tasks.items()}
         files |= {f"template {name}": text for name, text in manifest.templates.items()}
         for name, text in files.items():
             texts.setdefault(name, set()).add(text)

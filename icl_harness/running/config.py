@@ -7,6 +7,7 @@ from typing import Any
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
+from icl_harness.languages import language_of
 from icl_harness.providers import split_model
 from icl_harness.running.spec import RunSpec
 
@@ -54,7 +55,7 @@ def _read_config(path: Path) -> dict[str, Any]:
 
     settings |= {name: beside(settings[name]) for name in ("prompts", "out") if name in settings}
     if "task" in settings:
-        settings["task"] = [str(beside(t)) if t.lower().endswith(".v") else t for t in spec.task]
+        settings["task"] = [str(beside(t)) if language_of(t) else t for t in spec.task]
     return settings | {"price": spec.price}
 
 

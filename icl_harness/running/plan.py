@@ -10,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, TemplateError, meta
 
 from icl_harness.errors import InputError, LimitError, validating
+from icl_harness.languages import Source
 from icl_harness.problems.cell import Cell, PromptOptions, Setup, digest
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task, load_task
@@ -45,6 +46,10 @@ class Plan:
             len(problems) * self.samples_of(cell) for cell, problems in self.problems.items()
         )
 
+    @property
+    def sources(self) -> dict[str, Source]:
+        return {name: task.source for name, task in self.tasks.items()}
+
     def samples_of(self, cell: Cell) -> int:
         return self.samples.get(cell, self.spec.samples)
 
@@ -56,7 +61,7 @@ class Plan:
         cells = list(self.problems)
         asked = [
             sorted(cell.id for cell in cells),
-            {name: [task.coq, task.toml] for name, task in self.tasks.items()},
+            {name: [source.text, source.settings] for name, source in self.sources.items()},
             self.used_templates,
             {model: provider.endpoint for model, provider in self.providers.items()},
         ]

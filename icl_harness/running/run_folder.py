@@ -11,8 +11,9 @@ from pydantic import BaseModel
 
 from icl_harness.errors import InputError
 from icl_harness.files import read_stored
+from icl_harness.languages import Source
 from icl_harness.problems.cell import Cell
-from icl_harness.problems.task import Task, task_from_text
+from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Failure, Message, Problem, Reply, Usage
 
@@ -28,16 +29,11 @@ class CellEntry(BaseModel):
     samples: int  # asked of each problem
 
 
-class TaskText(BaseModel):
-    coq: str
-    toml: str
-
-
 class Manifest(BaseModel):
     version: int = FORMAT_VERSION
     spec: dict[str, Any] = {}
     cells: dict[str, CellEntry] = {}
-    tasks: dict[str, TaskText] = {}
+    tasks: dict[str, Source] = {}
     templates: dict[str, str] = {}
     endpoints: dict[str, str | None] = {}
     prices: dict[str, Rates] = {}  # by model, where the user gave them
@@ -72,8 +68,7 @@ class RunFolder:
 
     def task(self, name: str) -> Task:
         """The task as it was when the run was made."""
-        text = self.manifest.tasks[name]
-        return task_from_text(name, text.coq, text.toml)
+        return task_from_source(name, self.manifest.tasks[name])
 
     @cached_property
     def problems(self) -> dict[str, dict[int, Problem]]:

@@ -26,7 +26,6 @@ from icl_harness.running.run_folder import (
     CellEntry,
     Manifest,
     RunFolder,
-    TaskText,
 )
 
 _LOCK = ".lock"
@@ -77,7 +76,7 @@ class RunWriter(RunFolder):
             for name in Cell.model_fields
             if {getattr(c, name) for c in stored} != {getattr(c, name) for c in plan.problems}
         ]
-        if self.manifest.tasks != _task_texts(plan) and not changed:
+        if self.manifest.tasks != plan.sources and not changed:
             changed = ["task file"]
         if (
             any(self.manifest.templates.get(n) != text for n, text in plan.used_templates.items())
@@ -103,16 +102,16 @@ class RunWriter(RunFolder):
         manifest.spec = spec.model_dump(mode="json", exclude={"api_key_env"})
         manifest.spec["base_url"] = public_url(spec.base_url)
         plan.rates = manifest.prices = manifest.prices | plan.rates
-        manifest.tasks, manifest.templates = _task_texts(plan), plan.used_templates
+        manifest.tasks, manifest.templates = plan.sources, plan.used_templates
         manifest.packages = manifest.packages or _package_versions()
         for cell in plan.problems:
             entry = manifest.cells.setdefault(cell.id, CellEntry(settings=cell, samples=0))
             entry.samples = max(entry.samples, plan.samples_of(cell))
         write_atomically(self.path / MANIFEST, manifest.model_dump_json(indent=2))
         for name, task in plan.tasks.items():
-            file = self.path / (re.sub(r"\W", "_", name) + ".v")
+            file = self.path / (re.sub(r"\W", "_", name) + task.source.suffix)
             if not file.exists():
-                write_atomically(file, task.coq)
+                write_atomically(file, task.source.text)
         for cell, drawn in plan.problems.items():
             stored = self.problems.setdefault(cell.id, {})
             known = {problem.input for problem in stored.values()}
@@ -137,10 +136,6 @@ class RunWriter(RunFolder):
     def sync(self) -> None:
         self._problem_journal.sync()
         self._reply_journal.sync()
-
-
-def _task_texts(plan: Plan) -> dict[str, TaskText]:
-    return {name: TaskText(coq=task.coq, toml=task.toml) for name, task in plan.tasks.items()}
 
 
 def _package_versions() -> dict[str, str]:

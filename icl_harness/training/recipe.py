@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, Posi
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
+from icl_harness.languages import language_of
 from icl_harness.networks.card import Architecture, Language
 from icl_harness.problems.cell import Depth, Operators
 from icl_harness.problems.settings import Strict
@@ -135,13 +136,13 @@ def _settings(name: str) -> dict[str, Any]:
     path = PRESETS / f"{name}.toml" if name in preset_names() else Path(name).expanduser()
     if path.suffix.lower() == ".toml":
         content = read_toml(path)
-        if str(content.get("task")).lower().endswith(".v"):
+        if language_of(str(content.get("task"))):
             content["task"] = str(path.parent / Path(content["task"]).expanduser())
         base = content.pop("extends", None)
         if base is not None and base not in preset_names():
             raise InputError(f"{path} extends `{base}`: choose from {', '.join(preset_names())}")
         return merged(_settings(base), content) if base else content
-    if path.suffix.lower() == ".v" or name in bundled_tasks() or name.startswith("random:"):
+    if language_of(path) or name in bundled_tasks() or name.startswith("random:"):
         return {"task": name, "data": {"depths": "1-4", "count": 5_000}}
     raise InputError(
         f"there is no preset `{name}`: give a task, a .v or .toml file, "

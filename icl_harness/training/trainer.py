@@ -21,7 +21,7 @@ from icl_harness.networks.card import (
     SPECIAL_TOKENS,
     WEIGHTS_FILE,
     Card,
-    TaskText,
+    NamedSource,
     fingerprint,
     read_card,
 )
@@ -99,15 +99,11 @@ def _stored_results(recipe: Recipe, folder: Path) -> dict[str, Any] | None:
     return results if same and results.get("version") == 1 else None
 
 
-def _task_text(task: Task) -> TaskText:
-    return TaskText(name=task.name, coq=task.coq, toml=task.toml)
-
-
 def _meaning(task: Task, notation: str | None) -> object:
     """A task without its wording and its other notations, which the network never sees."""
     settings = task.settings
     written = settings.notations.get(notation or task.notation_names[0])
-    return task.coq, settings.function, settings.sampling, written
+    return task.source.text, settings.function, settings.sampling, written
 
 
 def _check_folder(recipe: Recipe, task: Task, folder: Path) -> None:
@@ -149,7 +145,7 @@ def create_card(recipe: Recipe, dataset: Dataset) -> Card:
     # A learned position that no example reaches would stay random, so the table ends there.
     length = needed if network.positions == "learned" else max(needed, network.max_length)
     return Card(
-        task_text=_task_text(task),
+        task_text=NamedSource.of(task),
         language=language.model_copy(update=settled),
         network=network.model_copy(update={"slack": slack, "max_length": length}),
         vocabulary=(*SPECIAL_TOKENS, *sorted(tokens, key=lambda token: (len(token), token))),

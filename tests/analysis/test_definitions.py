@@ -11,7 +11,7 @@ from icl_harness.analysis.machines import Tape, candidates_for
 from icl_harness.analysis.probe import balanced_accuracy
 from icl_harness.analysis.subject import Run
 from icl_harness.analysis.transitions import transitions
-from icl_harness.networks.card import END, SPECIAL_TOKENS, Architecture, Card, Language, TaskText
+from icl_harness.networks.card import END, SPECIAL_TOKENS, Architecture, Card, Language, NamedSource
 from icl_harness.problems.task import bundled_tasks, load_task
 
 TREE = "1 (2 (3 LEAF LEAF) (4 LEAF LEAF)) (5 LEAF LEAF)"
@@ -20,7 +20,7 @@ TREE = "1 (2 (3 LEAF LEAF) (4 LEAF LEAF)) (5 LEAF LEAF)"
 def case_of(name, text, layers=2, **language):
     task = load_task(name)
     card = Card(
-        task_text=TaskText(name=task.name, coq=task.coq, toml=task.toml),
+        task_text=NamedSource.of(task),
         language=Language(**language),
         network=Architecture(layers=layers),
         vocabulary=SPECIAL_TOKENS,

@@ -6,8 +6,9 @@ import pytest
 
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import literal
-from icl_harness.problems.task import bundled_tasks, load_task, task_from_text
+from icl_harness.problems.task import bundled_tasks, load_task
 from tests.support.coq import coqc_complaint, needs_coqc, sample
+from tests.support.tasks import coq_task
 
 FOLDER = Path(__file__).parent / "programs"
 PROGRAMS = {path.stem: path for path in sorted(FOLDER.glob("*.v"))}
@@ -66,10 +67,10 @@ def test_a_file_saved_on_windows_is_the_same_task(tmp_path):
     text = PROGRAMS["dinosaurs"].read_text(encoding="utf-8")
     for encoding in ("utf-8-sig", "utf-16"):
         (tmp_path / "My Task.V").write_text(text, encoding=encoding, newline="\r\n")
-        assert load_task(tmp_path / "My Task.V").coq == text
+        assert load_task(tmp_path / "My Task.V").source.text == text
 
 
 def test_the_toml_file_may_name_another_function():
-    task = task_from_text("rev", PROGRAMS["accumulator"].read_text(), 'function = "fast_rev"')
+    task = coq_task("rev", PROGRAMS["accumulator"].read_text(), 'function = "fast_rev"')
     notation = task.notation()
     assert notation.show(normal_form(task.read_term("fast_rev [1; 2]", notation))) == "[2; 1]"

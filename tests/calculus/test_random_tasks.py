@@ -21,7 +21,7 @@ def named(seed, constructors, calls):
 
 
 def test_a_name_gives_the_same_program_for_ever():
-    assert load_task("random:7").coq == (
+    assert load_task("random:7").source.text == (
         "(* random:7 *)\n"
         "Inductive vrak :=\n"
         "| Tlab\n"

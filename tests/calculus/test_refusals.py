@@ -12,7 +12,8 @@ from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import subterms
 from icl_harness.errors import InputError
 from icl_harness.languages.coq import read_program
-from icl_harness.problems.task import Task, bundled_tasks, load_task
+from icl_harness.problems.task import bundled_tasks, load_task
+from tests.support.tasks import coq_task
 
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.v"))
 TREE = "Inductive tree := Leaf | Node (v : nat) (l r : tree).\n"
@@ -75,7 +76,7 @@ def on_trees(cases, sort="nat"):
 )
 def test_a_file_is_refused_with_its_line_and_cause(coq, line, cause):
     with pytest.raises(InputError, match=f"^my.v: line {line}: .*{re.escape(cause)}"):
-        Task("my", coq)
+        coq_task("my", coq)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +97,7 @@ def test_a_file_is_refused_with_its_line_and_cause(coq, line, cause):
 )
 def test_bad_settings_are_refused(toml, cause):
     with pytest.raises(InputError, match=re.escape(cause)):
-        Task("my", TREE + SIZE, toml).notation()
+        coq_task("my", TREE + SIZE, toml).notation()
 
 
 def test_the_command_says_it_in_one_line(quick_cli, tmp_path):
@@ -117,7 +118,7 @@ def mutated(text, donor, random):
 def use(coq):
     with suppress(InputError):
         read_program(coq, total=False)
-    task = Task("mutant", coq)
+    task = coq_task("mutant", coq)
     notation = task.notation()
     for problem in islice(task.sampler().problems("0", 3), 2):
         assert normal_form(problem).is_value

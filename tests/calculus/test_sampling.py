@@ -10,8 +10,9 @@ from icl_harness.calculus.terms import LITERAL, subterms
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.questions import Questions
-from icl_harness.problems.task import bundled_tasks, load_task, task_from_text
+from icl_harness.problems.task import bundled_tasks, load_task
 from icl_harness.problems.templates import load_templates
+from tests.support.tasks import coq_task
 
 PROGRAMS = Path(__file__).parent / "programs"
 FOREST = PROGRAMS / "forest.v"
@@ -186,7 +187,7 @@ def test_a_function_that_looks_for_a_number_sometimes_finds_it():
 
 def test_depth_is_measured_on_the_argument_that_a_wrapper_hands_on():
     coq = (PROGRAMS / "count.v").read_text() + "Definition twice k s := 2 * count k s."
-    task = task_from_text("twice", coq, 'function = "twice"')
+    task = coq_task("twice", coq, 'function = "twice"')
     assert {len(p.args[1].args) for p in islice(task.sampler().problems("0", 6), 5)} == {6}
 
 

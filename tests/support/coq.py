@@ -25,6 +25,6 @@ def coqc_complaint(task, problems, folder, answer=normal_form):
     """What coqc says against the file, or against `problem = answer`. Empty when it agrees."""
     show, scope = task.notation("coq").show, "%Z" if task.program.signed else ""
     goals = [f"Goal (({show(p)}) = {show(answer(p))}){scope}. reflexivity. Qed." for p in problems]
-    (folder / "task.v").write_text("\n".join([task.coq, *goals, ""]), encoding="utf-8")
+    (folder / "task.v").write_text("\n".join([task.source.text, *goals, ""]), encoding="utf-8")
     result = subprocess.run(["coqc", "task.v"], cwd=folder, capture_output=True, text=True)
     return (result.stderr or "coqc failed") if result.returncode else ""
