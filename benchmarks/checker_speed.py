@@ -10,8 +10,7 @@ from itertools import islice
 from random import Random
 
 from icl_harness.calculus.forms import TOKEN
-from icl_harness.checking.verdicts import check_reply
-from icl_harness.problems.questions import reference_reply
+from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.problems.task import load_task
 from tests.support.faults import TOKEN_KINDS, plant
 
@@ -27,7 +26,7 @@ def traces(count: int, depth: int, size: int | None = None, *, kind: str) -> Row
         planted = None
         while kind == "with one fault" and planted is None:
             planted = plant(problem, NOTATION, random.choice(TOKEN_KINDS), random)
-        reply = planted.reply if planted else reference_reply(problem, "trace", NOTATION)
+        reply = planted.reply if planted else STYLES["trace"].reference(problem, NOTATION)
         if "Markdown" in kind:
             reply = f"Here is the **trace**:\n\n```\n{reply}\n```\n\nI hope that this helps."
         rows.append((NOTATION.show(problem), reply))

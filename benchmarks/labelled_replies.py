@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.problems.task import load_task
 from icl_harness.records import Verdict
 

@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import islice
 from random import Random
 
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.problems.task import Task, bundled_tasks, load_task
 from tests.support.faults import KINDS, any_order, as_reply, plant
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-Style = Literal["direct", "step", "trace", "rules"]
 Finish = Literal["stop", "length", "refusal"]
 ErrorKind = Literal[
     "non_termination",

@@ -7,21 +7,19 @@ from dataclasses import dataclass, field
 from itertools import islice
 from numbers import Integral
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 from warnings import warn
 
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import STYLES, check_reply, known_style
 from icl_harness.errors import InputError, validating
 from icl_harness.languages import language_of
 from icl_harness.problems import task as tasks
 from icl_harness.problems.cell import PromptOptions, Setup
-from icl_harness.problems.questions import Question, Questions, reference_reply
+from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
 from icl_harness.records import Finish, Message, Verdict
 from icl_harness.replies.markup import plain_term
 from icl_harness.running.spec import RunSpec
-
-ProblemStyle = Literal["trace", "step", "direct"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,7 @@ class Problem:
     input: str  # such as "inorder[7 LEAF LEAF]"
     answer: str
     depth: int | None  # None for a problem of your own
-    style: ProblemStyle
+    style: str
     messages: list[dict[str, str]] = field(repr=False, hash=False)  # each has a role and content
     _task: tasks.Task = field(repr=False, compare=False)
     _setup: Setup = field(repr=False, compare=False)
@@ -39,8 +37,8 @@ class Problem:
     @property
     def reference(self) -> str:
         """The reply that the prompt asks for."""
-        notation = self._task.notation(self._setup.notation, self._setup.symbols)
-        return reference_reply(self._task.read_term(self.input, notation), self.style, notation)
+        notation = self._task.notation_for(self._setup)
+        return STYLES[self.style].reference(self._task.read_term(self.input, notation), notation)
 
     def check(self, reply: str, finish: Finish = "stop") -> Verdict:
         """The verdict on a reply. Pass `finish="length"` for one that a token limit cut."""
@@ -48,7 +46,7 @@ class Problem:
             raise InputError(f"a reply is text, not {type(reply).__name__}")
         if finish not in get_args(Finish):
             raise InputError(f"finish is one of {', '.join(get_args(Finish))}, not `{finish}`")
-        notation = self._task.notation(self._setup.notation, self._setup.symbols)
+        notation = self._task.notation_for(self._setup)
         problem = self._task.read_term(self.input, notation)
         return check_reply(problem, reply, notation, self.style, finish)
 
@@ -76,13 +74,13 @@ class Task:
         self,
         depth: int | str | Iterable[int] | None = None,
         count: int = 20,
-        style: ProblemStyle = "trace",
+        style: str = "trace",
         **options: Any,
     ) -> list[Problem]:
         """`count` distinct problems of each depth: the same that `run` asks, given its options."""
         return list(draw_problems(self._task, depth, count, style, options))
 
-    def problem(self, input: str, style: ProblemStyle = "trace", **options: Any) -> Problem:
+    def problem(self, input: str, style: str = "trace", **options: Any) -> Problem:
         """A problem of your own, written as in the first line of a trace."""
         [questions] = _questions(self._task, None, style, options)
         term = self._task.read_term(plain_term(input), questions.notation)
@@ -98,7 +96,7 @@ def draw_problems(
     task: tasks.Task,
     depth: Any,
     count: int,
-    style: ProblemStyle,
+    style: str,
     options: dict[str, Any],
     skip: int = 0,
 ) -> Iterator[Problem]:
@@ -118,22 +116,23 @@ def draw_problems(
 
 
 def _questions(
-    task: tasks.Task, depth: Any, style: ProblemStyle, options: dict[str, Any]
+    task: tasks.Task, depth: Any, style: str, options: dict[str, Any]
 ) -> list[Questions]:
-    if style not in get_args(ProblemStyle):
-        raise InputError(f"style is one of {', '.join(get_args(ProblemStyle))}, not `{style}`")
+    known_style(style, or_rules=False)
     with validating():
         PromptOptions.model_validate({k: v for k, v in options.items() if k != "prompts"})
         spec = RunSpec(task=(task.name,), depth=as_tuple(depth), **options)
     shared = spec.model_dump(include={*PromptOptions.model_fields})
     templates = load_templates(spec.prompts)
     return [
-        Questions(task, Setup(task=task.name, style=style, depth=each, **shared), templates)
+        Questions(
+            task, Setup(task=task.name, style=style, depth=each, **shared), templates, STYLES[style]
+        )
         for each in spec.depth or [None]
     ]
 
 
-def _problem(questions: Questions, question: Question, style: ProblemStyle) -> Problem:
+def _problem(questions: Questions, question: Question, style: str) -> Problem:
     setup, messages = questions.setup, as_dicts(question.messages)
     return Problem(
         question.input, question.answer, setup.depth, style, messages, questions.task, setup

@@ -12,7 +12,7 @@ from icl_harness.checking.diagnosis import diagnose
 from icl_harness.checking.edits import signed
 from icl_harness.checking.sentences import explain_ending, explain_false_line, explain_success
 from icl_harness.errors import LimitError
-from icl_harness.records import ErrorKind, Finish, FirstError, Style, Verdict
+from icl_harness.records import ErrorKind, Finish, FirstError, Verdict
 from icl_harness.replies.claims import Chain, Claims, Equation, Link
 from icl_harness.replies.glossary import values_of_parts
 from icl_harness.replies.reader import read_claims
@@ -22,7 +22,7 @@ _LOOP = 3
 
 
 def check_reply(
-    problem: Term, text: str, notation: Notation, style: Style = "trace", finish: Finish = "stop"
+    problem: Term, text: str, notation: Notation, style: str = "trace", finish: Finish = "stop"
 ) -> Verdict:
     """Raises `LimitError` for a reply that is too large, too deep or too costly to check."""
     if len(text) > MAX_REPLY_CHARACTERS:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.errors import InputError, LimitError
 from icl_harness.frontier.search import Finding, Limit, Search
 from icl_harness.problems.cell import Cell
@@ -118,7 +118,7 @@ class Exploration:
         if isinstance(reply, Failure):
             return "failed"
         task = self.plan.tasks[cell.task]
-        notation = task.notation(cell.notation, cell.symbols)
+        notation = task.notation_for(cell)
         problem = task.read_term(sample.problem.input, notation)
         try:
             verdict = check_reply(problem, reply.text, notation, cell.style, reply.finish)

@@ -9,7 +9,6 @@ from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages import Source
 from icl_harness.problems.task import task_from_source
-from icl_harness.records import Style
 
 FORMAT_VERSION = 1
 FACTS = ("version", "task", "style", "notation", "symbols", "input", "task_coq", "task_toml")
@@ -34,7 +33,7 @@ def facts(problem: Problem) -> dict[str, Any]:
     } | {f"task_{key}": text for key, text in task.source.model_dump().items()}
 
 
-def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, Style]:
+def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, str]:
     if row.get("version", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"the export has format version {row['version']}: upgrade icl-harness")
     if missing := [name for name in FACTS if row.get(name) is None]:

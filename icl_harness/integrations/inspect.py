@@ -9,8 +9,8 @@ from inspect_ai.model import ChatMessageAssistant, ChatMessageSystem, ChatMessag
 from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import TaskState, generate
 
-from icl_harness.api.tasks import ProblemStyle, draw_problems
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.api.tasks import draw_problems
+from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.integrations.export import FORMAT_VERSION, facts, read_facts
 from icl_harness.problems.task import load_task
@@ -34,7 +34,7 @@ def recursion(
     task: str = "inorder",
     depth: int | str | list[int] | None = None,
     problems: int = 20,
-    style: ProblemStyle = "trace",
+    style: str = "trace",
     **options: Any,
 ) -> Task:
     """The problems that `icl-harness run` asks, given the same options."""

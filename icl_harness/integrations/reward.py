@@ -13,10 +13,9 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import trace
 from icl_harness.calculus.terms import Term, subterms
 from icl_harness.checking.contractions import contracts_to
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.integrations.export import FACTS, read_facts
-from icl_harness.records import Style
 from icl_harness.replies.claims import Chain, Claims
 from icl_harness.replies.markup import ARROW, plain_rows, visible_lines
 from icl_harness.replies.reader import read_claims
@@ -54,7 +53,7 @@ def _text_of(completion: Completion) -> str:
     return "".join(part.get("text") or "" for part in content or [])
 
 
-def _reward(problem: Term, text: str, notation: Notation, style: Style) -> float:
+def _reward(problem: Term, text: str, notation: Notation, style: str) -> float:
     claims = read_claims(_without_prose(text), problem, notation, any_term=style == "step")
     terms = _first_attempt(claims)
     if style != "trace":

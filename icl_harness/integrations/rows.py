@@ -4,10 +4,11 @@ from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from typing import Any
 
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.errors import InputError
+from icl_harness.problems.cell import STATING_RULES
 from icl_harness.problems.task import Task, bundled_tasks, load_task
-from icl_harness.records import Finish, Style, Verdict
+from icl_harness.records import Finish, Verdict
 from icl_harness.replies.markup import plain_term
 from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.questions import examples_in
@@ -23,13 +24,13 @@ _FINISHES: dict[str, Finish] = {
 @dataclass(frozen=True)
 class RowChecker:
     task: Task | None  # None leaves it to each row's `task`
-    style: Style = "trace"
+    style: str = "trace"
     notation: str | None = None
     symbols: str | None = None
 
     @property
     def required(self) -> list[str]:
-        return ["reply"] if self.style == "rules" else ["input", "reply"]
+        return ["reply"] if self.style == STATING_RULES else ["input", "reply"]
 
     def check(self, row: Row, position: int) -> dict[str, Any]:
         """The line that `check --json` prints. A row that cannot be checked has `unchecked`."""
@@ -38,7 +39,7 @@ class RowChecker:
         try:
             return named | self._verdict(row)
         except InputError as error:
-            record = RuleGrade if self.style == "rules" else Verdict
+            record = RuleGrade if self.style == STATING_RULES else Verdict
             blank = dict.fromkeys(field.name for field in fields(record))
             return named | blank | {"unchecked": f"{row.where}: {error}"}
 
@@ -51,7 +52,7 @@ class RowChecker:
         task, reply = self.task or _named_task(_text(row, "task").strip()), _text(row, "reply")
         notation = task.notation(self.notation, self.symbols)
         finish = _FINISHES.get(reason, "stop")
-        if self.style == "rules":
+        if self.style == STATING_RULES:
             examples = examples_in(str(row.cells.get("input") or ""), task, notation)
             return asdict(grade_rules(task, reply, notation, examples, finish)[0])
         problem = task.read_term(plain_term(_text(row, "input")), notation)

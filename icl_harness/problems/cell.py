@@ -11,9 +11,9 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
 from icl_harness.problems.settings import Sign, Strict
 from icl_harness.problems.skeletons import Shape
-from icl_harness.records import Style
 
 MAX_DEPTH = 5_000
+STATING_RULES = "rules"  # the `--style` that solves no problem: `rules/` asks and grades it
 
 
 def _read_values(given: Any) -> Any:
@@ -59,13 +59,21 @@ class PromptOptions(Strict):
 
 class Setup(PromptOptions):
     task: str
-    style: Style = "trace"
+    style: str = "trace"
     depth: Depth | None = None
+
+    @property
+    def states_rules(self) -> bool:
+        return self.style == STATING_RULES
+
+    @property
+    def applies_own_rules(self) -> bool:
+        return self.rules == "own"
 
     def summarising(self) -> Self:
         """The same, but asking for rules. Such problems have no depth, size or shape."""
         kept = self.model_dump(exclude={"depth", "size", "shape"})
-        return self.model_validate(kept | {"style": "rules", "rules": "hidden"})
+        return self.model_validate(kept | {"style": STATING_RULES, "rules": "hidden"})
 
 
 class Cell(Setup):

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
 
-from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.reducer import matching_rule, normal_form, step, trace
+from icl_harness.calculus.reducer import matching_rule, normal_form, trace
 from icl_harness.calculus.terms import Term, subterms
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
+from icl_harness.problems.style import Style
 from icl_harness.problems.task import Task
 from icl_harness.problems.templates import Renderer
-from icl_harness.records import Message, Style
+from icl_harness.records import Message
 
 _PLACEHOLDER = "\x01problem\x01"
 _EXAMPLE_SPARE = 3
@@ -40,16 +40,10 @@ class Question:
     reference_tokens: int
 
 
-def reference_reply(problem: Term, style: Style, notation: Notation) -> str:
-    if style == "trace" and not problem.is_value:
-        return "\n".join(f"= {line}" for line in notation.show_trace(problem))
-    return f"= {notation.show(step(problem) if style == 'step' else normal_form(problem))}"
-
-
 def shots_of(task: Task, setup: Setup) -> int:
     if setup.shots is not None:
         return setup.shots
-    finds_rules = setup.style == "rules" or setup.rules == "own"
+    finds_rules = setup.states_rules or setup.applies_own_rules
     return max(task.settings.examples.shots, _SHOTS_FOR_RULES if finds_rules else 0)
 
 
@@ -64,9 +58,11 @@ def shown_by(*examples: Term) -> set[Term]:
 class Questions:
     """Questions come in a fixed order, so asking for more keeps the first ones."""
 
-    def __init__(self, task: Task, setup: Setup, templates: Mapping[str, str]) -> None:
-        self.task, self.setup = task, setup
-        self.notation = task.notation(setup.notation, setup.symbols)
+    def __init__(
+        self, task: Task, setup: Setup, templates: Mapping[str, str], style: Style
+    ) -> None:
+        self.task, self.setup, self.style = task, setup, style
+        self.notation = task.notation_for(setup)
         self.sampler = task.sampler(setup.values, setup.operators)
         self.renderer = Renderer(templates)
         self.shots = shots_of(task, setup)
@@ -94,10 +90,10 @@ class Questions:
         return (term for term in drawn if not term.is_value)
 
     def ask(self, problem: Term, prompt: Prompt | None = None) -> Question:
-        text, style = self.notation.show(problem), self.setup.style
+        text = self.notation.show(problem)
         messages = (prompt or self._prompt)(text)
-        answer = self.notation.show(step(problem) if style == "step" else normal_form(problem))
-        tokens = estimate_tokens(reference_reply(problem, style, self.notation))
+        answer = self.notation.show(self.style.goal(problem))
+        tokens = estimate_tokens(self.style.reference(problem, self.notation))
         return Question(text, answer, messages, tokens)
 
     @cached_property
@@ -119,7 +115,7 @@ class Questions:
         if hiding is not None:
             drawn = (term for term in islice(drawn, 2 * self.shots) if hiding not in shown_by(term))
         examples = list(islice(drawn, self.shots))
-        if self.setup.rules == "hidden" or self.setup.style == "rules":
+        if self.setup.rules == "hidden" or self.setup.states_rules:
             examples = self._covering(examples, drawn)
         if len(examples) < (self.setup.shots or 0):
             raise InputError(
@@ -170,9 +166,9 @@ class Questions:
 
     @cached_property
     def _prompt(self) -> Prompt:
-        if self.setup.rules == "own":
+        if self.setup.applies_own_rules:
             raise InputError("only `run` has a model's own rules: use --rules shown or hidden")
-        return self.render(f"{self.setup.style}.jinja", **self.context(self.examples))
+        return self.render(self.style.template, **self.context(self.examples))
 
     def render(self, name: str, **context: object) -> Prompt:
         messages = self.renderer.render(name, problem=_PLACEHOLDER, **context)

@@ -20,6 +20,7 @@ from icl_harness.calculus.terms import NUMBER, Kind, Rule, Symbol, Term, subterm
 from icl_harness.errors import InputError, validating
 from icl_harness.files import bundled, read_text
 from icl_harness.languages import LANGUAGES, Source, language_of
+from icl_harness.problems.cell import PromptOptions
 from icl_harness.problems.random_task import invent_task
 from icl_harness.problems.sampling import Sampler
 from icl_harness.problems.settings import NotationSettings, SamplingSettings, TaskSettings
@@ -126,6 +127,9 @@ class Task:
                 self._check_reads_back(key[0], notation)
             self._notations[key] = notation.permuted() if symbols == "permuted" else notation
         return self._notations[key]
+
+    def notation_for(self, options: PromptOptions) -> Notation:
+        return self.notation(options.notation, options.symbols)
 
     def _build_notation(self, settings: NotationSettings) -> Notation:
         used = list(builtins.ARITHMETIC.values())

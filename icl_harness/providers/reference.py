@@ -3,8 +3,8 @@
 import asyncio
 from functools import lru_cache
 
+from icl_harness.checking.styles import STYLES
 from icl_harness.problems.cell import Cell
-from icl_harness.problems.questions import reference_reply
 from icl_harness.problems.task import Task
 from icl_harness.providers import Connection
 from icl_harness.providers.base import Provider, Request
@@ -16,18 +16,15 @@ class ReferenceProvider(Provider):
 
     async def complete(self, request: Request) -> Reply:
         await asyncio.sleep(0)  # lets Ctrl-C through
-        problem = request.problem
-        if request.cell.style != "trace":
-            text = problem.answer if request.cell.style == "rules" else f"= {problem.answer}"
-        else:
-            text = _trace(request.task, request.cell, problem.input)
+        cell, problem = request.cell, request.problem
+        text = problem.answer if cell.states_rules else _reply(request.task, cell, problem.input)
         return Reply(text, model="reference")
 
 
 @lru_cache(maxsize=1)  # a problem's samples are asked for in a row
-def _trace(task: Task, cell: Cell, problem: str) -> str:
-    notation = task.notation(cell.notation, cell.symbols)
-    return reference_reply(task.read_term(problem, notation), "trace", notation)
+def _reply(task: Task, cell: Cell, problem: str) -> str:
+    notation = task.notation_for(cell)
+    return STYLES[cell.style].reference(task.read_term(problem, notation), notation)
 
 
 def create(name: str, connection: Connection) -> Provider:

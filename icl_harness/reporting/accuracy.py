@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from icl_harness.checking.styles import STYLES
 from icl_harness.pages.figures import Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.results.labels import STYLES, Labelled, grouped, label_columns, looks
+from icl_harness.results.labels import Labelled, grouped, label_columns, looks
 
 _PAPER_KS = ("1", "3", "5")
 _WIDE_RANGE = 50
@@ -76,7 +77,7 @@ def _by_style(task: str, axis: str, cells: list[Labelled]) -> Table:
         rows,
         f"Hit@k on {task}, laid out as Tables 2 and 3 of Zhang et al. (2024).",
         len(header),
-        [""] * len(header) + [STYLES[style] for style, _ in columns],
+        [""] * len(header) + [STYLES[style].title for style, _ in columns],
     )
 
 

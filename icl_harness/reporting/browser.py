@@ -97,9 +97,9 @@ class _Entries:
         sample, verdict = kept.scored.sample, kept.scored.verdict
         problem, reply, error = sample.problem, sample.outcome, verdict and verdict.error
         task = run.task(sample.cell.task)
-        notation = task.notation(sample.cell.notation, sample.cell.symbols)
+        notation = task.notation_for(sample.cell)
         tree, marked, reference = None, None, excerpts.reply_lines(problem.answer, None)
-        if sample.cell.style != "rules":
+        if not sample.cell.states_rules:
             term = task.read_term(problem.input, notation)
             step, expected = (error.step or 0, error.expected) if error else (0, None)
             reference, marked = self._reference(term, notation, problem.answer, step, expected)

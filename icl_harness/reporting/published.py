@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, validating
 from icl_harness.pages.text_tables import Table
 from icl_harness.results.estimates import interval
-from icl_harness.results.labels import STYLES, Labelled, grouped, label_cells
+from icl_harness.results.labels import Labelled, grouped, label_cells
 from icl_harness.results.metrics import Results, hits_by_problem
 from icl_harness.running.plan import Plan, empty_plan
 from icl_harness.running.spec import RunSpec
@@ -71,7 +72,9 @@ class PublishedTable:
                 rows.append([*labels, model, *figures])
                 labels = ("",) * len(labels)
         header = [*(name.capitalize() for name in down), "Model"]
-        above = [""] * len(header) + [STYLES.get(g or "", "") for g in groups for _ in _KS]
+        above = [""] * len(header) + [
+            STYLES[g].title if g in STYLES else "" for g in groups for _ in _KS
+        ]
         columns = [*header, *(f"Hit@{k}" for _ in groups for k in _KS)]
         return Table(
             self.name, columns, rows, self.title, len(header), above if self.across else ()

@@ -17,7 +17,6 @@ from icl_harness.reporting.rule_report import rule_tables
 from icl_harness.reporting.taxonomy import kind_blocks, step_blocks
 from icl_harness.results.labels import (
     SETTINGS,
-    STYLES,
     Labelled,
     grouped,
     label_cells,
@@ -56,7 +55,7 @@ class Report:
             for results in runs
             if results.run.damaged_lines
         ]
-        solving = [cell for cell in cells if cell.style in STYLES]
+        solving = [cell for cell in cells if not cell.states_rules]
         self.sections = [
             Section("Accuracy", accuracy_blocks(solving)),
             Section("Kinds of error", kind_blocks(solving)),

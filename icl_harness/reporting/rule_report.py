@@ -11,7 +11,7 @@ from icl_harness.results.scoring import OWN_OUTCOMES
 
 def rule_tables(runs: Sequence[Results]) -> list[Table]:
     cells = label_cells(runs)
-    stating = [cell for cell in cells if cell.style == "rules"]
+    stating = [cell for cell in cells if cell.states_rules]
     applying = [cell for cell in cells if "own_rules" in cell.summary]
     tables = [_accuracy(stating), _failures(stating), _own(applying), _agreement(runs)]
     return [table for table in tables if table.rows]

@@ -110,7 +110,7 @@ def _kinds_by_cell(cells: Sequence[Labelled]) -> Table:
 
 
 def step_blocks(cells: Sequence[Labelled]) -> list[Block]:
-    traces = [c for c in cells if c.style == "trace" and len(c.samples) and not c.is_ceiling]
+    traces = [c for c in cells if c.shows_steps and len(c.samples) and not c.is_ceiling]
     if not traces:
         return []
     tasks = grouped(traces, lambda cell: (cell.task, cell.axis))

@@ -10,8 +10,8 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from icl_harness.files import read_stored, write_atomically
-from icl_harness.problems.cell import digest
-from icl_harness.records import ErrorKind, Reply, Style
+from icl_harness.problems.cell import STATING_RULES, digest
+from icl_harness.records import ErrorKind, Reply
 from icl_harness.running.run_folder import Sample
 
 FORMAT_VERSION, FILE = 1, "grades.json"
@@ -29,8 +29,8 @@ class _Stored(BaseModel):
     graders: dict[str, dict[str, Entry]] = {}  # by name, then by the reply's id
 
 
-def grades_for(style: Style) -> tuple[str, ...]:
-    return _RULE_GRADES if style == "rules" else (*_RULE_GRADES, *get_args(ErrorKind))
+def grades_for(style: str) -> tuple[str, ...]:
+    return _RULE_GRADES if style == STATING_RULES else (*_RULE_GRADES, *get_args(ErrorKind))
 
 
 def reply_id(sample: Sample) -> str:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from icl_harness.checking.styles import STYLE_NAMES, STYLES
 from icl_harness.problems.cell import Cell
 from icl_harness.results.metrics import Results
 
@@ -14,7 +15,6 @@ T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 
 CEILING = "reference (a ceiling)"
-STYLES = {"direct": "No reduction", "step": "Single step", "trace": "Full trace"}
 MAIN = ("task", "style", "depth", "model")
 SETTINGS = [name for name in Cell.model_fields if name not in MAIN]
 _OF_THE_MODEL = ("base_url", "revision")
@@ -35,6 +35,14 @@ class Labelled:
     @property
     def style(self) -> str:
         return str(self.summary["style"])
+
+    @property
+    def states_rules(self) -> bool:
+        return self.style not in STYLES
+
+    @property
+    def shows_steps(self) -> bool:
+        return self.style in STYLES and STYLES[self.style].shows_steps
 
     @property
     def x(self) -> int:
@@ -65,14 +73,13 @@ def label_cells(runs: Sequence[Results]) -> list[Labelled]:
     }
     models = _short_names(cell["model"] for cell in summaries)
     labelled = []
-    order = [*STYLES, "rules"]
     # Asking for rules has its own settings, and shares no figure with solving.
-    for cells in grouped(summaries, lambda c: (c["task"], c["style"] == "rules")).values():
+    for cells in grouped(summaries, lambda c: (c["task"], c["style"] in STYLES)).values():
         axis = "size" if all(cell["depth"] is None for cell in cells) else "depth"
         differing = [name for name in SETTINGS if name != axis and _differs(cells, name)]
         same = grouped(cells, lambda cell: str([cell[name] for name in (*MAIN, *SETTINGS)]))
         repeated = {own[0]["model"] for own in same.values() if len(own) > 1}
-        for cell in sorted(cells, key=lambda c: (order.index(c["style"]), c[axis] or 0)):
+        for cell in sorted(cells, key=lambda c: (STYLE_NAMES.index(c["style"]), c[axis] or 0)):
             rows = samples.get((cell["run"], cell["cell"]), runs[0].samples[:0])
             names = differing + ["run"] * (cell["model"] in repeated)
             settings = {name: show(cell[name]) for name in names if cell[name] is not None}

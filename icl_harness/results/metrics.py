@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from icl_harness.checking.styles import STYLES
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.questions import shots_of
 from icl_harness.records import Reply, Usage
@@ -181,10 +182,11 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         "trained_on": samples.loc[samples["trained_on"].astype(bool), "problem"].nunique(),
         "lines_unread": int(scored["lines_unread"].sum()),
     }
+    style = STYLES.get(entry.settings.style)
     for name, measure in _MEASURES.items():
         hits = {str(k): hits_by_problem(scored, k, measure) for k in KS if k <= entry.samples}
         means = {k: fmean(values.values()) for k, values in hits.items() if values}
-        applies = name == "hit" or entry.settings.style == "trace"
+        applies = name in (style.measures if style else ("hit",))
         summary[name] = {k: round(mean, 10) for k, mean in means.items()} if applies else None
         if name == "hit":
             summary["interval"] = {k: interval(mean, len(hits[k])) for k, mean in means.items()}

@@ -7,7 +7,7 @@ from math import fsum, sqrt
 from statistics import NormalDist
 from typing import Any
 
-from icl_harness.results.labels import STYLES, Labelled, grouped
+from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.metrics import Results, hits_by_problem
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -63,7 +63,7 @@ class Comparison:
 
 def compare(cells: Sequence[Labelled]) -> list[Comparison]:
     """Every two series with problems in common: at each depth, and then over all of them."""
-    cells = [cell for cell in cells if cell.style in STYLES]
+    cells = [cell for cell in cells if not cell.states_rules]
     hits = {c: {k: hits_by_problem(c.samples, int(k)) for k in c.summary["hit"]} for c in cells}
 
     def at_each_depth(first: list[Labelled], second: list[Labelled]) -> Iterator[Comparison]:

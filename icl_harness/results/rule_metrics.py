@@ -48,9 +48,9 @@ class RuleTally:
             "human_graded": len(self.graded_by_people),
             "agreement": agreement(self.graded_by_people),
         }
-        if self.cell.rules == "own":
+        if self.cell.applies_own_rules:
             summary["own_rules"] = {outcome: counts[outcome] for outcome in OWN_OUTCOMES}
-        if self.cell.style != "rules":
+        if not self.cell.states_rules:
             return summary
         graded = counts["correct"] + counts["incorrect"]
         accuracy = counts["correct"] / graded if graded else None
@@ -75,7 +75,7 @@ def pooled_agreement(run: RunFolder, tallies: Collection[RuleTally]) -> list[dic
         for pair in agreement(
             grades
             for tally in tallies
-            if (tally.cell.style == "rules") == (name == "rules")
+            if (tally.cell.states_rules) == (name == "rules")
             for grades in tally.graded_by_people
         )
     ]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from icl_harness.calculus.notation import Notation
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.problems.cell import Cell, summary_used_by
 from icl_harness.problems.task import Task
@@ -69,13 +69,13 @@ class _Scorer:
             lru_cache(_RECENT)(self._rules),
         )
         cells = [entry.settings for entry in run.manifest.cells.values()]
-        self._sources = {cell.id: cell.summarising().id for cell in cells if cell.rules == "own"}
+        self._sources = {cell.id: cell.summarising().id for cell in cells if cell.applies_own_rules}
         # Rules are stored before any reply that applies them.
         self._summaries: dict[SampleKey, tuple[str, OwnRules | None]] = {}
 
     def _language(self, cell: Cell) -> tuple[Task, Notation]:
         task = self._run.task(cell.task)
-        return task, task.notation(cell.notation, cell.symbols)
+        return task, task.notation_for(cell)
 
     def _verdict(self, cell: Cell, problem: str, text: str, finish: Finish) -> Verdict:
         task, notation = self._language(cell)
@@ -93,7 +93,7 @@ class _Scorer:
             return Scored(sample, None)
         human = self._human.get(reply_id(sample)) if self._human else None
         asked = (sample.cell, problem.input, reply.text, reply.finish)
-        if sample.cell.style == "rules":
+        if sample.cell.states_rules:
             grade, own = self._grade(*asked)
             scored = Scored(sample, None, rules=grade, human=human)
             if self._sources:

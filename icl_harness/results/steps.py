@@ -69,5 +69,5 @@ def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
             "first_error_at": Counter(map(int, sorted(false_steps(cell.samples).dropna()))),
         }
         for cell in cells
-        if cell.style == "trace"
+        if cell.shows_steps
     ]

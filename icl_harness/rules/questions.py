@@ -8,6 +8,7 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.program import functions_used_by
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import Term
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.questions import Question, Questions, estimate_tokens, shown_by
@@ -20,6 +21,9 @@ _REPEATS_BEFORE_GIVING_UP = 20
 
 class RuleQuestions(Questions):
     """A problem is one draw of examples, and its answer is the task's rules."""
+
+    def __init__(self, task: Task, setup: Setup, templates: Mapping[str, str]) -> None:
+        super().__init__(task, setup, templates, STYLES["direct"])
 
     def __iter__(self) -> Iterator[Question]:
         return (question for question, _ in self.draws())
@@ -72,7 +76,7 @@ def own_rule_questions(
     task: Task, setup: Setup, templates: Mapping[str, str], summaries: Iterable[str] | None
 ) -> Iterator[Question]:
     """Each problem goes on from a draw and the model's reply to it. The draws take turns."""
-    questions = Questions(task, setup, templates)
+    questions = Questions(task, setup, templates, STYLES[setup.style])
     prompt = questions.render("own.jinja", style=setup.style)
     draws = cycle(RuleQuestions(task, setup.summarising(), templates).draws())
     problems, passed_over = questions.problems(), list[Term]()
@@ -95,6 +99,8 @@ def own_rule_questions(
 def questions_for(
     task: Task, setup: Setup, templates: Mapping[str, str], summaries: Iterable[str] | None = None
 ) -> Iterator[Question]:
-    if setup.rules == "own":
+    if setup.applies_own_rules:
         return own_rule_questions(task, setup, templates, summaries)
-    return iter((RuleQuestions if setup.style == "rules" else Questions)(task, setup, templates))
+    if setup.states_rules:
+        return iter(RuleQuestions(task, setup, templates))
+    return iter(Questions(task, setup, templates, STYLES[setup.style]))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from icl_harness.errors import InputError
+from icl_harness.problems.cell import STATING_RULES
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.records import Usage
@@ -29,10 +30,10 @@ def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
             f"--api-key-env would send one key to {' and '.join(sorted(hosts))}: leave it out, and "
             "set each provider's own variable"
         )
-    finds_rules = "rules" in spec.style or spec.rules == "own"
+    finds_rules = STATING_RULES in spec.style or spec.rules == "own"
     if (spec.hints, spec.traces) != ("none", "hidden") and not finds_rules:
         raise InputError("--hints and --traces are for --style rules and --rules own: add one")
-    if spec.style == ("rules",) and spec.rules == "own":
+    if spec.style == (STATING_RULES,) and spec.rules == "own":
         raise InputError("--rules own applies rules to problems: add --style trace, step or direct")
     if spec.batch and all(provider.batches is None for provider in providers.values()):
         raise InputError("only models behind an API have batches: leave out --batch")

@@ -12,7 +12,7 @@ _LEAST_LIMIT = 64
 
 
 def default_limit(provider: Provider, question: Question, cell: Cell) -> int:
-    reasoning = _ROOM_TO_FIND_RULES if cell.style == "rules" else 0
+    reasoning = _ROOM_TO_FIND_RULES if cell.states_rules else 0
     limit = provider.token_limit(question.reference_tokens + reasoning, cell)
     if provider.window is None:
         return limit

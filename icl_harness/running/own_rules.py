@@ -12,7 +12,9 @@ class SecondStage:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._sizes = {cell: len(ps) for cell, ps in plan.problems.items() if cell.rules == "own"}
+        self._sizes = {
+            cell: len(ps) for cell, ps in plan.problems.items() if cell.applies_own_rules
+        }
 
     @property
     def waiting(self) -> int:
@@ -25,7 +27,7 @@ class SecondStage:
         replies = {
             (sample.problem.cell, sample.problem.index, sample.index): sample.outcome.text
             for sample in (run.samples() if self._sizes else ())
-            if sample.cell.style == "rules" and isinstance(sample.outcome, Reply)
+            if sample.cell.states_rules and isinstance(sample.outcome, Reply)
         }
         for cell, size in self._sizes.items():
             source, summaries = cell.summarising(), list[str]()

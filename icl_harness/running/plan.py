@@ -9,9 +9,10 @@ from pathlib import Path
 
 from jinja2 import Environment, TemplateError, meta
 
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError, validating
 from icl_harness.languages import Source
-from icl_harness.problems.cell import Cell, PromptOptions, Setup, digest
+from icl_harness.problems.cell import STATING_RULES, Cell, PromptOptions, Setup, digest
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task, load_task
 from icl_harness.problems.templates import load_templates
@@ -73,7 +74,7 @@ class Plan:
     @property
     def used_templates(self) -> dict[str, str]:
         """Those of the run's styles, and all that they extend or include. No other one matters."""
-        names = [f"{style}.jinja" for style in self.spec.style]
+        names = [STYLES[s].template if s in STYLES else "rules.jinja" for s in self.spec.style]
         if self.spec.rules == "own":
             names = ["rules.jinja", "own.jinja"]
         for name in names:
@@ -100,10 +101,10 @@ class Plan:
         """Every combination that the spec names. One cell asks for rules, whatever the depths."""
         cells: dict[Cell, None] = {}
         for cell in self._combinations():
-            if cell.style == "rules" or cell.rules == "own":
+            if cell.states_rules or cell.applies_own_rules:
                 cells[cell.summarising()] = None
-            if cell.style != "rules":
-                unused = set() if cell.rules == "own" else {"hints", "traces"}
+            if not cell.states_rules:
+                unused = set() if cell.applies_own_rules else {"hints", "traces"}
                 cells[Cell(**cell.model_dump(exclude=unused))] = None
         return iter(cells)
 
@@ -211,7 +212,7 @@ def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -
     }
     refuse_conflicts(spec, chosen)
     plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
-    if spec.style == ("rules",) and (spec.depth or spec.size or spec.shape != "random"):
+    if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
         plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
     return plan
 
@@ -220,9 +221,9 @@ def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) ->
     plan = empty_plan(spec, providers)
     for cell in plan.cells():
         plan.add(cell, spec.problems)
-        if cell.rules == "own":  # each problem gets rules of its own, and no more are paid for
+        if cell.applies_own_rules:  # each problem gets rules of its own, and no more are paid for
             source = cell.summarising()
             needed = ceil(len(plan.problems[cell]) / len(plan.problems[source]))
-            asked = spec.samples if "rules" in spec.style else 0
+            asked = spec.samples if STATING_RULES in spec.style else 0
             plan.samples[source] = max(needed, asked, plan.samples.get(source, 0))
     return plan

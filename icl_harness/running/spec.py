@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
+from icl_harness.checking.styles import known_style
 from icl_harness.problems.cell import MAX_DEPTH, Depth, PromptOptions
 from icl_harness.providers import DEFAULT_MODEL, Connection
 from icl_harness.providers.prices import read_rates
-from icl_harness.records import Style
 
 T = TypeVar("T")
 
@@ -57,7 +57,9 @@ class RunSpec(PromptOptions):
     task: Several[str] = Field(min_length=1)
     depth: Annotated[tuple[Depth, ...], BeforeValidator(read_depths)] = ()
     model: Several[str] = Field(default=(DEFAULT_MODEL,), min_length=1)
-    style: Several[Style] = Field(default=("trace",), min_length=1)
+    style: Several[Annotated[str, AfterValidator(known_style)]] = Field(
+        default=("trace",), min_length=1
+    )
     effort: Several[str] = ()
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     max_tokens: PositiveInt | None = None

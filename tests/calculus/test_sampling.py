@@ -7,6 +7,7 @@ import pytest
 
 from icl_harness.calculus.reducer import matching_rule, normal_form, trace
 from icl_harness.calculus.terms import LITERAL, subterms
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.questions import Questions
@@ -47,7 +48,9 @@ def literals_of(term):
 
 
 def questions(name, **options):
-    return Questions(load_task(name), Setup(task=str(name), **options), load_templates())
+    return Questions(
+        load_task(name), Setup(task=str(name), **options), load_templates(), STYLES["trace"]
+    )
 
 
 @pytest.mark.parametrize("name", [*TREES, "add", FOREST])

@@ -8,9 +8,9 @@ import pytest
 from benchmarks.planted_faults import measure
 from icl_harness.calculus.parser import MAX_NESTING
 from icl_harness.calculus.reducer import trace
+from icl_harness.checking.styles import STYLES
 from icl_harness.checking.verdicts import MAX_REPLY_CHARACTERS, check_reply
 from icl_harness.errors import LimitError
-from icl_harness.problems.questions import reference_reply
 from icl_harness.problems.task import bundled_tasks, load_task
 from tests.support.checking import PROBLEMS, first_error, verdict_on
 from tests.support.faults import as_reply
@@ -36,7 +36,7 @@ def test_the_reference_is_right_in_every_style_notation_and_spacing(task):
                     map(notation.show, trace(problem))
                 )
                 for style in ("direct", "step", "trace"):
-                    reply = reference_reply(problem, style, notation)
+                    reply = STYLES[style].reference(problem, notation)
                     verdict = check_reply(problem, reply, notation, style)
                     assert (verdict.answer_correct, verdict.error) == (True, None), reply
                     # Markup takes the long way through the reader, and must end the same.
@@ -82,7 +82,7 @@ def test_any_text_gets_a_consistent_verdict(problem):
     name, notation_name, text = PROBLEMS[problem]
     task = load_task(name)
     notation = task.notation(notation_name)
-    right = reference_reply(task.read_term(text, notation), "trace", notation)
+    right = STYLES["trace"].reference(task.read_term(text, notation), notation)
     for _ in range(250):
         pieces = f"{text}\n{right}".split(" ") if dice.random() < 0.5 else []
         for _ in range(dice.randrange(1, 5 if pieces else 25)):

@@ -1,4 +1,4 @@
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.styles import check_reply
 from icl_harness.problems.task import load_task
 
 # A problem of each task, by the names that the tests use for them.

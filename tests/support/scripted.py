@@ -4,7 +4,7 @@ import asyncio
 from functools import cache
 from random import Random
 
-from icl_harness.problems.questions import reference_reply
+from icl_harness.checking.styles import STYLES
 from icl_harness.providers.base import Provider
 from icl_harness.records import Reply
 from icl_harness.running.plan import make_plan
@@ -32,9 +32,9 @@ def scripted_run(folder, scripts, **settings):
 
 @cache
 def _read(task, cell, text):
-    notation = task.notation(cell.notation, cell.symbols)
+    notation = task.notation_for(cell)
     term = task.read_term(text, notation)
-    return term, notation, reference_reply(term, cell.style, notation)
+    return term, notation, STYLES[cell.style].reference(term, notation)
 
 
 def right(request):

@@ -15,7 +15,7 @@ from threading import Thread
 
 from aiohttp import web
 
-from icl_harness.problems.questions import reference_reply
+from icl_harness.checking.styles import STYLES
 from icl_harness.problems.task import load_task
 from tests.support.batch_service import BatchService
 from tests.support.wire import Answer, error_body, event, streamed_reply, whole_reply
@@ -75,7 +75,7 @@ def solver(task, style="trace", notation=None, symbols=None):
     """A script that gives the reference reply to every problem."""
     task = load_task(task)
     notation = task.notation(notation, symbols)
-    solve = cache(lambda text: reference_reply(task.read_term(text, notation), style, notation))
+    solve = cache(lambda text: STYLES[style].reference(task.read_term(text, notation), notation))
     return lambda call: solve(call.problem)
 
 

@@ -2,14 +2,13 @@ import json
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
 from icl_harness.cli import options
 from icl_harness.cli.console import printable, say
 from icl_harness.errors import InputError
-from icl_harness.records import Style
 
 
 def command(
@@ -24,13 +23,12 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Check replies from anywhere: a verdict a row."""
+    from icl_harness.checking.styles import known_style
     from icl_harness.integrations.rows import RowChecker
     from icl_harness.problems.task import load_task
     from icl_harness.tables import read_rows
 
-    if style not in get_args(Style):
-        raise InputError(f"--style is one of {', '.join(get_args(Style))}, not `{style}`")
-    checker = RowChecker(load_task(task) if task else None, cast(Style, style), notation, symbols)
+    checker = RowChecker(load_task(task) if task else None, known_style(style), notation, symbols)
     if checker.task is not None:
         checker.task.notation(notation, symbols)  # a bad flag is one error, not one a row
     outcomes: Counter[str] = Counter()

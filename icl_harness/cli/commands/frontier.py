@@ -43,14 +43,14 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Search for the depth at which Hit@1 falls to 50%. The same command again resumes."""
+    from icl_harness.checking.styles import known_style
     from icl_harness.cli.frontier import explore
     from icl_harness.frontier.exploration import Exploration
     from icl_harness.running.config import read_spec
     from icl_harness.running.plan import empty_plan
     from icl_harness.running.spec import RunSpec
 
-    if style not in ("trace", "step", "direct"):
-        raise InputError(f"--style is trace, step or direct here, not `{style}`")
+    known_style(style, or_rules=False)
     if rules == "own":
         raise InputError("--rules own is for `run`: give shown or hidden")
     if len(task) > 1 or len(model or []) > 1:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError
 from icl_harness.files import write_atomically
-from icl_harness.problems.questions import reference_reply
 from icl_harness.records import Reply
 from icl_harness.reporting.excerpts import clipped
 from icl_harness.reporting.sheets import workbooks
@@ -78,7 +78,7 @@ def _row(scored: Scored, reply: Reply, run: RunFolder) -> dict[str, str]:
     cell, problem = scored.sample.cell, scored.sample.problem
     row = {
         "id": reply_id(scored.sample),
-        "task": cell.task if cell.style == "rules" else f"{cell.task} ({cell.style})",
+        "task": cell.task if cell.states_rules else f"{cell.task} ({cell.style})",
         "model": cell.model,
         "reply": reply.text + "\n[cut by the token limit]" * (reply.finish == "length"),
         "automatic_grade": scored.automatic_grade,
@@ -91,10 +91,10 @@ def _row(scored: Scored, reply: Reply, run: RunFolder) -> dict[str, str]:
         shown = {"examples": problem.input, "reference": problem.answer}
         return row | shown | {"counterexample": found.input if found else ""}
     reference = f"= {problem.answer}"
-    if cell.style == "trace" and problem.reference_tokens < _CELL_CHARACTERS:
+    if problem.reference_tokens < _CELL_CHARACTERS:
         task = run.task(cell.task)
-        notation = task.notation(cell.notation, cell.symbols)
-        reference = reference_reply(task.read_term(problem.input, notation), "trace", notation)
+        notation = task.notation_for(cell)
+        reference = STYLES[cell.style].reference(task.read_term(problem.input, notation), notation)
     return row | {"problem": problem.input, "reference": reference}
 
 

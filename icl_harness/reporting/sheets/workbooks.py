@@ -15,7 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from icl_harness.errors import InputError
-from icl_harness.records import Style
+from icl_harness.problems.cell import STATING_RULES
 from icl_harness.results.human_grades import grades_for
 from icl_harness.tables import Row, named_rows
 
@@ -109,12 +109,12 @@ def _add_sheet(book: Workbook, title: str, widths: Sequence[int]) -> Any:
     return sheet
 
 
-def grading_workbook(header: list[str], grid: list[list[str]], styles: Collection[Style]) -> bytes:
+def grading_workbook(header: list[str], grid: list[list[str]], styles: Collection[str]) -> bytes:
     book = Workbook(write_only=True)
     for style in _styles():
         book.add_named_style(style)
     columns = zip(header, zip(*grid, strict=True), strict=True)
-    widths, has_traces = [_width(*column) for column in columns], set(styles) != {"rules"}
+    widths, has_traces = [_width(*column) for column in columns], set(styles) != {STATING_RULES}
     sheet = _add_sheet(book, "replies", widths)
     sheet.freeze_panes = "B2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(header))}{len(grid) + 1}"
@@ -132,7 +132,7 @@ def grading_workbook(header: list[str], grid: list[list[str]], styles: Collectio
     rubric, number = _add_sheet(book, "rubric", (28, 100)), 0
     for part in (
         _INSTRUCTIONS,
-        _RULES * ("rules" in styles),
+        _RULES * (STATING_RULES in styles),
         _trace_rubric() if has_traces else [],
     ):
         for index, texts_of_row in enumerate(part):

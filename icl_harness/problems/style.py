@@ -1,0 +1,24 @@
+"""A style: how a problem is to be solved. `checking/styles/` has one module for each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.reducer import normal_form
+from icl_harness.calculus.terms import Term
+from icl_harness.records import Reply, Verdict
+
+
+@dataclass(frozen=True)
+class Style:
+    name: str
+    title: str  # in tables
+    template: str
+    reference: Callable[[Term, Notation], str]  # the reply that the template asks for
+    judge: Callable[[Term, Reply, Notation], Verdict]
+    goal: Callable[[Term], Term] = normal_form  # the right answer
+    measures: tuple[str, ...] = ("hit",)
+
+    @property
+    def shows_steps(self) -> bool:
+        return "valid_hit" in self.measures
