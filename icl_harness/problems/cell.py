@@ -80,6 +80,8 @@ class Cell(Setup):
     model: str
     effort: str | None = None
     temperature: float | None = None
+    top_p: float | None = None
+    param: tuple[str, ...] = ()  # each `KEY=JSON`, in order of key: a cell must be hashable
     max_tokens: PositiveInt | None = None
     base_url: str | None = None
     revision: str | None = None  # of local weights, which can change under one name
@@ -88,6 +90,12 @@ class Cell(Setup):
     def id(self) -> str:
         # Defaults are left out, so that a setting added later does not rename stored cells.
         return digest(self.model_dump(mode="json", exclude_defaults=True))
+
+    @property
+    def request_params(self) -> dict[str, Any]:
+        """`param`, as it goes into a request."""
+        pairs = (param.partition("=") for param in self.param)
+        return {key: json.loads(value) for key, _, value in pairs}
 
 
 def summary_used_by(problem: int, draws: int) -> tuple[int, int]:
