@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from itertools import groupby
 
+from icl_harness.replies.thinking import split_thinking
+
 # What is left of `\boxed{…}` and answer tags, of arrows, and of a bullet that may be a sign.
 ANSWER_START, ANSWER_END, ARROW, DASH = "\ue000", "\ue001", "→", "\ue002"
 
-_THINKING_TAG = re.compile(r"<(/?)(?:think|thinking|thought)>", re.IGNORECASE)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 # LaTeX rows that go on with the term of the row before.
@@ -94,19 +95,7 @@ def split_lines(text: str) -> list[str]:
 
 def visible_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines outside thinking blocks, with their numbers in the whole reply."""
-    kept: list[str] = []
-    position, hidden_from, thinking = 0, 0, False
-    for tag in _THINKING_TAG.finditer(text):
-        kept.append(text[position : tag.start()])
-        position, closes = tag.end(), bool(tag[1])
-        # A chat template may have put the opening tag in the prompt.
-        if thinking or closes:
-            start = len(kept) - 1 if thinking else hidden_from
-            kept[start:] = map(_line_ends_of, kept[start:])
-            hidden_from = len(kept)
-        thinking = not closes
-    kept.append(_line_ends_of(text[position:]) if thinking else text[position:])
-    text = "".join(kept)
+    text = split_thinking(text).text
     if "quad" in text:
         text = _CONTINUED_ROWS.sub(_as_one_row, text)
     return enumerate(split_lines(text), 1)

@@ -2,7 +2,7 @@
 
 from icl_harness.problems.cell import summary_used_by
 from icl_harness.records import Reply
-from icl_harness.replies.markup import visible_lines
+from icl_harness.replies.thinking import split_thinking
 from icl_harness.running.plan import Plan
 from icl_harness.running.run_folder import RunFolder
 
@@ -36,5 +36,5 @@ class SecondStage:
                 if (text := replies.get((source.id, *summary_used_by(index, draws)))) is None:
                     break
                 # Providers refuse an empty turn.
-                summaries.append("\n".join(line for _, line in visible_lines(text)).strip() or "…")
+                summaries.append(split_thinking(text).text.strip() or "…")
             self._plan.add(cell, len(summaries), summaries)

@@ -1,0 +1,57 @@
+"""The marks that set a model's thinking apart from its reply: one table, for every reader."""
+
+import re
+from typing import NamedTuple
+
+
+class Marks(NamedTuple):
+    opening: str
+    closing: str
+
+
+MARKS = (
+    Marks("<think>", "</think>"),
+    Marks("<thinking>", "</thinking>"),
+    Marks("<thought>", "</thought>"),  # Gemini's summaries
+    Marks("[THINK]", "[/THINK]"),  # Magistral
+    Marks("<seed:think>", "</seed:think>"),
+    Marks("◁think▷", "◁/think▷"),  # Kimi
+    Marks("<|channel>thought", "<channel|>"),  # Gemma
+    Marks("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+)
+
+# gpt-oss's channels also come in parts, or with their special tokens stripped.
+_OPENINGS = [re.escape(marks.opening) for marks in MARKS]
+_OPENINGS += [r"(?-i:\A\s{0,9}analysis(?=[A-Z\d(\[=]|(?s:.*?)assistantfinal))"]
+_CLOSINGS = [re.escape(marks.closing) for marks in MARKS]
+_CLOSINGS += [r"(?:<\|end\|>\s?)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"]
+_CLOSINGS += ["(?-i:assistantfinal)"]
+_MARK = re.compile(f"{'|'.join(_OPENINGS)}|(?P<closing>{'|'.join(_CLOSINGS)})", re.IGNORECASE)
+_HINTS = ("<", "[T", "[t", "[/", "◁", "analysis", "assistantfinal")  # far quicker to look for
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+class Parts(NamedTuple):
+    text: str  # lines of thinking stay in it, empty, so that the others keep their numbers
+    thinking: str
+
+
+def split_thinking(text: str, *, is_open: bool = False) -> Parts:
+    """`is_open`: the chat template is known to have opened a block before the text.
+
+    A closing mark with no opening one says the same. A block that never closes takes the rest.
+    """
+    if not is_open and not any(hint in text for hint in _HINTS):
+        return Parts(text, "")
+    pieces: list[tuple[str, bool]] = []  # each with whether it is thinking
+    position = settled = 0
+    for mark in _MARK.finditer(text):
+        pieces.append((text[position : mark.start()], is_open))
+        position, closes = mark.end(), mark["closing"] is not None
+        if closes and not is_open:
+            pieces[settled:] = [(piece, True) for piece, _ in pieces[settled:]]
+        settled, is_open = len(pieces) if closes else settled, not closes
+    pieces.append((text[position:], is_open))
+    shown = ("\n" * len(_LINE_END.findall(piece)) if hidden else piece for piece, hidden in pieces)
+    thoughts = (piece.strip() for piece, hidden in pieces if hidden)
+    return Parts("".join(shown), "\n".join(filter(None, thoughts)))
