@@ -14,6 +14,10 @@ class LimitError(InputError):
     """A text or a computation passed one of the limits in `docs/verdicts.md`."""
 
 
+class OutOfFuel(LimitError):
+    """A call that a model invented is too large to run, or does not end."""
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import inside the block into one line that says what to install."""

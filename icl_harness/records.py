@@ -86,7 +86,40 @@ class FirstError:
 
 
 @dataclass(frozen=True, slots=True)
+class Slip:
+    """The first error in a piece of thinking."""
+
+    kind: ErrorKind
+    line: int  # of the thinking, from 1
+    expected: str | None
+    found: str | None
+    explanation: str
+    corrected: bool  # that term, or one that holds it, gets its right value later
+
+
+@dataclass(frozen=True, slots=True)
+class Thinking:
+    claims: int
+    false_claims: int
+    lines_unread: int
+    answer_line: int | None  # where the right answer first appears
+    error: Slip | None
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Where a claim stands in a text, and what became of it."""
+
+    line: int
+    start: int  # columns of that line
+    end: int
+    state: Literal["true", "false", "corrected"]
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
+    """All but `thinking` describes the visible reply alone."""
+
     answer: str | None
     answer_correct: bool
     trace_valid: bool | None
@@ -96,3 +129,6 @@ class Verdict:
     exact_steps: int  # how far from the problem each line contracts redexes of the one before
     error: FirstError | None
     explanation: str
+    thinking: Thinking | None = None
+    fresh_errors: int = 0  # claims that are false even by the reply's own earlier values
+    inherited_errors: int = 0  # those that only carry an earlier error on

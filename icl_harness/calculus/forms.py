@@ -13,6 +13,7 @@ NEGATIVE = 70
 SEQUENCE = INFIX["++"]
 
 TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w[\w']*|\+\+|::|&&|\|\||<=\?|[=<]\?|\S")
+QUOTING_TOKEN = re.compile(rf'"(?:[^"\n]|"")*"|{TOKEN.pattern}')  # where there are characters
 _HOLE = re.compile(r"\{(\w*)(?::(\d+))?\}")
 
 

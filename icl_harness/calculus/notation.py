@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, groupby
 from string import ascii_lowercase
 
-from icl_harness.calculus.forms import ATOM, NEGATIVE, SEQUENCE, TOKEN, Form, Hole
+from icl_harness.calculus.forms import ATOM, NEGATIVE, QUOTING_TOKEN, SEQUENCE, TOKEN, Form, Hole
 from icl_harness.calculus.parser import Parser
-from icl_harness.calculus.reducer import instantiate, step
+from icl_harness.calculus.reducer import instantiate, normal_form, step
 from icl_harness.calculus.terms import (
     BOOL,
+    CHARACTER,
     LITERAL,
     NUMBER,
+    STRING,
     Kind,
     Rule,
     Symbol,
@@ -53,6 +55,7 @@ class Notation:
         self.sorts = list(dict.fromkeys([*sorts, *filter(None, map(element_of, sorts))]))
         self.has_numbers = any(sort.endswith(NUMBER) for sort in sorts)
         self.has_lists = any(map(element_of, sorts))
+        self.token = QUOTING_TOKEN if CHARACTER in self.sorts else TOKEN
         self.vocabulary = {"(", ")"} | {token for form in forms.values() for token in form.tokens}
         if self.has_lists:
             self.vocabulary |= {"[", "]", ";", "++", "::", "nil"}
@@ -67,8 +70,16 @@ class Notation:
         self, source: str | Sequence[str], sort: str, names: Mapping[str, Term] = _NO_NAMES
     ) -> Term:
         """Read text or tokens as a term of `sort`, in which `names` stand for their terms."""
-        tokens = TOKEN.findall(source) if isinstance(source, str) else source
+        tokens = self.token.findall(source) if isinstance(source, str) else source
         return self._parser.parse(tokens, sort, names)
+
+    def evaluate(self, term: Term, problem: Term) -> Term:
+        """The value of a term that a model wrote while it worked on `problem`."""
+        return normal_form(term)
+
+    def agree(self, value: Term, written: Term) -> bool:
+        """Whether `written` is a fair way to give `value`."""
+        return value is written
 
     def show(self, term: Term, memory: Memory | None = None, level: int = 0) -> str:
         """Lines that share a `memory` copy the parts that they have in common."""
@@ -146,7 +157,7 @@ class Notation:
         return opening, closing
 
     def tokens(self, term: Term, memory: Memory | None = None) -> list[str]:
-        return TOKEN.findall(self.show(term, memory))
+        return self.token.findall(self.show(term, memory))
 
     def show_rule(self, rule: Rule) -> str:
         """A rule as an equation, with no variable named like one of the notation's words."""
@@ -163,8 +174,12 @@ class Notation:
             if term.value.denominator != 1:
                 return [str(term.value)], 0
             return [str(term.value)], NEGATIVE if term.value < 0 else ATOM
+        if term.sort == CHARACTER and term.is_value:
+            return [_quoted([term])], ATOM
         if not term.symbol.is_list:
             return [term.symbol.name], ATOM
+        if term.sort == STRING:
+            return _string_layout(term)
         if not term.args:
             return ["[]"], ATOM
         if self.flat_lists:
@@ -199,6 +214,23 @@ class Notation:
 def _spaced(items: int) -> Sequence[str | Hole]:
     """The layout of a flat list. That of a shorter one is a slice of it."""
     return [piece for index in range(items) for piece in (Hole(index, SEQUENCE + 1), " ")]
+
+
+def _quoted(characters: Iterable[Term]) -> str:
+    return '"' + "".join(character.value for character in characters).replace('"', '""') + '"'
+
+
+def _string_layout(string: Term) -> tuple[Sequence[str | Hole], int]:
+    """Known characters in quotes, and `++` around what is not known yet: `reverse "bc" ++ "a"`."""
+    pieces: list[str | Hole] = []
+    for is_known, run in groupby(enumerate(string.args), lambda item: item[1].is_value):
+        if is_known:
+            pieces += [" ++ ", _quoted(character for _, character in run)]
+            continue
+        for index, item in run:
+            hole = Hole(index, SEQUENCE + 1)
+            pieces += [" ++ ", *([hole] if item.sort == STRING else ["[", hole, "]"])]
+    return pieces[1:] or ['""'], SEQUENCE if pieces.count(" ++ ") > 1 else ATOM
 
 
 def _is_infix(form: Form) -> bool:

@@ -12,11 +12,14 @@ from icl_harness.calculus.builtins import conditional
 from icl_harness.calculus.forms import ATOM, SEQUENCE, TOKEN, Form
 from icl_harness.calculus.terms import (
     BOOL,
+    CHARACTER,
     MAX_NUMBER_BITS,
+    STRING,
     Kind,
     Symbol,
     Term,
     build,
+    constant,
     element_of,
     list_of,
     list_symbol,
@@ -114,7 +117,7 @@ class Parser:
                     term = build(list_symbol(wanted))
                     continue
                 if production is None:
-                    term = names.get(token) or self._number(token)
+                    term = names.get(token) or _text(token, wanted) or self._number(token)
                     continue
                 if production is _BRACKETS and tokens[at] == "]" and element_of(wanted):
                     term, at = build(list_symbol(wanted)), at + 1
@@ -165,7 +168,7 @@ class Parser:
                 term = self._finish(production, args, wanted)
 
     def _starts_operand(self, token: str, names: Mapping[str, Term]) -> bool:
-        return token in self._prefix or token[:1].isdecimal() or token in names
+        return token in self._prefix or token[:1].isdecimal() or token[:1] == '"' or token in names
 
     def _joins(self, token: str, names: Mapping[str, Term]) -> bool:
         return token in ("++", "::") or (self._flat_lists and self._starts_operand(token, names))
@@ -203,9 +206,18 @@ class Parser:
     def _of_sort(self, term: Term, sort: str) -> Term:
         if term.sort == sort:
             return term
-        if self._flat_lists and element_of(sort) == term.sort:
+        if (self._flat_lists or sort == STRING) and element_of(sort) == term.sort:
             return list_symbol(sort)(term)
         raise ParseError(f"a {term.sort} stands where a {sort} is needed")
+
+
+def _text(token: str, wanted: str) -> Term | None:
+    """`"a"` is a character, unless a string is wanted."""
+    if token[:1] != '"' or len(token) < 2:
+        return None
+    characters = tuple(constant(each, CHARACTER) for each in token[1:-1].replace('""', '"'))
+    is_one = len(characters) == 1 and wanted != STRING
+    return characters[0] if is_one else build(list_symbol(STRING), characters)
 
 
 def _unexpected(token: str, wanted: str | None = None) -> ParseError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from icl_harness.calculus.builtins import TRUE
 from icl_harness.calculus.terms import (
     Kind,
     Rule,
@@ -80,16 +81,35 @@ def matching_rule(call: Term) -> tuple[Rule, Bindings] | None:
 def contract(term: Term) -> Term | None:
     """What a redex becomes. None when the term is no redex."""
     symbol = term.symbol
-    if symbol.rules:
-        if term.reduct is not None or (found := matching_rule(term)) is None:
-            return term.reduct
-        reduct = instantiate(found[0].rhs, found[1])
-        if symbol.terminates:  # a term that reduces to itself would never be freed
-            term.reduct = reduct
-        return reduct
-    if symbol.compute is not None and all(arg.is_value for arg in term.args):
+    if term.reduct is not None or symbol.is_data:
+        return term.reduct
+    if (symbol.by_value or not symbol.rules) and not all(arg.is_value for arg in term.args):
+        return None
+    if symbol.native is not None:
+        return symbol.native.step(term) or symbol.native.value(term)
+    if symbol.compute is not None:
         return symbol.compute(*term.args)
-    return None
+    if (found := matching_rule(term)) is None:
+        return None
+    reduct = (_settled if symbol.by_value else instantiate)(found[0].rhs, found[1])
+    if symbol.terminates:  # a term that reduces to itself would never be freed
+        term.reduct = reduct
+    return reduct
+
+
+def chosen_branch(conditional: Term, bindings: Bindings) -> Term:
+    condition, yes, no = conditional.args
+    return yes if normal_form(instantiate(condition, bindings)).symbol is TRUE else no
+
+
+def _settled(template: Term, bindings: Bindings) -> Term:
+    """By value, conditions are decided unseen, and parts that make no call are worked out."""
+    if template.symbol.kind is Kind.CONDITIONAL:
+        return _settled(chosen_branch(template, bindings), bindings)
+    if template.is_value or not template.args:
+        return bindings.get(template, template)
+    term = build(template.symbol, tuple([_settled(arg, bindings) for arg in template.args]))
+    return (term.symbol.compute and contract(term)) or term
 
 
 def step(term: Term) -> Term:
@@ -120,7 +140,10 @@ def normal_form(term: Term, fuel: int = FUEL) -> Term:
             continue
         if current.is_normal or current.normal is not None:
             continue
-        reduct = None if current.symbol.is_data else contract(current)
+        if (native := current.symbol.native) and all(arg.is_value for arg in current.args):
+            reduct = native.value(current)
+        else:
+            reduct = contract(current)
         if reduct is not None:
             fuel -= 1
             if fuel < 0:

@@ -8,19 +8,22 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cache
+from typing import Any, Protocol
 
 from icl_harness.errors import LimitError
 
 Number = int | Fraction
 
-# A sort is the name of a datatype, one of these two, or "list " and a sort.
+# A sort is the name of a datatype, one of these, or "list " and a sort.
 NUMBER = "number"
 BOOL = "bool"
+CHARACTER = "<character>"
+STRING = f"list {CHARACTER}"
 
 MAX_TERM_SIZE = 1_000_000
 MAX_NUMBER_BITS = 10_000
@@ -28,12 +31,25 @@ MAX_NUMBER_BITS = 10_000
 
 class Kind(Enum):
     CONSTRUCTOR = auto()
-    FUNCTION = auto()  # reduces by its rules
+    FUNCTION = auto()  # reduces by its rules, or is `native`
     CONDITIONAL = auto()  # also has rules, but is built in, and needs only its first argument
     OPERATOR = auto()  # reduces by `compute`, once its arguments are values
     LIST = auto()
     LITERAL = auto()
     VARIABLE = auto()
+
+
+class Native(Protocol):
+    """A function whose meaning is found by running it. Each method takes a call on values."""
+
+    def value(self, call: Term) -> Term | None:
+        """None if the call raises."""
+
+    def calls(self, call: Term) -> Sequence[Term]:
+        """Those that it makes directly, in order."""
+
+    def step(self, call: Term) -> Term | None:
+        """The expression that it returns, with its calls still in it. None if there is none."""
 
 
 @dataclass(eq=False, slots=True, repr=False)
@@ -45,6 +61,8 @@ class Symbol:
     parameters: tuple[str, ...] = ()
     rules: list[Rule] = field(default_factory=list)
     compute: Callable[..., Term | None] | None = None
+    native: Native | None = None
+    by_value: bool = False  # its rules wait until all its arguments are values
     principal: int = 0  # the argument that a function recurses on
     terminates: bool = False  # proven, by the check for structural recursion
     is_data: bool = field(init=False)
@@ -62,7 +80,7 @@ class Symbol:
 
 
 class Term:
-    """Made by `build`, `literal` or `variable`, never directly."""
+    """Made by `build`, `literal`, `constant` or `variable`, never directly."""
 
     __slots__ = (
         "__weakref__",
@@ -78,7 +96,7 @@ class Term:
 
     symbol: Symbol
     args: tuple[Term, ...]
-    value: Number  # of a literal
+    value: Any  # of a literal, which has a `Number`, or of a constant
     size: int
     is_value: bool  # data all the way down
     is_normal: bool  # a value, or found to be stuck
@@ -91,7 +109,7 @@ class Term:
         return self.symbol.sort
 
     def __repr__(self) -> str:
-        if self.symbol is LITERAL:
+        if self.symbol.kind is Kind.LITERAL:
             return str(self.value)
         return f"<{self.symbol.name}, size {self.size}>" if self.args else self.symbol.name
 
@@ -123,7 +141,7 @@ def _forget(entry: _Entry) -> None:
             del _interned[entry.key]
 
 
-def _create(key: object, symbol: Symbol, args: tuple[Term, ...], value: Number = 0) -> Term:
+def _create(key: object, symbol: Symbol, args: tuple[Term, ...], value: Any = 0) -> Term:
     size, is_value = 1, symbol.is_data
     for arg in args:
         size += arg.size
@@ -153,6 +171,20 @@ def literal(value: Number) -> Term:
     if max(value.numerator.bit_length(), value.denominator.bit_length()) > MAX_NUMBER_BITS:
         raise LimitError(f"a number has more than {MAX_NUMBER_BITS:,} bits")
     return _create(value, LITERAL, (), value.numerator if value.denominator == 1 else value)
+
+
+def constant(value: Hashable, sort: str) -> Term:
+    """An atom that is not one of the calculus's own numbers: a character, or a Python value."""
+    key = (sort, type(value), value.hex() if isinstance(value, float) else value)
+    entry = _interned.get(key)
+    if entry is not None and (term := entry()) is not None:
+        return term
+    return _create(key, constant_symbol(sort), (), value)
+
+
+@cache
+def constant_symbol(sort: str) -> Symbol:
+    return Symbol("constant", Kind.LITERAL, sort)
 
 
 def build(symbol: Symbol, args: tuple[Term, ...] = ()) -> Term:
@@ -218,9 +250,9 @@ def fingerprint(term: Term) -> tuple[object, ...]:
     return tuple(
         part.value
         if part.symbol is LITERAL
-        else (part.symbol, len(part.args))
-        if part.symbol.is_list
         else part.symbol
+        if part.symbol.argument_sorts
+        else (part.symbol, len(part.args), part.value)
         for part in subterms(term)
     )
 

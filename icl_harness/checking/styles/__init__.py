@@ -2,6 +2,7 @@
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
+from icl_harness.checking.styles.calls import CALLS
 from icl_harness.checking.styles.direct import DIRECT
 from icl_harness.checking.styles.step import STEP
 from icl_harness.checking.styles.trace import TRACE
@@ -9,7 +10,7 @@ from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES
 from icl_harness.records import Finish, Reply, Verdict
 
-STYLES = {style.name: style for style in (DIRECT, STEP, TRACE)}
+STYLES = {style.name: style for style in (DIRECT, STEP, TRACE, CALLS)}
 STYLE_NAMES = (*STYLES, STATING_RULES)
 
 
