@@ -20,7 +20,7 @@ from icl_harness.networks.checkpoint import Checkpoint
 from icl_harness.networks.transformer import Transformer
 from icl_harness.problems.choices import Chooser, DeadEnd
 from icl_harness.problems.skeletons import Shape
-from icl_harness.training.data import Level, create_sampler, is_reserved
+from icl_harness.training.data import Level, create_sampler
 from icl_harness.training.recipe import Data, Draw, Recipe
 
 T = TypeVar("T")
@@ -151,8 +151,7 @@ class Subject:
                     continue
                 seen.add(problem)
                 case = Case(card, problem)
-                is_known_shape = data.split == "shape" and not is_reserved(case.source, data)
-                if not (is_known_shape or self.checkpoint.trained_on(case.source)):
+                if data.is_unseen(case.source, self.checkpoint.training_set):
                     self.checkpoint.encode(case.source)  # it may be too long
                     misses = 0
                     yield case

@@ -85,6 +85,7 @@ class Cell(Setup):
     max_tokens: PositiveInt | None = None
     base_url: str | None = None
     revision: str | None = None  # of local weights, which can change under one name
+    held_out: str | None = None  # the revisions of the checkpoints whose training is left out
 
     @cached_property
     def id(self) -> str:

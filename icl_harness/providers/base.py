@@ -104,6 +104,8 @@ class Provider(ABC):
     endpoint: str | None = None  # where requests go, without credentials
     window: int | None = None  # the most tokens of prompt and reply together, where it is known
     batches: BatchApi | None = None
+    # Where a model's training set is known: whether a problem, as written, was kept out of it.
+    holds_out: Callable[[str], bool] | None = None
 
     @abstractmethod
     async def complete(self, request: Request) -> Reply:

@@ -6,12 +6,14 @@ import asyncio
 import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from icl_harness.calculus.reducer import trace
 from icl_harness.errors import InputError, needs_extra
 from icl_harness.networks.card import NEXT_LINE, WEIGHTS_FILE, read_card
+from icl_harness.networks.split import Split
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.task import Task
 from icl_harness.providers import Connection
@@ -44,6 +46,23 @@ class CheckpointProvider(Provider):
         except OSError as error:
             raise InputError(f"{folder} has no weights yet: let its training finish") from error
         self._waiting: list[_Answer] = []
+        self._split, self.holds_out = Split.of(self.card), self._holds_out
+
+    @cached_property
+    def _training_set(self) -> frozenset[int]:
+        """Without the network, as a dry run needs it too."""
+        with needs_extra("local", "a checkpoint"):
+            from safetensors import SafetensorError, safe_open
+        path = self.folder / WEIGHTS_FILE
+        try:
+            with safe_open(path, "numpy") as file:
+                return frozenset(file.get_tensor("training_set").tolist())
+        except SafetensorError as error:
+            raise InputError(f"{path} is damaged: train again into a new folder") from error
+
+    def _holds_out(self, problem: str) -> bool:
+        source = self.card.source(self.card.task.read_term(problem, self.card.notation))
+        return self._split.is_unseen(source, self._training_set)
 
     def preferred_options(self) -> dict[str, Any]:
         options = {"notation", "values", "operators"}

@@ -12,7 +12,7 @@ from jinja2 import Environment, TemplateError, meta
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError, validating
 from icl_harness.languages import Source
-from icl_harness.problems.cell import STATING_RULES, Cell, PromptOptions, Setup, digest
+from icl_harness.problems.cell import STATING_RULES, Cell, PromptOptions, digest
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task, load_task
 from icl_harness.problems.templates import load_templates
@@ -22,6 +22,7 @@ from icl_harness.providers.prices import Rates
 from icl_harness.records import Problem, Usage
 from icl_harness.rules.questions import questions_for
 from icl_harness.running.conflicts import given_rates, refuse_conflicts
+from icl_harness.running.held_out import only_held_out, trained_revisions
 from icl_harness.running.limits import default_limit, most_prompt_tokens
 from icl_harness.running.spec import RunSpec
 
@@ -131,6 +132,7 @@ class Plan:
                     max_tokens=spec.max_tokens,
                     base_url=public_url(spec.base_url) if provider.endpoint else None,
                     revision=provider.revision,
+                    held_out=trained_revisions(self.providers) if spec.held_out else None,
                 )
 
     def add(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> None:
@@ -141,6 +143,8 @@ class Plan:
         self.providers[cell.model].check(cell)
         if summaries is not None or cell not in self._draws:
             questions = questions_for(self.tasks[cell.task], cell, self.templates, summaries)
+            if cell.held_out:
+                questions = only_held_out(questions, cell, self.providers)
             self._draws[cell] = ([], iter(questions))
         drawn, questions = self._draws[cell]
         try:
@@ -181,19 +185,20 @@ class Plan:
             f"{worst.max_tokens:,}): {fix}"
         )
 
-    def _note_shortage(self, setup: Setup, found: int) -> None:
+    def _note_shortage(self, setup: Cell, found: int) -> None:
         unit = self.tasks[setup.task].settings.sampling.size
         limits = {"depth": setup.depth, "size": setup.size and f"{setup.size} ({unit})"}
         where = " and ".join(
             f"{name} {value}" for name, value in limits.items() if value is not None
         )
         where = where or "this kind"
+        kind = "held-out problem" if setup.held_out else "problem"
         if found == 0:
             raise InputError(
-                f"{setup.task} has no problem of {where}, with shape {setup.shape}, that is not "
+                f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "
                 "among its examples: change --depth, --size, --shape or --shots"
             )
-        self.warn(f"{setup.task} has only {found} distinct problem(s) of {where}: using those")
+        self.warn(f"{setup.task} has only {found} distinct {kind}(s) of {where}: using those")
 
 
 def _name(cell: Cell) -> str:

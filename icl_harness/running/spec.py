@@ -65,6 +65,7 @@ class RunSpec(PromptOptions):
     max_tokens: PositiveInt | None = None
     base_url: str | None = None
     prompts: Path | None = None
+    held_out: bool = False
 
     # These say how much is asked, and how, but not what: changing them resumes the same run.
     problems: PositiveInt = 20

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from icl_harness.calculus.reducer import trace
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
-from icl_harness.networks.card import Language, fingerprint
+from icl_harness.networks.card import Language
 from icl_harness.problems.choices import Chooser, DeadEnd
 from icl_harness.problems.sampling import Sampler
 from icl_harness.problems.task import Task
@@ -69,7 +69,7 @@ class Dataset:
         return found
 
     def is_unseen(self, example: Example) -> bool:
-        return _key(example.source, self.settings) not in self.train_keys
+        return self.settings.key(example.source) not in self.train_keys
 
 
 def create_sampler(
@@ -77,18 +77,6 @@ def create_sampler(
 ) -> Sampler:
     sampler = task.sampler(language.values, operators or language.operators)
     return replace(sampler, distinct=sampler.distinct and not settings.repeats, widens=False)
-
-
-def _key(source: Sequence[str], settings: Data) -> int:
-    """Examples with one key fall on one side of the split. A shape is a source without numerals."""
-    if settings.split == "shape":
-        return fingerprint("0" if token.lstrip("-").isdecimal() else token for token in source)
-    return fingerprint(source)
-
-
-def is_reserved(source: Sequence[str], settings: Data) -> bool:
-    """Whether a source is held out. That depends on its key alone, so no key is on both sides."""
-    return Random(f"{settings.seed}/{_key(source, settings)}").random() < settings.held_out
 
 
 def _once(problems: Iterable[Term]) -> Iterator[Term]:
@@ -149,11 +137,11 @@ def _create_dataset(task: Task, language: Language, settings: Data) -> Dataset:
             if most and any(islice(trace(problem), most, None)):
                 continue
             for example in _examples(task, language, problem, level):
-                if is_reserved(example.source, settings):
+                if settings.reserves(example.source):
                     reserved.append(example)
                 else:
                     train.append(example._replace(copies=copies))
-                    train_keys.add(_key(example.source, settings))
+                    train_keys.add(settings.key(example.source))
         held_out += Random(seed).sample(reserved, min(len(reserved), _HELD_OUT_PER_LEVEL))
     if not train:
         raise InputError(

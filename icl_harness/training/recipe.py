@@ -14,6 +14,7 @@ from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
 from icl_harness.languages import language_of
 from icl_harness.networks.card import Architecture, Language
+from icl_harness.networks.split import Split
 from icl_harness.problems.cell import Depth, Operators
 from icl_harness.problems.settings import Strict
 from icl_harness.problems.skeletons import Shape
@@ -41,13 +42,10 @@ class Draw(Strict):
     count: PositiveInt = 200
 
 
-class Data(Draw):
+class Data(Split, Draw):
     count: PositiveInt = 10_000
     levels: tuple[PositiveFloat, ...] = ()  # a factor on `count` for each level
-    seed: int = 0  # apart from the run's, so that runs can be compared on the same problems
     repeats: bool = False  # allow a literal twice in a problem, even if the task does not
-    split: Literal["problem", "shape"] = "problem"
-    held_out: float = Field(default=0.1, ge=0, lt=1)
     max_steps: PositiveInt | None = None  # train only on problems with a trace this short
     # A factor for each kind of edge case. Kind 1 recurses down to the last constructor,
     # and kind 2 stops one before it.
