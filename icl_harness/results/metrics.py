@@ -15,6 +15,7 @@ from icl_harness.checking.styles import STYLES
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.questions import shots_of
 from icl_harness.records import Reply, Usage
+from icl_harness.results.controls import controls
 from icl_harness.results.estimates import hit_at, interval
 from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.rule_metrics import RuleTally, pooled_agreement
@@ -48,6 +49,9 @@ class SampleRow(NamedTuple):
     error_step: int | None = None
     grade: str | None = None  # of rules, and of any reply that a person graded
     own_rules: str | None = None
+    answer: str | None = None
+    fresh_errors: int = 0
+    inherited_errors: int = 0
 
 
 @dataclass
@@ -135,6 +139,9 @@ def sample_row(scored: Scored) -> SampleRow:
         error_line=error.line if error else None,
         error_step=error.step if error else None,
         own_rules=scored.own_rules,
+        answer=verdict.answer,
+        fresh_errors=verdict.fresh_errors,
+        inherited_errors=verdict.inherited_errors,
     )
     return _overruled(row._replace(grade=scored.grade)) if scored.human else row
 
@@ -191,6 +198,7 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         if name == "hit":
             summary["interval"] = {k: interval(mean, len(hits[k])) for k, mean in means.items()}
             summary["problems_at"] = {k: len(hits[k]) for k in means}
+    summary |= controls(run.problems[cell_id].values(), scored, solves=style is not None)
     errors = scored["error"].value_counts()
     return summary | {
         "errors": dict(
