@@ -1,6 +1,6 @@
 """The few values that every package shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
@@ -32,8 +32,21 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
+class Prefix:
+    """The start of a reply, which an intervention gives the model."""
+
+    text: str
+    lines: int
+    lines_left: int  # of the trace or the reply that it was cut from
+    leads_to: Sequence[str] = ()  # the answer after the planted fault, or that of the whole reply
+    fault: ErrorKind | None = None
+    sample: int | None = None  # which of the problem's replies was cut
+    is_thinking: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Problem:
-    """One question of one cell. Its last message ends with `input`."""
+    """One question of one cell."""
 
     cell: str
     index: int
@@ -42,6 +55,7 @@ class Problem:
     messages: tuple[Message, ...]
     reference_tokens: int  # a generous estimate of the reference reply's length
     max_tokens: int
+    prefix: Prefix | None = field(default=None, kw_only=True, hash=False)
 
 
 @dataclass(frozen=True, slots=True)

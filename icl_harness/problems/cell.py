@@ -76,6 +76,16 @@ class Setup(PromptOptions):
         return self.model_validate(kept | {"style": STATING_RULES, "rules": "hidden"})
 
 
+class Intervention(Strict):
+    """The reply is begun for the model: with a planted fault, or with the start of its own."""
+
+    at: float  # the share of the lines that is given
+    prefix_as: Literal["assistant", "user"]
+    plant: str | None = None  # a kind of error, or "any"
+    is_twin: bool = False  # the same lines, with no fault
+    source: str | None = None  # stands for the run whose replies are cut
+
+
 class Cell(Setup):
     model: str
     effort: str | None = None
@@ -86,6 +96,7 @@ class Cell(Setup):
     base_url: str | None = None
     revision: str | None = None  # of local weights, which can change under one name
     held_out: str | None = None  # the revisions of the checkpoints whose training is left out
+    intervention: Intervention | None = None
 
     @cached_property
     def id(self) -> str:

@@ -16,7 +16,7 @@ K = TypeVar("K", bound=Hashable)
 
 CEILING = "reference (a ceiling)"
 MAIN = ("task", "style", "depth", "model")
-SETTINGS = [name for name in Cell.model_fields if name not in MAIN]
+SETTINGS = [name for name in Cell.model_fields if name not in (*MAIN, "intervention")]
 _OF_THE_MODEL = ("base_url", "revision")
 
 
@@ -63,9 +63,12 @@ class Labelled:
         return bool(self.summary["model"] == "reference")
 
 
-def label_cells(runs: Sequence[Results]) -> list[Labelled]:
-    """Within a task, by style and depth, and then in the order given."""
-    summaries = [cell for results in runs for cell in results.cells]
+def label_cells(runs: Sequence[Results], *, intervened: bool = False) -> list[Labelled]:
+    """Within a task, by style and depth, and then in the order given.
+
+    Cells whose replies were begun for the model share no figure with the others.
+    """
+    summaries = [c for r in runs for c in r.cells if bool(c["intervention"]) == intervened]
     samples = {
         (str(results.run.path), cell): rows
         for results in runs
@@ -77,7 +80,7 @@ def label_cells(runs: Sequence[Results]) -> list[Labelled]:
     for cells in grouped(summaries, lambda c: (c["task"], c["style"] in STYLES)).values():
         axis = "size" if all(cell["depth"] is None for cell in cells) else "depth"
         differing = [name for name in SETTINGS if name != axis and _differs(cells, name)]
-        same = grouped(cells, lambda cell: str([cell[name] for name in (*MAIN, *SETTINGS)]))
+        same = grouped(cells, lambda cell: str([cell[name] for name in Cell.model_fields]))
         repeated = {own[0]["model"] for own in same.values() if len(own) > 1}
         for cell in sorted(cells, key=lambda c: (STYLE_NAMES.index(c["style"]), c[axis] or 0)):
             rows = samples.get((cell["run"], cell["cell"]), runs[0].samples[:0])

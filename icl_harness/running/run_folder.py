@@ -15,7 +15,7 @@ from icl_harness.languages import Source
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.prices import Rates
-from icl_harness.records import Failure, Message, Problem, Reply, Usage
+from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Usage
 
 FORMAT_VERSION = 1
 MANIFEST, PROBLEMS, REPLIES = "run.json", "problems.jsonl", "replies.jsonl"
@@ -79,6 +79,7 @@ class RunFolder:
             try:
                 messages = (Message(**message) for message in row["messages"])
                 row["messages"] = tuple(shared.setdefault(m, m) for m in messages)
+                row["prefix"] = row.get("prefix") and Prefix(**_known(row["prefix"], Prefix))
                 problems[row["cell"]][row["index"]] = Problem(**_known(row, Problem))
             except (KeyError, TypeError):
                 self.damaged_lines += 1
@@ -136,8 +137,8 @@ class RunFolder:
                     self.damaged_lines += line.endswith(b"\n")
 
 
-_FIELDS = {record: [f.name for f in fields(record)] for record in (Problem, Reply, Usage)}
+_FIELDS = {record: [f.name for f in fields(record)] for record in (Prefix, Problem, Reply, Usage)}
 
 
-def _known(row: dict[str, Any], record: type[Problem | Reply | Usage]) -> dict[str, Any]:
+def _known(row: dict[str, Any], record: type[Prefix | Problem | Reply | Usage]) -> dict[str, Any]:
     return {name: row[name] for name in _FIELDS[record] if name in row}
