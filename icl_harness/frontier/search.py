@@ -7,7 +7,7 @@ from functools import cache
 from math import ceil, floor
 from typing import Literal
 
-from icl_harness.frontier.posterior import Posterior, Tally
+from icl_harness.results.posterior import Posterior, Tally
 
 Limit = Literal["model", "token_limit", "budget", "max_depth", "max_calls", "failed_calls"]
 
