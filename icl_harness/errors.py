@@ -2,8 +2,26 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from pydantic import ValidationError
+
+# By the type of pydantic's complaint, or by its first word.
+_WANTED = {
+    "greater_than": "more than {gt}",
+    "greater_than_equal": "{ge} or more",
+    "less_than": "less than {lt}",
+    "less_than_equal": "at most {le}",
+    "literal": "{expected}",
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a number",
+    "bool": "true or false",
+    "string": "text",
+    "path": "a path",
+    **dict.fromkeys(["tuple", "list"], "a list"),
+    **dict.fromkeys(["dict", "model"], "a table"),
+}
 
 
 class InputError(ValueError):
@@ -31,16 +49,26 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 @contextmanager
-def validating(source: str = "") -> Iterator[None]:
+def validating(source: str = "", *, as_flags: bool = False) -> Iterator[None]:
     """Turn pydantic's report on the block into one line about its first complaint."""
     try:
         yield
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(part for part in first["loc"] if isinstance(part, str))
-        cause = first["msg"].removeprefix("Value error, ")
-        if first["type"] == "extra_forbidden":
-            cause = "there is no such setting"
-        elif first["type"] == "too_short" and not first["input"]:
-            cause = "give at least one"
-        raise InputError(": ".join(filter(None, [source, where, cause]))) from error
+        if where and as_flags:
+            where = f"--{where.replace('_', '-')}"
+        raise InputError(": ".join(filter(None, [source, where, _cause(first)]))) from error
+
+
+def _cause(complaint: Any) -> str:
+    kind, given, context = complaint["type"], complaint["input"], complaint.get("ctx", {})
+    if kind == "extra_forbidden":
+        return "there is no such setting"
+    if kind == "missing" or (kind == "too_short" and not given):
+        return "it is missing" if kind == "missing" else "give at least one"
+    wanted = _WANTED.get(kind) or _WANTED.get(kind.partition("_")[0])
+    if wanted is None:
+        return str(complaint["msg"]).removeprefix("Value error, ")
+    bounds = {n: f"{v:,.10g}" if isinstance(v, int | float) else v for n, v in context.items()}
+    return f"give {wanted.format_map(bounds)}".replace("'", "") + f", not `{str(given)[:40]}`"

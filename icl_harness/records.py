@@ -55,6 +55,7 @@ class Problem:
     messages: tuple[Message, ...]
     reference_tokens: int  # a generous estimate of the reference reply's length
     max_tokens: int
+    calls: int | None = field(default=None, kw_only=True)  # the size of its call tree, if known
     prefix: Prefix | None = field(default=None, kw_only=True, hash=False)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from numbers import Integral
 from pathlib import Path
 from typing import Any, get_args
@@ -120,16 +120,15 @@ def _questions(
 ) -> list[Questions]:
     known_style(style, or_rules=False)
     with validating():
-        PromptOptions.model_validate({k: v for k, v in options.items() if k != "prompts"})
+        PromptOptions.model_validate({k: options[k] for k in options.keys() - {"prompts", "size"}})
         spec = RunSpec(task=(task.name,), depth=as_tuple(depth), **options)
     shared = spec.model_dump(include={*PromptOptions.model_fields})
     templates = load_templates(spec.prompts)
-    return [
-        Questions(
-            task, Setup(task=task.name, style=style, depth=each, **shared), templates, STYLES[style]
-        )
-        for each in spec.depth or [None]
-    ]
+    setups = (
+        Setup(task=task.name, style=style, depth=each, size=size, **shared)
+        for each, size in product(spec.depth or [None], spec.size or [None])
+    )
+    return [Questions(task, setup, templates, STYLES[style]) for setup in setups]
 
 
 def _problem(questions: Questions, question: Question, style: str) -> Problem:

@@ -43,7 +43,6 @@ class PromptOptions(Strict):
     """The settings that all the cells of a run share. None leaves the choice to the task."""
 
     seed: int = 0
-    size: PositiveInt | None = None
     shape: Shape = "random"
     values: Values | None = None
     operators: Operators | None = None
@@ -61,6 +60,7 @@ class Setup(PromptOptions):
     task: str
     style: str = "trace"
     depth: Depth | None = None
+    size: PositiveInt | None = None
 
     @property
     def states_rules(self) -> bool:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, count, islice
 
+from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.reducer import matching_rule, normal_form, trace
 from icl_harness.calculus.terms import Term, subterms
-from icl_harness.errors import InputError
+from icl_harness.errors import InputError, LimitError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.style import Style
 from icl_harness.problems.task import Task
@@ -38,6 +39,7 @@ class Question:
     answer: str
     messages: tuple[Message, ...]
     reference_tokens: int
+    calls: int | None = None
 
 
 def shots_of(task: Task, setup: Setup) -> int:
@@ -53,6 +55,13 @@ def estimate_tokens(text: str) -> int:
 
 def shown_by(*examples: Term) -> set[Term]:
     return set(subterms(*examples, *chain.from_iterable(map(trace, examples))))
+
+
+def _count_calls(problem: Term) -> int | None:
+    try:
+        return CallTree(problem).size
+    except LimitError:  # a trace by name can be short where evaluating by value is not
+        return None
 
 
 class Questions:
@@ -94,7 +103,7 @@ class Questions:
         messages = (prompt or self._prompt)(text)
         answer = self.notation.show(self.style.goal(problem))
         tokens = estimate_tokens(self.style.reference(problem, self.notation))
-        return Question(text, answer, messages, tokens)
+        return Question(text, answer, messages, tokens, _count_calls(problem))
 
     @cached_property
     def examples(self) -> list[Term]:

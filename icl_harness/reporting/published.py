@@ -34,7 +34,7 @@ class PublishedTable:
     def plan(self, flags: Mapping[str, Any]) -> Plan:
         """One ordinary run, so that it has one folder and one budget."""
         styles = [settings["style"] for settings, _ in self.rows]
-        with validating():
+        with validating(as_flags=True):
             spec = RunSpec.model_validate(self.run | {"style": styles, **flags})
         rows = [s for s, _ in self.rows if "depth" not in s or s["depth"] in spec.depth]
         depths = {settings["depth"] for settings, _ in self.rows if "depth" in settings}

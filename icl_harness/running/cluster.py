@@ -186,7 +186,7 @@ def on_cluster(plan: Plan, address: str | None) -> Iterator[None]:
         raise InputError("--ray is for hf/ and checkpoint/ models, and this run has none")
     with connect(address, plan.spec.device) as cluster:
         for model, provider in local.items():
-            plan.providers[model] = _RemoteProvider(provider, cluster, plan.spec.connection)
+            plan.providers[model] = _RemoteProvider(provider, cluster, plan.spec.connection(model))
         try:
             yield
         finally:

@@ -9,6 +9,7 @@ from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
 from icl_harness.languages import language_of
 from icl_harness.providers import split_model
+from icl_harness.running.by_model import split, split_param
 from icl_harness.running.spec import RunSpec
 
 CONFIG_VERSION = 1
@@ -17,15 +18,34 @@ CONFIG_VERSION = 1
 def read_spec(config: Path | None, flags: dict[str, Any]) -> RunSpec:
     """The flags override the file."""
     settings = _read_config(config) if config else {}
-    if _servers(settings) != _servers(settings | flags):
-        settings.pop("api_key_env", None)  # the file named that key for another host
-    if "model" in flags and set(flags["model"]) != set(_listed(settings.get("model", []))):
-        prices = _listed(settings.pop("price", []))
-        settings["price"] = [p for p in prices if p.rpartition("=")[0].strip() in flags["model"]]
     if "task" not in settings | flags:
         raise InputError("give --task, such as inorder: `icl-harness tasks` lists them")
-    with validating():
-        return RunSpec.model_validate(settings | flags)
+    with validating(as_flags=True):
+        spec = RunSpec.model_validate(settings | flags)
+        if not settings:
+            return spec
+        filed = RunSpec.model_validate({"task": "any"} | settings)
+    kept = {
+        name: tuple(s for s in getattr(filed, name) if _still_holds(name, s, filed, spec))
+        for name in ("base_url", "api_key_env", "top_p", "param", "price")
+        if name not in flags
+    }
+    return spec.model_copy(update=kept)
+
+
+def _still_holds(name: str, setting: str, filed: RunSpec, spec: RunSpec) -> bool:
+    """What a file says of one model or host does not follow a flag to another."""
+    model = (split_param if name == "param" else split)(setting)[0]
+    if model and model not in spec.model:
+        return spec.model == filed.model  # then it is a slip, which is refused later
+    if name == "api_key_env":
+        return _servers(spec, model) <= _servers(filed, model)
+    return name != "price" or bool(model) or set(spec.model) == set(filed.model)
+
+
+def _servers(spec: RunSpec, model: str) -> set[str]:
+    models = [model] if model else spec.model
+    return {spec.connection(m).base_url or split_model(m)[0] for m in models}
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -56,13 +76,4 @@ def _read_config(path: Path) -> dict[str, Any]:
     settings |= {name: beside(settings[name]) for name in ("prompts", "out") if name in settings}
     if "task" in settings:
         settings["task"] = [str(beside(t)) if language_of(t) else t for t in spec.task]
-    return settings | {"price": spec.price}
-
-
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _servers(settings: dict[str, Any]) -> object:
-    models = _listed(settings.get("model", []))
-    return settings.get("base_url") or {split_model(model)[0] for model in models}
+    return settings

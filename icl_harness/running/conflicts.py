@@ -1,5 +1,6 @@
 """Settings that are each valid, but make no sense together or with the chosen models."""
 
+from collections import Counter
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
@@ -8,7 +9,10 @@ from icl_harness.problems.cell import STATING_RULES
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.records import Usage
+from icl_harness.running.by_model import EVERY_MODEL, split, split_param
 from icl_harness.running.spec import RunSpec
+
+_BY_MODEL = {"base_url": "URL", "api_key_env": "NAME", "top_p": "P", "param": "KEY=JSON"}
 
 
 def given_rates(spec: RunSpec, providers: Mapping[str, Provider]) -> dict[str, Rates]:
@@ -16,19 +20,47 @@ def given_rates(spec: RunSpec, providers: Mapping[str, Provider]) -> dict[str, R
     paid = [model for model, provider in providers.items() if provider.endpoint] or [*providers]
     rates = {}
     for price in spec.price:
-        model, _, text = (part.strip() for part in price.rpartition("="))
+        model, text = split(price)
         if model not in providers and (model or len(paid) > 1):
             raise InputError(f"--price must name one of the run's models, as in {paid[0]}={text}")
         rates[model or paid[0]] = read_rates(text)
     return rates
 
 
+def unclear_settings(spec: RunSpec) -> list[str]:
+    """Refuses a `[MODEL=]VALUE` whose model is in doubt, and warns of one that is overridden."""
+    warnings = []
+    for name, value in _BY_MODEL.items():
+        flag, models = f"--{name.replace('_', '-')}", spec.model
+        pairs = map(split_param if name == "param" else split, getattr(spec, name))
+        targets = Counter(
+            (model, split(text)[0] if name == "param" else "") for model, text in set(pairs)
+        )
+        # The values are not shown, as they may hold keys.
+        spelling = " ".join(f"{flag} {model}={value}" for model in models)
+        for (model, key), times in targets.items():
+            if model not in (EVERY_MODEL, *models):
+                raise InputError(f"{flag} names a model that the run lacks: write {spelling}")
+            if times > 1 and model == EVERY_MODEL and len(models) > 1:
+                raise InputError(
+                    f"{flag} is given {times} times, and the order of flags does not pair it with "
+                    f"a model: write {spelling}"
+                )
+            if times > 1:
+                warnings.append(
+                    f"{flag} {key}".strip() + " takes one value, so only the last is used"
+                )
+    return warnings
+
+
 def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
-    hosts = {urlsplit(p.endpoint).netloc for p in providers.values() if p.endpoint}
-    if spec.api_key_env and len(hosts) > 1:
+    keys = dict(map(split, spec.api_key_env))
+    hosts = {m: urlsplit(p.endpoint).netloc for m, p in providers.items() if p.endpoint}
+    sharing = sorted({host for model, host in hosts.items() if model not in keys})
+    if EVERY_MODEL in keys and len(sharing) > 1:
         raise InputError(
-            f"--api-key-env would send one key to {' and '.join(sorted(hosts))}: leave it out, and "
-            "set each provider's own variable"
+            f"--api-key-env would send one key to {' and '.join(sharing)}: name its model, as in "
+            f"--api-key-env {next(iter(hosts))}=NAME"
         )
     finds_rules = STATING_RULES in spec.style or spec.rules == "own"
     if (spec.hints, spec.traces) != ("none", "hidden") and not finds_rules:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import groupby, islice, product
 from math import ceil
 from pathlib import Path
 
@@ -21,10 +21,15 @@ from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Problem, Usage
 from icl_harness.rules.questions import questions_for
-from icl_harness.running.conflicts import given_rates, refuse_conflicts
+from icl_harness.running.by_model import params_for, value_for
+from icl_harness.running.conflicts import given_rates, refuse_conflicts, unclear_settings
 from icl_harness.running.held_out import only_held_out, trained_revisions
 from icl_harness.running.limits import default_limit, most_prompt_tokens
 from icl_harness.running.spec import RunSpec
+
+
+class NoProblemError(InputError):
+    pass
 
 
 @dataclass
@@ -116,21 +121,25 @@ class Plan:
         }
         given = {name: getattr(spec, name) for name in PromptOptions.model_fields}
         options = preferred | {name: value for name, value in given.items() if value is not None}
-        depths, efforts = spec.depth or [None], spec.effort or [None]
-        combinations = product(self.tasks, spec.style, depths, self.providers, efforts)
-        for task, style, depth, model, effort in combinations:
-            provider = self.providers[model]
+        depths, sizes, efforts = spec.depth or [None], spec.size or [None], spec.effort or [None]
+        combinations = product(self.tasks, spec.style, depths, sizes, self.providers, efforts)
+        for task, style, depth, size, model, effort in combinations:
+            provider, top_p = self.providers[model], value_for(model, spec.top_p)
+            url = spec.connection(model).base_url if provider.endpoint else None
             with validating():
                 yield Cell(
                     **options,
                     task=task,
                     style=style,
                     depth=depth,
+                    size=size,
                     model=model,
                     effort=effort,
                     temperature=spec.temperature,
+                    top_p=None if top_p is None else float(top_p),
+                    param=params_for(model, spec.param),
                     max_tokens=spec.max_tokens,
-                    base_url=public_url(spec.base_url) if provider.endpoint else None,
+                    base_url=public_url(url),
                     revision=provider.revision,
                     held_out=trained_revisions(self.providers) if spec.held_out else None,
                 )
@@ -171,7 +180,9 @@ class Plan:
     def _problem(self, cell: Cell, index: int, question: Question) -> Problem:
         limit = cell.max_tokens or default_limit(self.providers[cell.model], question, cell)
         asked = (question.input, question.answer, question.messages)
-        return Problem(cell.id, index, *asked, question.reference_tokens, limit)
+        return Problem(
+            cell.id, index, *asked, question.reference_tokens, limit, calls=question.calls
+        )
 
     def _note_tight_limits(self, cell: Cell) -> None:
         tight = [p for p in self.problems[cell] if p.reference_tokens > p.max_tokens]
@@ -194,7 +205,7 @@ class Plan:
         where = where or "this kind"
         kind = "held-out problem" if setup.held_out else "problem"
         if found == 0:
-            raise InputError(
+            raise NoProblemError(
                 f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "
                 "among its examples: change --depth, --size, --shape or --shots"
             )
@@ -202,7 +213,12 @@ class Plan:
 
 
 def _name(cell: Cell) -> str:
-    return cell.task if cell.depth is None else f"{cell.task} at depth {cell.depth}"
+    return " at ".join(filter(None, [cell.task, _place(cell)]))
+
+
+def _place(cell: Cell) -> str:
+    levels = {"depth": cell.depth, "size": cell.size}
+    return ", ".join(f"{name} {level}" for name, level in levels.items() if level is not None)
 
 
 def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
@@ -211,12 +227,14 @@ def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -
     for task in map(load_task, spec.task):
         if tasks.setdefault(task.name, task) is not task:
             raise InputError(f"two different tasks are called {task.name}: rename one file")
-    own = providers or {}
+    own, warnings = providers or {}, unclear_settings(spec)
     chosen = {
-        model: own.get(model) or create_provider(model, spec.connection) for model in spec.model
+        model: own.get(model) or create_provider(model, spec.connection(model))
+        for model in spec.model
     }
     refuse_conflicts(spec, chosen)
     plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
+    plan.warnings += warnings
     if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
         plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
     return plan
@@ -224,11 +242,24 @@ def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -
 
 def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
     plan = empty_plan(spec, providers)
+    skipped: dict[Cell, NoProblemError] = {}
     for cell in plan.cells():
-        plan.add(cell, spec.problems)
+        try:
+            plan.add(cell, spec.problems)
+        except NoProblemError as error:
+            if not spec.size or cell.states_rules:
+                raise
+            skipped[cell] = error
+            continue
         if cell.applies_own_rules:  # each problem gets rules of its own, and no more are paid for
             source = cell.summarising()
             needed = ceil(len(plan.problems[cell]) / len(plan.problems[source]))
             asked = spec.samples if STATING_RULES in spec.style else 0
             plan.samples[source] = max(needed, asked, plan.samples.get(source, 0))
+    for task, cells in groupby(skipped, lambda cell: cell.task):
+        first, *others = cells
+        if not any(cell.task == task and not cell.states_rules for cell in plan.problems):
+            raise skipped[first]
+        places = "; ".join(dict.fromkeys(map(_place, [first, *others])))
+        plan.warn(f"skipping what {task} has no problem of: {places}")
     return plan

@@ -14,7 +14,6 @@ from filelock import FileLock, Timeout
 from icl_harness.errors import InputError
 from icl_harness.files import write_atomically
 from icl_harness.problems.cell import Cell
-from icl_harness.providers import public_url
 from icl_harness.providers.base import Request
 from icl_harness.records import Failure, Reply
 from icl_harness.running.journal import Journal, as_json
@@ -91,7 +90,7 @@ class RunWriter(RunFolder):
 
     def record_plan(self, plan: Plan) -> None:
         """Store the cells and problems that are new. Stored problems stay as they were sent."""
-        manifest, spec = self.manifest, plan.spec
+        manifest = self.manifest
         for model, provider in plan.providers.items():
             before = manifest.endpoints.get(model, provider.endpoint)
             manifest.endpoints[model] = provider.endpoint
@@ -99,8 +98,7 @@ class RunWriter(RunFolder):
                 plan.warnings.append(
                     f"earlier replies of {model} in {self.path} came from {before}"
                 )
-        manifest.spec = spec.model_dump(mode="json", exclude={"api_key_env"})
-        manifest.spec["base_url"] = public_url(spec.base_url)
+        manifest.spec = plan.spec.stored()
         plan.rates = manifest.prices = manifest.prices | plan.rates
         manifest.tasks, manifest.templates = plan.sources, plan.used_templates
         manifest.packages = manifest.packages or _package_versions()

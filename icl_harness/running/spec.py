@@ -8,10 +8,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
 from icl_harness.checking.styles import known_style
 from icl_harness.problems.cell import MAX_DEPTH, Depth, PromptOptions
-from icl_harness.providers import DEFAULT_MODEL, Connection
-from icl_harness.providers.prices import read_rates
+from icl_harness.providers import DEFAULT_MODEL, Connection, public_url
+from icl_harness.running import by_model
 
 T = TypeVar("T")
+
+MAX_SIZE = 1_000_000
 
 
 def _distinct_items(given: Any) -> Any:
@@ -19,35 +21,25 @@ def _distinct_items(given: Any) -> Any:
     return [item for index, item in enumerate(items) if item not in items[:index]]
 
 
-def read_depths(given: Any) -> list[int]:
-    depths: list[int] = []
-    for part in (
-        ",".join(map(str, _distinct_items(given))).split(",") if _distinct_items(given) else []
-    ):
-        bounds = re.fullmatch(r"\s*(\d{1,9})\s*(?:(?:-|\.\.)\s*(\d{1,9})\s*)?", part)
+def read_depths(given: Any, what: str = "depth", most: int = MAX_DEPTH) -> list[int]:
+    """Numbers and ranges, as typed or as a program gives them."""
+    items = given if isinstance(given, list | tuple | range) else [] if given is None else [given]
+    levels: set[int] = set()
+    for part in (part for item in items for part in str(item).split(",")):
+        bounds = re.fullmatch(r"\s*(\d{1,30})\s*(?:(?:-|\.\.)\s*(\d{1,30})\s*)?", part)
         if bounds is None or int(bounds[1]) > int(bounds[2] or bounds[1]):
-            raise ValueError(f"`{part}` is no depth: write 5, 3-6 or 3,5,8")
-        if int(bounds[2] or bounds[1]) > MAX_DEPTH:
-            raise ValueError(f"the greatest depth is {MAX_DEPTH:,}")
-        depths += range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1)
-    return sorted(set(depths))
+            raise ValueError(f"`{part}` is no {what}: write 5, 3-6 or 3,5,8")
+        if int(bounds[2] or bounds[1]) > most:
+            raise ValueError(f"the greatest {what} is {most:,}")
+        levels.update(range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1))
+    return sorted(levels)
 
 
-def _read_prices(given: Any) -> list[str]:
-    """Each is `INPUT,OUTPUT` or `MODEL=INPUT,OUTPUT`. A file may also use numbers and a table."""
-
-    def as_text(rates: Any) -> str:
-        return ",".join(map(str, rates)) if isinstance(rates, list | tuple) else str(rates)
-
-    if isinstance(given, dict):
-        given = [f"{model}={as_text(rates)}" for model, rates in given.items()]
-    is_several = isinstance(given, list | tuple) and all(isinstance(item, str) for item in given)
-    prices = list(given) if is_several else [as_text(given)]
-    for price in prices:
-        read_rates(price.rpartition("=")[2])
-    return prices
+def _read_sizes(given: Any) -> list[int]:
+    return read_depths(given, "size", MAX_SIZE)
 
 
+ByModel = Annotated[tuple[str, ...], BeforeValidator(by_model.reader())]
 Several = Annotated[tuple[T, ...], BeforeValidator(_distinct_items)]
 
 
@@ -56,29 +48,40 @@ class RunSpec(PromptOptions):
 
     task: Several[str] = Field(min_length=1)
     depth: Annotated[tuple[Depth, ...], BeforeValidator(read_depths)] = ()
+    size: Annotated[tuple[PositiveInt, ...], BeforeValidator(_read_sizes)] = ()
     model: Several[str] = Field(default=(DEFAULT_MODEL,), min_length=1)
     style: Several[Annotated[str, AfterValidator(known_style)]] = Field(
         default=("trace",), min_length=1
     )
     effort: Several[str] = ()
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    top_p: Annotated[tuple[str, ...], BeforeValidator(by_model.read_shares)] = ()
+    param: Annotated[tuple[str, ...], BeforeValidator(by_model.read_params)] = ()
     max_tokens: PositiveInt | None = None
-    base_url: str | None = None
+    base_url: ByModel = ()
     prompts: Path | None = None
     held_out: bool = False
 
     # These say how much is asked, and how, but not what: changing them resumes the same run.
     problems: PositiveInt = 20
     samples: PositiveInt = 5
-    api_key_env: str | None = None
+    api_key_env: ByModel = ()
     concurrency: PositiveInt | None = None
     timeout: float = Field(default=Connection.timeout, gt=0, allow_inf_nan=False)
     budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    price: Annotated[tuple[str, ...], BeforeValidator(_read_prices)] = ()
+    price: Annotated[tuple[str, ...], BeforeValidator(by_model.read_prices)] = ()
     batch: bool = False
     device: str | None = None
     out: Path | None = None
 
-    @property
-    def connection(self) -> Connection:
-        return Connection(self.base_url, self.api_key_env, self.timeout, self.device)
+    def connection(self, model: str) -> Connection:
+        url, key = (by_model.value_for(model, s) for s in (self.base_url, self.api_key_env))
+        return Connection(url, key, self.timeout, self.device)
+
+    def stored(self) -> dict[str, Any]:
+        """For `run.json`: no key, and a plain value where there is only one size or server."""
+        pairs = map(by_model.split, self.base_url)
+        urls = [by_model.joined(model, public_url(url) or "") for model, url in pairs]
+        lists: dict[str, list[Any]] = {"size": list(self.size), "base_url": urls}
+        plain = {name: own if own[1:] else next(iter(own), None) for name, own in lists.items()}
+        return self.model_dump(mode="json", exclude={"api_key_env"}) | plain
