@@ -5,10 +5,13 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from icl_harness.cli import commands
+from icl_harness.cli.command import Command
 from icl_harness.cli.console import say
 from icl_harness.cli.ray_options import with_ray_split
 from icl_harness.errors import InputError
@@ -16,8 +19,21 @@ from icl_harness.errors import InputError
 _FIRST = ["run", "report", "check", "reduce", "tasks"]
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"icl-harness {version('icl-harness')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, help="Print the version and exit.")
+
+
+def _before_any_command(_: Annotated[bool, _VERSION] = False) -> None: ...
+
+
 def create_app() -> typer.Typer:
     app = typer.Typer(
+        callback=_before_any_command,
         help="Can a model carry out recursion? Fresh problems, every step checked.",
         no_args_is_help=True,
         add_completion=False,
@@ -30,12 +46,13 @@ def create_app() -> typer.Typer:
     ):
         command = import_module(f"{commands.__name__}.{name}").command
         if isinstance(command, typer.Typer):
+            for inner in command.registered_commands:
+                inner.cls = Command
             app.add_typer(command, name=name)
         else:
             # A term such as `-3 + 4` is no option.
-            app.command(name, context_settings={"ignore_unknown_options": name == "reduce"})(
-                command
-            )
+            settings = {"ignore_unknown_options": name == "reduce"}
+            app.command(name, cls=Command, context_settings=settings)(command)
     return app
 
 

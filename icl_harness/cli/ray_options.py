@@ -2,14 +2,12 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
+from icl_harness.cli.options import option
 from icl_harness.errors import InputError
 
-Ray = Annotated[
-    bool,
-    Option("--ray", help="Run as Ray tasks, on this machine or with --ray ADDRESS on a cluster."),
-]
+Ray = Annotated[bool, option("ray")]
 RayAddress = Annotated[str | None, Argument(hidden=True, metavar="RAY_ADDRESS")]
 
 
