@@ -2,45 +2,54 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
 from icl_harness.cli.console import printable, say, stdout
 from icl_harness.cli.text_table import print_table
+from icl_harness.pages.text import plain
 from icl_harness.records import Reply
 from icl_harness.replies.markup import split_lines
+from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
-from icl_harness.results.metrics import Results, load_results
+from icl_harness.results.labels import Labelled, label_cells, label_names, runs_of
+from icl_harness.results.metrics import load_results
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import dollars
 
-_ALWAYS = ("task", "model", "style", "depth")
-_SETTINGS = ["effort", "notation", "symbols", "examples", "rules", "shots", "size", "shape"]
-_SETTINGS += ["values", "operators", "temperature", "max_tokens", "seed", "hints", "traces"]
+_IN_THE_TITLE = ("task", "model", "style")  # where all the cells agree on them
+_RARE_COUNTS = ("unchecked", "trained_on", "lines_unread")
 _LINES_AROUND, _LINE_LENGTH = 6, 400
-
-Summary = dict[str, Any]
 
 
 def show_run(folder: Path) -> None:
-    show_results([load_results(folder)])
+    show_results(label_cells([load_results(folder)]))
 
 
-def show_results(runs: Sequence[Results]) -> None:
-    if cells := [cell for results in runs for cell in results.cells if cell["style"] != "rules"]:
-        _show_scores(cells)
-    # Naming every cell costs time that a run without these tables need not spend.
-    if any(c["style"] == "rules" or c["human_graded"] for results in runs for c in results.cells):
-        for index, table in enumerate(rule_tables(runs)):
-            stdout.print(end="\n" * bool(cells or index))
-            print_table(table)
-    costs = [c["cost"] for results in runs for c in results.cells if c["style"] == "rules"]
+def show_findings(findings: Sequence[Finding]) -> None:
+    for subject, own in by_subject(findings).items():
+        stdout.print(printable(subject), style="bold", soft_wrap=True)
+        for finding in own:
+            mark, style = ("!", "yellow") if finding.is_warning else ("-", "")
+            stdout.print(
+                f"{mark} {printable(plain(finding.sentence))}", style=style, soft_wrap=True
+            )
+        stdout.print()
+
+
+def show_results(cells: Sequence[Labelled]) -> None:
+    if solving := [cell for cell in cells if cell.is_ordinary]:
+        _show_scores(solving)
+    for index, table in enumerate(rule_tables(cells)):
+        stdout.print(end="\n" * bool(solving or index))
+        print_table(table)
+    costs = [cell.summary["cost"] for cell in cells if cell.states_rules]
     if any(cost != 0 for cost in costs):
         stdout.print(
             f"\nCost of asking for rules: {dollars(None if None in costs else sum(costs))}"
         )
+    runs = runs_of(cells)
     example = next((results.example for results in runs if results.example), None)
     if example is not None:
         stdout.print()
@@ -50,26 +59,18 @@ def show_results(runs: Sequence[Results]) -> None:
             say(f"warning: {results.run.path} has damaged lines: run its command to fill them in")
 
 
-def _show_scores(cells: list[Summary]) -> None:
-    differing = [n for n in _ALWAYS if len({c[n] for c in cells}) > 1]
-    tasks = {cell["task"] for cell in cells}  # each has its own defaults, which need no column
-    differing += [n for n in _SETTINGS if len({(c["task"], str(c[n])) for c in cells}) > len(tasks)]
-    if len({cell["cell"] for cell in cells}) < len(cells):
-        differing.append("run")
-    shared = [n for n in _ALWAYS if n not in differing and n != "depth"]
-    labels = [n for n in (*_ALWAYS, *differing) if n not in shared]
-    labels = list(dict.fromkeys(labels))
-    if cells and shared:
-        stdout.print(", ".join(f"{n} {_label(cells[0], n)}" for n in shared), style="bold")
+def _show_scores(cells: Sequence[Labelled]) -> None:
+    first = cells[0]
+    shared = [n for n in _IN_THE_TITLE if len({cell.label(n) for cell in cells}) == 1]
+    labels = [n for n in dict.fromkeys([*_IN_THE_TITLE, *label_names(cells)]) if n not in shared]
+    title = {
+        name: first.label(name) if first.is_ceiling else first.summary[name] for name in shared
+    }
+    if title:
+        stdout.print(printable(", ".join(map(" ".join, title.items()))), style="bold")
     stdout.print(_scores(cells, labels))
     stdout.print()
     stdout.print(_counts(cells, labels))
-
-
-def _label(cell: Summary, name: str) -> str:
-    if name == "model" and cell[name] == "reference":
-        return "reference (the reducer: a ceiling)"
-    return "-" if cell[name] is None else printable(str(cell[name]))
 
 
 def _table(labels: list[str], *headers: str) -> Table:
@@ -79,35 +80,43 @@ def _table(labels: list[str], *headers: str) -> Table:
     return table
 
 
-def _scores(cells: list[Summary], labels: list[str]) -> Table:
-    ks = [k for k in ("1", "3", "5") if k == "1" or any(k in cell["hit"] for cell in cells)]
-    traces = ("valid_hit", "exact_hit") if any(cell["valid_hit"] for cell in cells) else ()
+def _add_row(table: Table, cell: Labelled, labels: list[str], *figures: str) -> None:
+    table.add_row(*(printable(cell.label(name)) for name in labels), *figures)
+
+
+def _scores(cells: Sequence[Labelled], labels: list[str]) -> Table:
+    ks = [k for k in ("1", "3", "5") if k == "1" or any(k in c.summary["hit"] for c in cells)]
+    traces = ("valid_hit", "exact_hit") if any(c.summary["valid_hit"] for c in cells) else ()
     table = _table(labels, *(f"Hit@{k} [95%]" for k in ks), *(name[:5] for name in traces))
     for cell in cells:
+        summary = cell.summary
         hits = [
-            "{:.2f} [{:.2f}, {:.2f}]".format(cell["hit"][k], *cell["interval"][k])
-            if k in cell["hit"]
+            "{:.2f} [{:.2f}, {:.2f}]".format(summary["hit"][k], *summary["interval"][k])
+            if k in summary["hit"]
             else "-"
             for k in ks
         ]
-        strict = [f"{cell[name]['1']:.2f}" if cell[name] else "-" for name in traces]
-        table.add_row(*(_label(cell, name) for name in labels), *hits, *strict)
+        strict = [f"{summary[name]['1']:.2f}" if summary[name] else "-" for name in traces]
+        _add_row(table, cell, labels, *hits, *strict)
     return table
 
 
-def _counts(cells: list[Summary], labels: list[str]) -> Table:
+def _counts(cells: Sequence[Labelled], labels: list[str]) -> Table:
+    summaries = [cell.summary for cell in cells]
     counts = ["samples", "failed", "truncated"]
-    counts += [n for n in ("unchecked", "trained_on", "lines_unread") if any(c[n] for c in cells)]
-    counts += ["missing"] * any(cell["missing"] > cell["failed"] for cell in cells)
-    is_paid = any(cell["cost"] != 0 for cell in cells)
+    counts += [
+        n for n in ("unchecked", "trained_on", "lines_unread") if any(s[n] for s in summaries)
+    ]
+    counts += ["missing"] * any(s["missing"] > s["failed"] for s in summaries)
+    is_paid = any(summary["cost"] != 0 for summary in summaries)
     money = ["tokens in/out", "cost"] if is_paid else []
     table = _table(labels, *(name.replace("_", " ") for name in counts), *money, "first errors")
-    for cell in cells:
-        cost = "unknown" if cell["cost"] is None else f"${cell['cost']:.4f}"
-        spent = ["{input:,}/{output:,}".format(**cell["tokens"]), cost] if is_paid else []
-        errors = ", ".join(f"{kind} {count}" for kind, count in cell["errors"].items())
-        numbers = (f"{cell[name]:,}" for name in counts)
-        table.add_row(*(_label(cell, name) for name in labels), *numbers, *spent, errors or "-")
+    for cell, summary in zip(cells, summaries, strict=True):
+        cost = "unknown" if summary["cost"] is None else f"${summary['cost']:.4f}"
+        spent = ["{input:,}/{output:,}".format(**summary["tokens"]), cost] if is_paid else []
+        errors = ", ".join(f"{kind} {count}" for kind, count in summary["errors"].items())
+        numbers = (f"{summary[name]:,}" for name in counts)
+        _add_row(table, cell, labels, *numbers, *spent, errors or "-")
     return table
 
 

@@ -18,6 +18,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
+from icl_harness.pages.text import Link
+
 # Okabe and Ito's palette, then colours of Paul Tol's.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
 GREY = "#6B7280"
@@ -57,6 +59,7 @@ class Curve:
     high: Sequence[float] | None = None
     look: int | None = None  # which colour and marker; by default, its place in the list
     is_baseline: bool = False  # grey and dashed: a ceiling, a control or chance
+    links: Sequence[Link] = ()  # on a page, where each point leads, and its tooltip
 
 
 @contextmanager
@@ -151,6 +154,7 @@ def bars(
     rates: bool = True,
     stacked: bool = False,
     colours: Mapping[str, str] | None = None,
+    links: Mapping[str, Sequence[Link]] | None = None,
 ) -> None:
     """A bar for each series in each category, side by side or stacked."""
     places, floor = np.arange(len(categories)), np.zeros(len(categories))

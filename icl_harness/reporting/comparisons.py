@@ -1,9 +1,43 @@
-"""The table of paired differences."""
+"""The report's part on paired differences."""
 
 from collections.abc import Sequence
 
-from icl_harness.pages.text_tables import Table
-from icl_harness.results.paired import Comparison, difference_interval
+from icl_harness.pages.figures import GREY, Curve, curves, drawing
+from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.reporting.accuracy import needs_log
+from icl_harness.results.labels import Labelled, grouped
+from icl_harness.results.paired import Comparison, between_models, compare, difference_interval
+
+_MOST_PAIRED_PANELS = 18
+
+
+def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
+    comparisons = between_models(compare(cells))
+    if not comparisons:
+        return []
+    single = (comparison for comparison in comparisons if len(comparison.pairs) == 1)
+    groups = grouped(
+        single,
+        lambda c: (c.first.task, c.first.style, c.first.series, c.second.series, c.first.axis),
+    )
+    shown = dict(list(groups.items())[:_MOST_PAIRED_PANELS])
+    titles = [f"{task}, {style}\nA: {a}\nB: {b}" for task, style, a, b, _ in shown]
+    with drawing(titles, size=(3.8, 2.8)) as (figure, panels):
+        for panel, own in zip(panels, shown.values(), strict=True):
+            places, means = [c.first.x for c in own], [c.mean("1") for c in own]
+            low, high = zip(*(difference_interval(c.differences["1"]) for c in own), strict=True)
+            line, axis = Curve("", places, means, low, high), own[0].first.axis.capitalize()
+            panel.axhline(0, color=GREY, linewidth=0.8)
+            curves(panel, [line], axis, "Hit@1 of A minus B", rates=False, log_x=needs_log(places))
+    caption = "Above the line, A is better. Intervals are 95%."
+    if len(shown) < len(groups):
+        caption += f" These are the first {len(shown)} of {len(groups)} pairs: the table has all."
+    return [
+        "Each difference is taken problem by problem, so a problem's own difficulty cancels out. "
+        "The intervals are not adjusted for the number of comparisons.",
+        Plot("paired", figure, caption),
+        comparison_table(comparisons),
+    ]
 
 
 def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = "135") -> Table:

@@ -7,44 +7,22 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from icl_harness.pages.figures import GREY, Curve, curves, drawing, to_bytes
-from icl_harness.pages.page import Block, Plot, Section, Table, render_page, save
+from icl_harness.pages.figures import to_bytes
+from icl_harness.pages.page import Plot, Section, Table, render_page, save
 from icl_harness.pages.text_tables import FORMATS
-from icl_harness.reporting.accuracy import accuracy_blocks, needs_log
 from icl_harness.reporting.browser import Subset, browser_blocks
-from icl_harness.reporting.comparisons import comparison_table
-from icl_harness.reporting.rule_report import rule_tables
-from icl_harness.reporting.taxonomy import kind_blocks, step_blocks
+from icl_harness.reporting.parts import sections
 from icl_harness.results.labels import (
-    SETTINGS,
     Labelled,
-    grouped,
     label_cells,
-    label_columns,
-    show,
 )
 from icl_harness.results.metrics import Results
 from icl_harness.results.paired import (
-    Comparison,
-    between_models,
-    compare,
-    difference_interval,
     unlike_prompts,
 )
 from icl_harness.running.budget import dollars
 
 B = TypeVar("B", Plot, Table)
-
-_MOST_PAIRED_PANELS = 18
-_COUNTS = {
-    "samples": "Scored",
-    "failed": "Failed",
-    "missing": "Missing",
-    "unchecked": "Unchecked",
-    "truncated": "Truncated",
-    "trained_on": "Trained on",
-    "lines_unread": "Lines unread",
-}
 
 
 class Report:
@@ -55,16 +33,7 @@ class Report:
             for results in runs
             if results.run.damaged_lines
         ]
-        solving = [cell for cell in cells if not cell.states_rules]
-        self.sections = [
-            Section("Accuracy", accuracy_blocks(solving)),
-            Section("Kinds of error", kind_blocks(solving)),
-            Section("Step by step", step_blocks(solving)),
-            Section("Rules and grades", rule_tables(runs)),
-            Section("Paired differences", _paired_blocks(between_models(compare(cells)))),
-            Section("Samples", browser_blocks(subset, runs, cells)),
-            Section("Runs", [_counts(cells), _settings(cells)]),
-        ]
+        self.sections = [*sections(cells), Section("Samples", browser_blocks(subset, runs, cells))]
 
     def save_page(self, path: Path) -> None:
         cells = self.cells
@@ -117,67 +86,3 @@ def _facts(cells: Sequence[Labelled]) -> list[tuple[str, str]]:
         facts.append((f"{tokens:,}", "tokens"))
     costs = [cell.summary["cost"] for cell in cells]
     return [*facts, (dollars(None if None in costs else sum(costs)), "cost")]
-
-
-def _counts(cells: Sequence[Labelled]) -> Table:
-    header, labels = label_columns(cells)
-    tokens = ["input", "output"]
-    tokens += [n for n in ("cache_read", "thinking") if any(c.summary["tokens"][n] for c in cells)]
-    rows = [
-        [
-            *labels(cell),
-            *(f"{cell.summary[name]:,}" for name in _COUNTS),
-            *(f"{cell.summary['tokens'][name]:,}" for name in tokens),
-            "unknown" if cell.summary["cost"] is None else f"{cell.summary['cost']:.4f}",
-        ]
-        for cell in cells
-    ]
-    return Table(
-        "counts",
-        [*header, *_COUNTS.values(), *(n.replace("_", " ").capitalize() for n in tokens), "USD"],
-        rows,
-        "Failed calls and unchecked replies are left out of every rate. Missing includes failed. "
-        "Truncated replies are scored. Trained on counts problems that a checkpoint has seen.",
-        len(header),
-        [""] * (len(header) + len(_COUNTS)) + ["Tokens"] * len(tokens) + [""],
-    )
-
-
-def _settings(cells: Sequence[Labelled]) -> Table:
-    rows = []
-    groups = grouped(cells, lambda cell: (cell.summary["run"], cell.summary["model"]))
-    for (run, model), own in groups.items():
-        values = {n: dict.fromkeys(show(cell.summary[n]) for cell in own) for n in SETTINGS}
-        given = [f"{n} {' / '.join(found)}" for n, found in values.items() if list(found) != ["–"]]
-        answered = sorted({name for cell in own for name in cell.summary["answered_by"]})
-        rows.append([run, model, ", ".join(answered) or "–", ", ".join(given)])
-    header = ["Run", "Model", "Answered by", "Settings"]
-    return Table("settings", header, rows, "What was asked, and of whom.", len(header))
-
-
-def _paired_blocks(comparisons: Sequence[Comparison]) -> list[Block]:
-    if not comparisons:
-        return []
-    single = (comparison for comparison in comparisons if len(comparison.pairs) == 1)
-    groups = grouped(
-        single,
-        lambda c: (c.first.task, c.first.style, c.first.series, c.second.series, c.first.axis),
-    )
-    shown = dict(list(groups.items())[:_MOST_PAIRED_PANELS])
-    titles = [f"{task}, {style}\nA: {a}\nB: {b}" for task, style, a, b, _ in shown]
-    with drawing(titles, size=(3.8, 2.8)) as (figure, panels):
-        for panel, own in zip(panels, shown.values(), strict=True):
-            places, means = [c.first.x for c in own], [c.mean("1") for c in own]
-            low, high = zip(*(difference_interval(c.differences["1"]) for c in own), strict=True)
-            line, axis = Curve("", places, means, low, high), own[0].first.axis.capitalize()
-            panel.axhline(0, color=GREY, linewidth=0.8)
-            curves(panel, [line], axis, "Hit@1 of A minus B", rates=False, log_x=needs_log(places))
-    caption = "Above the line, A is better. Intervals are 95%."
-    if len(shown) < len(groups):
-        caption += f" These are the first {len(shown)} of {len(groups)} pairs: the table has all."
-    return [
-        "Each difference is taken problem by problem, so a problem's own difficulty cancels out. "
-        "The intervals are not adjusted for the number of comparisons.",
-        Plot("paired", figure, caption),
-        comparison_table(comparisons),
-    ]

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from icl_harness.pages.text_tables import Table
-from icl_harness.results.labels import Labelled, label_cells, label_columns
+from icl_harness.results.labels import Labelled, heading, label_columns, runs_of
 from icl_harness.results.metrics import Results
 from icl_harness.results.scoring import OWN_OUTCOMES
 
 
-def rule_tables(runs: Sequence[Results]) -> list[Table]:
-    cells = label_cells(runs)
+def rule_tables(cells: Sequence[Labelled]) -> list[Table]:
     stating = [cell for cell in cells if cell.states_rules]
     applying = [cell for cell in cells if "own_rules" in cell.summary]
-    tables = [_accuracy(stating), _failures(stating), _own(applying), _agreement(runs)]
+    tables = [_accuracy(stating), _failures(stating), _own(applying), _agreement(runs_of(cells))]
     return [table for table in tables if table.rows]
 
 
@@ -27,7 +26,7 @@ def _accuracy(cells: list[Labelled]) -> Table:
     counts = ("graded", "ungraded", "human_graded", "failed", "truncated")
     return Table(
         "rule-accuracy",
-        [*header, "Rule accuracy [95%]", *map(_heading, counts)],
+        [*header, "Rule accuracy [95%]", *map(heading, counts)],
         [[*labels(c), rate(c.summary), *(f"{c.summary[n]:,}" for n in counts)] for c in cells],
         "Rule accuracy is over the graded replies alone. The sheet command gives the ungraded "
         "ones to a person.",
@@ -59,7 +58,7 @@ def _own(cells: list[Labelled]) -> Table:
     header, labels = label_columns(cells)
     return Table(
         "own-rules",
-        [*header, *(_heading(outcome.split("_", 1)[-1]) for outcome in OWN_OUTCOMES)],
+        [*header, *(heading(outcome.split("_", 1)[-1]) for outcome in OWN_OUTCOMES)],
         [[*labels(cell), *map(str, cell.summary["own_rules"].values())] for cell in cells],
         "Replies that apply the model's own rules, by whether those rules were right, and by "
         "whether each line is true under them.",
@@ -86,7 +85,3 @@ def _agreement(runs: Sequence[Results]) -> Table:
     return Table(
         "agreement", [*header, "Replies", "Agreed", "Cohen's kappa"], rows, caption, len(header)
     )
-
-
-def _heading(name: str) -> str:
-    return name.replace("_", " ").capitalize()

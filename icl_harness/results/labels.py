@@ -16,17 +16,22 @@ K = TypeVar("K", bound=Hashable)
 
 CEILING = "reference (a ceiling)"
 MAIN = ("task", "style", "depth", "model")
-SETTINGS = [name for name in Cell.model_fields if name not in (*MAIN, "intervention")]
+SETTINGS = [name for name in Cell.model_fields if name not in MAIN]
 _OF_THE_MODEL = ("base_url", "revision")
 
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
+    results: Results  # of its run
     summary: dict[str, Any]
     samples: pd.DataFrame  # those with a verdict
     model: str  # shortened, where that is unambiguous
     settings: dict[str, str]  # the others that differ within its task
     axis: str  # "depth", or "size" where only that was given
+
+    @property
+    def cell(self) -> Cell:
+        return self.results.run.manifest.cells[self.summary["cell"]].settings
 
     @property
     def task(self) -> str:
@@ -38,11 +43,16 @@ class Labelled:
 
     @property
     def states_rules(self) -> bool:
-        return self.style not in STYLES
+        return self.cell.states_rules
+
+    @property
+    def is_ordinary(self) -> bool:
+        """The model was given a problem to solve, and left to it."""
+        return not any(_family(self.cell))
 
     @property
     def shows_steps(self) -> bool:
-        return self.style in STYLES and STYLES[self.style].shows_steps
+        return not self.states_rules and STYLES[self.style].shows_steps
 
     @property
     def x(self) -> int:
@@ -62,33 +72,45 @@ class Labelled:
     def is_ceiling(self) -> bool:
         return bool(self.summary["model"] == "reference")
 
+    def label(self, name: str) -> str:
+        return self.model if name == "model" else show(self.summary[name])
 
-def label_cells(runs: Sequence[Results], *, intervened: bool = False) -> list[Labelled]:
-    """Within a task, by style and depth, and then in the order given.
 
-    Cells whose replies were begun for the model share no figure with the others.
-    """
-    summaries = [c for r in runs for c in r.cells if bool(c["intervention"]) == intervened]
+def _family(cell: Cell) -> tuple[bool, ...]:
+    """Each has settings of its own, and shares no figure with the others."""
+    return (cell.states_rules,)
+
+
+def label_cells(runs: Sequence[Results]) -> list[Labelled]:
+    """Within a task, by style and depth, and then in the order given."""
+    by_path = {str(results.run.path): results for results in runs}
+    summaries = [cell for results in runs for cell in results.cells]
     samples = {
-        (str(results.run.path), cell): rows
-        for results in runs
+        (path, cell): rows
+        for path, results in by_path.items()
         for cell, rows in results.samples[results.samples["status"] == "scored"].groupby("cell")
     }
+
+    def family(summary: dict[str, Any]) -> Hashable:
+        entry = by_path[summary["run"]].run.manifest.cells[summary["cell"]]
+        return summary["task"], _family(entry.settings)
+
     models = _short_names(cell["model"] for cell in summaries)
     labelled = []
-    # Asking for rules has its own settings, and shares no figure with solving.
-    for cells in grouped(summaries, lambda c: (c["task"], c["style"] in STYLES)).values():
+    for cells in grouped(summaries, family).values():
         axis = "size" if all(cell["depth"] is None for cell in cells) else "depth"
         differing = [name for name in SETTINGS if name != axis and _differs(cells, name)]
-        same = grouped(cells, lambda cell: str([cell[name] for name in Cell.model_fields]))
+        same = grouped(cells, lambda cell: str([cell[name] for name in (*MAIN, *SETTINGS)]))
         repeated = {own[0]["model"] for own in same.values() if len(own) > 1}
         for cell in sorted(cells, key=lambda c: (STYLE_NAMES.index(c["style"]), c[axis] or 0)):
-            rows = samples.get((cell["run"], cell["cell"]), runs[0].samples[:0])
+            results = by_path[cell["run"]]
+            rows = samples.get((cell["run"], cell["cell"]), results.samples[:0])
             names = differing + ["run"] * (cell["model"] in repeated)
-            settings = {name: show(cell[name]) for name in names if cell[name] is not None}
+            settings = {name: show(cell[name]) for name in names if cell[name] not in (None, [])}
             own_axis = "size" if cell["depth"] is None else "depth"
             settings.pop(own_axis, None)
-            labelled.append(Labelled(cell, rows, models[cell["model"]], settings, own_axis))
+            model = models[cell["model"]]
+            labelled.append(Labelled(results, cell, rows, model, settings, own_axis))
     return labelled
 
 
@@ -104,21 +126,31 @@ def _short_names(models: Iterable[str]) -> dict[str, str]:
 
 
 def show(setting: Any) -> str:
+    if setting in (None, []):
+        return "–"
     if isinstance(setting, list):
-        return ("" if isinstance(setting[0], str) else "..").join(map(str, setting))
-    return "–" if setting is None else str(setting)
+        return (" " if isinstance(setting[0], str) else "..").join(map(str, setting))
+    return str(setting)
+
+
+def label_names(cells: Sequence[Labelled], main: Sequence[str] = MAIN) -> list[str]:
+    """The settings that name these cells in a table."""
+    settings = dict.fromkeys(name for cell in cells for name in cell.settings)
+    sized = ["size"] * any(cell.axis == "size" and cell.x for cell in cells)
+    names = [name for name in dict.fromkeys([*main, *sized, *settings]) if name != "model"]
+    return [*(n for n in names if any(cell.summary[n] is not None for cell in cells)), "model"]
 
 
 def label_columns(
     cells: Sequence[Labelled], main: Sequence[str] = MAIN
 ) -> tuple[list[str], Callable[[Labelled], list[str]]]:
-    """The headings that name these cells in a table, and a cell's text under them."""
-    settings = dict.fromkeys(name for cell in cells for name in cell.settings)
-    sized = ["size"] * any(cell.axis == "size" and cell.x for cell in cells)
-    names = [name for name in dict.fromkeys([*main, *sized, *settings]) if name != "model"]
-    names = [name for name in names if any(cell.summary[name] is not None for cell in cells)]
-    header = [name.replace("_", " ").capitalize() for name in (*names, "model")]
-    return header, lambda cell: [*(show(cell.summary[name]) for name in names), cell.model]
+    """Their headings, and a cell's text under them."""
+    names = label_names(cells, main)
+    return list(map(heading, names)), lambda cell: list(map(cell.label, names))
+
+
+def heading(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -126,6 +158,15 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+def curves_of(cells: Iterable[Labelled]) -> list[list[Labelled]]:
+    """The cells of each model on each task, in order of depth."""
+    return list(grouped(cells, lambda c: (c.task, c.style, c.axis, c.series)).values())
+
+
+def runs_of(cells: Iterable[Labelled]) -> list[Results]:
+    return list({cell.summary["run"]: cell.results for cell in cells}.values())
 
 
 def looks(cells: Iterable[Labelled]) -> dict[str, int]:

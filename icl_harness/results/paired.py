@@ -63,7 +63,7 @@ class Comparison:
 
 def compare(cells: Sequence[Labelled]) -> list[Comparison]:
     """Every two series with problems in common: at each depth, and then over all of them."""
-    cells = [cell for cell in cells if not cell.states_rules]
+    cells = [cell for cell in cells if cell.is_ordinary]
     hits = {c: {k: hits_by_problem(c.samples, int(k)) for k in c.summary["hit"]} for c in cells}
 
     def at_each_depth(first: list[Labelled], second: list[Labelled]) -> Iterator[Comparison]:

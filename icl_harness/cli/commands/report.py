@@ -24,9 +24,10 @@ def command(
     ] = None,
 ) -> None:
     """Score stored runs, and compare them. This calls no model."""
-    from icl_harness.cli.results import show_results
+    from icl_harness.cli.results import show_findings, show_results
     from icl_harness.cli.text_table import print_table
     from icl_harness.reporting.comparisons import comparison_table
+    from icl_harness.reporting.parts import findings
     from icl_harness.results import paired
     from icl_harness.results.labels import label_cells
     from icl_harness.results.metrics import load_results
@@ -64,7 +65,8 @@ def command(
         }
         print(json.dumps(content, indent=2))
         return
-    show_results(results)
+    show_findings(findings(cells))
+    show_results(cells)
     if comparisons := paired.between_models(comparisons):
         print()
         print_table(comparison_table(comparisons, ["1"]))

@@ -1,0 +1,39 @@
+"""Text that a page shows in a special way. Anywhere else it is an ordinary string."""
+
+from collections.abc import Sequence
+from typing import Self
+
+
+class Link(str):
+    address: str
+
+    def __new__(cls, text: str, address: str) -> Self:
+        link = super().__new__(cls, text)
+        link.address = address
+        return link
+
+
+class Quote(str):
+    """A term, or a model's own words."""
+
+
+def plain(parts: Sequence[str]) -> str:
+    return "".join(f"`{part}`" if isinstance(part, Quote) else part for part in parts)
+
+
+def listed(names: Sequence[str], most: int = 4) -> str:
+    *others, last = dict.fromkeys(names or ["nothing"])
+    if len(others) >= most:
+        return f"{', '.join(others[: most - 1])} and {len(others) + 2 - most} more"
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+
+
+def percent(share: float) -> str:
+    """Rounding never turns "some" into none, or "most" into all."""
+    if 0 < share < 0.01 or 0.99 < share < 1:
+        return f"{min(max(share, 0.001), 0.999):.1%}"
+    return f"{share:.0%}"

@@ -1,0 +1,43 @@
+"""What the report says in words, on the page and in the terminal alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from icl_harness.results.labels import Labelled, grouped
+
+
+@dataclass(frozen=True)
+class Finding:
+    cells: Sequence[Labelled]  # those of one model on one task, or of several that it compares
+    sentence: Sequence[str]  # in parts that are joined as they are: plain, `Link` or `Quote`
+    is_warning: bool = False
+
+
+def by_subject(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
+    """Under headings: task by task, comparisons first, and warnings last under each."""
+    findings = list(findings)
+    tasks = list(dict.fromkeys(cell.task for finding in findings for cell in finding.cells))
+    groups = grouped(findings, lambda finding: _subject(finding.cells))
+
+    def place(subject: tuple[str, str, str]) -> tuple[int, bool]:
+        model, task, _ = subject
+        return tasks.index(task) if task else len(tasks), bool(model)
+
+    return {
+        _heading(*subject): sorted(groups[subject], key=lambda finding: finding.is_warning)
+        for subject in sorted(groups, key=place)
+    }
+
+
+def _subject(cells: Sequence[Labelled]) -> tuple[str, str, str]:
+    def shared(values: set[str]) -> str:
+        return values.pop() if len(values) == 1 else ""
+
+    model = shared({cell.series for cell in cells}) or shared({cell.model for cell in cells})
+    return model, shared({cell.task for cell in cells}), shared({cell.style for cell in cells})
+
+
+def _heading(model: str, task: str, style: str) -> str:
+    if not task:
+        return model or "These runs"
+    return f"{model or 'The models'} on {task}" + f" ({style})" * bool(style)

@@ -1,0 +1,45 @@
+"""The parts of a report, in the order of the page. A new one is a module, and a row of `PARTS`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from icl_harness.pages.page import Block, Section
+from icl_harness.reporting.accuracy import accuracy_blocks
+from icl_harness.reporting.comparisons import comparison_blocks
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.rule_report import rule_tables
+from icl_harness.reporting.runs import run_blocks
+from icl_harness.reporting.taxonomy import kind_blocks, step_blocks
+from icl_harness.results.labels import Labelled
+
+
+@dataclass(frozen=True)
+class Part:
+    """Its functions get the cells that it `takes`, and are not called if there are none."""
+
+    title: str
+    blocks: Callable[[Sequence[Labelled]], Sequence[Block]]
+    findings: Callable[[Sequence[Labelled]], Iterable[Finding]] = lambda cells: ()
+    takes: Callable[[Labelled], bool] = lambda cell: cell.is_ordinary
+
+
+PARTS = (
+    Part("Accuracy", accuracy_blocks),
+    Part("Paired differences", comparison_blocks),
+    Part("Kinds of error", kind_blocks),
+    Part("Step by step", step_blocks),
+    Part("Rules and grades", rule_tables, takes=lambda cell: True),
+    Part("Runs", run_blocks, takes=lambda cell: True),
+)
+
+
+def _with_cells(cells: Sequence[Labelled]) -> list[tuple[Part, list[Labelled]]]:
+    return [(part, own) for part in PARTS if (own := list(filter(part.takes, cells)))]
+
+
+def sections(cells: Sequence[Labelled]) -> list[Section]:
+    return [Section(part.title, part.blocks(own)) for part, own in _with_cells(cells)]
+
+
+def findings(cells: Sequence[Labelled]) -> list[Finding]:
+    return [finding for part, own in _with_cells(cells) for finding in part.findings(own)]
