@@ -14,17 +14,12 @@ from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.integrations.export import FORMAT_VERSION, facts, read_facts
 from icl_harness.problems.task import load_task
-from icl_harness.records import Finish
+from icl_harness.providers.stop_reasons import finish_of
 
 _MESSAGES: dict[str, Any] = {
     "system": ChatMessageSystem,
     "user": ChatMessageUser,
     "assistant": ChatMessageAssistant,
-}
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "length",
-    "model_length": "length",
-    "content_filter": "refusal",
 }
 _MEASURES = ("answer_correct", "trace_valid", "trace_exact")
 
@@ -55,10 +50,9 @@ def steps() -> Scorer:
 
     async def score(state: TaskState, target: Target) -> Score:
         output = state.output
-        if not _is_reply(output):
+        if not _is_reply(output) or (finish := finish_of(output.stop_reason)) is None:
             return Score.unscored(explanation=output.error or "The model gave no reply.")
         problem, notation, style = read_facts(state.metadata)
-        finish = _FINISHES.get(output.stop_reason, "stop")
         try:
             verdict = check_reply(problem, output.completion, notation, style, finish)
         except LimitError as error:

@@ -8,17 +8,12 @@ from icl_harness.checking.styles import check_reply
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES
 from icl_harness.problems.task import Task, bundled_tasks, load_task
-from icl_harness.records import Finish, Verdict
+from icl_harness.providers.stop_reasons import finish_of
+from icl_harness.records import Verdict
 from icl_harness.replies.markup import plain_term
 from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.questions import examples_in
-from icl_harness.tables import Row, column_name
-
-_FINISHES: dict[str, Finish] = {
-    **dict.fromkeys(["length", "max_tokens", "max_output_tokens"], "length"),
-    "model_context_window_exceeded": "length",
-    **dict.fromkeys(["refusal", "content_filter"], "refusal"),
-}
+from icl_harness.tables import Row
 
 
 @dataclass(frozen=True)
@@ -46,12 +41,11 @@ class RowChecker:
     def _verdict(self, row: Row) -> dict[str, Any]:
         if row.fault is not None:
             raise InputError(row.fault)
-        reason = column_name(row.cells.get("finish_reason") or "")
-        if row.cells["reply"] is None or reason == "error":
+        finish = finish_of(str(row.cells.get("finish_reason")))
+        if row.cells["reply"] is None or finish is None:
             raise InputError("the call gave no reply, so there is no verdict")
         task, reply = self.task or _named_task(_text(row, "task").strip()), _text(row, "reply")
         notation = task.notation(self.notation, self.symbols)
-        finish = _FINISHES.get(reason, "stop")
         if self.style == STATING_RULES:
             examples = examples_in(str(row.cells.get("input") or ""), task, notation)
             return asdict(grade_rules(task, reply, notation, examples, finish)[0])

@@ -1,6 +1,5 @@
 """Models, behind one narrow interface. Each module is imported only when its model is chosen."""
 
-import re
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -8,6 +7,7 @@ from urllib.parse import urlsplit
 
 from icl_harness.errors import InputError
 from icl_harness.providers.base import Provider
+from icl_harness.providers.models import traits_of
 
 DEFAULT_MODEL = "hf/HuggingFaceTB/SmolLM2-360M-Instruct"
 
@@ -19,7 +19,6 @@ _MODULES = {
     "checkpoint": "checkpoint",
     "reference": "reference",
 }
-_BARE_NAMES = {"openai": r"(ft:)?(gpt-|chatgpt-|o\d)", "anthropic": r"claude-"}
 
 
 @dataclass(frozen=True)
@@ -45,9 +44,9 @@ def split_model(model: str) -> tuple[str, str]:
         raise InputError(f"`{model}` names several models: repeat --model for each")
     if model == "reference" or (provider in _MODULES and provider != "reference" and name):
         return provider, name
-    for provider, pattern in _BARE_NAMES.items():
-        if re.match(pattern, model):
-            return provider, model
+    maker = traits_of(model).maker or ("openai" if model.startswith("gpt-") else None)
+    if maker and (not name or model.startswith(("gpt-", "claude-"))):
+        return maker, model
     if (Path(model) / "checkpoint.json").is_file():
         raise InputError(f"`{model}` is a checkpoint: write --model checkpoint/{model}")
     raise InputError(

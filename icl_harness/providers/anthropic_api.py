@@ -10,7 +10,7 @@ from icl_harness.providers import Connection
 from icl_harness.providers.base import Provider, ProviderError, Request
 from icl_harness.providers.caching import chat_messages
 from icl_harness.providers.faults import status_in
-from icl_harness.providers.remote import RemoteProvider, count, finish_of
+from icl_harness.providers.remote import RemoteProvider, count, ending
 from icl_harness.providers.remote_batches import RemoteBatches
 from icl_harness.records import Reply, Usage
 
@@ -20,7 +20,6 @@ _CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 class AnthropicProvider(RemoteProvider):
     maker, client_class = "anthropic", "AsyncAnthropic"
     default_url, path = "https://api.anthropic.com", "/v1/messages"
-    own_names, thinking_names = "claude-", r"claude-[a-z]+-[5-9]"
     fewest_cached_tokens = 512
 
     def check(self, cell: Cell) -> None:
@@ -69,7 +68,7 @@ class AnthropicProvider(RemoteProvider):
         category = (body.get("stop_details") or {}).get("category")
         return Reply(
             "".join(block["text"] for block in blocks if block["type"] == "text"),
-            finish=finish_of(reason),
+            finish=ending(reason),
             thinking="".join(block.get("thinking") or "" for block in blocks),
             stop_reason=reason,
             model=body.get("model"),

@@ -1,7 +1,6 @@
 """OpenAI, and any server that speaks Chat Completions."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
@@ -16,21 +15,17 @@ from icl_harness.providers.base import (
 )
 from icl_harness.providers.caching import chat_messages
 from icl_harness.providers.faults import message_in
-from icl_harness.providers.remote import RemoteProvider, count, finish_of
+from icl_harness.providers.remote import RemoteProvider, count, ending
 from icl_harness.providers.remote_batches import RemoteBatches
 from icl_harness.records import Reply, Usage
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
-# Older models cache by themselves, for free. These bill each write, so only the prefix is written.
-_TAKES_BREAKPOINTS = re.compile(r"gpt-(5\.[6-9]|[6-9])")
 _BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 
 
 class OpenAIProvider(RemoteProvider):
     maker, client_class = "openai", "AsyncOpenAI"
     default_url, path = "https://api.openai.com/v1", "/chat/completions"
-    own_names = r"(ft:|openai/)?(gpt-\d|chatgpt-|o\d)"
-    thinking_names = r"(?i)\bo\d|gpt-([5-9]|oss)|\br1\b|qwq|qwen3|think|reason|claude-\w+-[5-9]"
     fewest_cached_tokens = 1_024
 
     def body(self, request: Request, *, streams: bool = False) -> dict[str, Any]:
@@ -38,7 +33,7 @@ class OpenAIProvider(RemoteProvider):
         # OpenAI's newer models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`.
         is_openai = self.is_own_model or self.url == self.default_url
         is_openai |= "max_tokens" not in self.extras  # under a name that a gateway gave it
-        marks = "cache" in self.extras and _TAKES_BREAKPOINTS.match(self.name)
+        marks = "cache" in self.extras and self.traits.cache_mark == "breakpoint"
         body = {
             "model": self.name,
             "messages": chat_messages(problem, _BREAKPOINT if marks else None),
@@ -71,7 +66,7 @@ class OpenAIProvider(RemoteProvider):
     def read(self, body: Any) -> Reply:
         choice, usage = body["choices"][0], _read_usage(body.get("usage"))
         message, reason = choice["message"], choice["finish_reason"]
-        finish = finish_of(reason)
+        finish = ending(reason)
         finish = "refusal" if message.get("refusal") else finish
         thinking = str(message.get("reasoning") or message.get("reasoning_content") or "")
         has_thought = thinking or (usage and usage.thinking)

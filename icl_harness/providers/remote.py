@@ -33,7 +33,9 @@ from icl_harness.providers.credentials import (
     read_key,
     split_login,
 )
+from icl_harness.providers.models import traits_of
 from icl_harness.providers.prices import Listing
+from icl_harness.providers.stop_reasons import finish_of
 from icl_harness.records import Finish, Reply, Usage
 
 THINKING_ROOM = 25_000
@@ -41,22 +43,6 @@ STREAM_ABOVE = 4_096  # proxies cut a connection that stays silent while a long 
 _CONNECT_SECONDS = 5
 _LOOK_UP_SECONDS = 5
 _NAMES_OFFERED = 12
-
-# A higher limit is refused. The first pattern that fits holds.
-_LONGEST_REPLIES = {
-    r"gpt-3\.5|gpt-4-(turbo|1106|0125)|gpt-4o-2024-05": 4_096,
-    r"gpt-4o|gpt-5[.\d]*-chat": 16_384,
-    r"gpt-4\.1": 32_768,
-    r"claude-\w+-4[-.]5": 64_000,
-    r"\bo\d": 100_000,
-    "": 128_000,
-}
-# Compatible servers have stop reasons of their own. Any that is not here is a natural end.
-_BROKEN_OFF = re.compile(r"^$|error|abort|cancel|time.?out|insufficient|pause")
-_FINISHES: dict[Finish, str] = {
-    "length": r"length|max_\w*tokens|context_window",
-    "refusal": r"refusal|content_filter|safety|sensitive",
-}
 
 
 class UnknownModelError(FatalError):
@@ -68,8 +54,6 @@ class RemoteProvider(Provider):
     client_class: ClassVar[str]
     default_url: ClassVar[str]
     path: ClassVar[str]
-    own_names: ClassVar[str]  # a pattern for the models that only the maker serves
-    thinking_names: ClassVar[str]  # and one for those that think without being asked to
     fewest_cached_tokens: ClassVar[int]
 
     client: Any  # the SDK's
@@ -83,7 +67,8 @@ class RemoteProvider(Provider):
             source = "--base-url" if connection.base_url else variable
             raise InputError(f"{source} must be a URL such as http://localhost:8000/v1")
         self.endpoint = public_url(self.url)
-        self.is_own_model = bool(re.match(self.own_names, name))
+        self.traits = traits_of(name)
+        self.is_own_model = self.traits.maker == self.maker
         self._listing = Listing(name, self.endpoint, self.maker if self.is_own_model else None)
         self.window = self._listing.window
         self._key = NO_KEY
@@ -102,10 +87,9 @@ class RemoteProvider(Provider):
 
     def token_limit(self, reference_tokens: int, cell: Cell) -> int:
         limit = super().token_limit(reference_tokens, cell)
-        if cell.effort != "none" and (cell.effort or re.search(self.thinking_names, self.name)):
+        if cell.effort != "none" and (cell.effort or self.traits.thinks_unasked):
             limit = 2 * limit + THINKING_ROOM  # thinking often goes through the trace again
-        caps = (most for names, most in _LONGEST_REPLIES.items() if re.search(names, self.name))
-        return min(limit, next(caps))
+        return min(limit, self.traits.longest_reply)
 
     def cost(self, usage: Usage | None, *, in_batch: bool = False) -> float | None:
         return self._listing.cost(usage, in_batch)
@@ -290,11 +274,11 @@ async def _announcing(events: AsyncIterator[Any], begun: asyncio.Event) -> Async
         yield event
 
 
-def finish_of(stop_reason: str | None) -> Finish:
-    reason = (stop_reason or "").lower()
-    if _BROKEN_OFF.search(reason):
+def ending(stop_reason: str | None) -> Finish:
+    finish = finish_of(stop_reason) if stop_reason else None
+    if finish is None:
         raise LostReplyError("the reply broke off before its end")
-    return next((finish for finish, words in _FINISHES.items() if re.search(words, reason)), "stop")
+    return finish
 
 
 def count(usage: Any, *path: str) -> int:
