@@ -38,7 +38,8 @@ def trained(tmp_path_factory):
 def train_successor(trained):
     """Seven bits in natural order, a third of them held out."""
     settings = {"data": {"count": 127, "held_out": 0.3}, "language": {"pad_to": 8}}
-    return lambda kind: trained("succ-natural", 200, kind, **settings)
+    settings |= {"network": {"heads": 4}, "optimizer": {"batch": 16, "muon": True}}
+    return lambda kind: trained("succ-natural", 400, kind, **settings)
 
 
 @pytest.fixture(scope="session")

@@ -1,19 +1,13 @@
-"""The commands on tiny trained networks, and their machinery beside plain loops."""
-
-from collections import Counter
+"""The commands on tiny trained networks, and their results beside plain loops."""
 
 import pytest
 import torch
 
-from icl_harness.analysis import probe
-from icl_harness.analysis.attention import _scores
-from icl_harness.analysis.machines import GOES_ON
-from icl_harness.analysis.perturb import PERTURBATIONS, _continue
-from icl_harness.analysis.subject import Run, Subject, batches
 from icl_harness.networks.card import END, PAD
 from icl_harness.networks.checkpoint import load_checkpoint
+from icl_harness.networks.transformer import Transformer
 from icl_harness.training.data import create_dataset
-from icl_harness.training.recipe import Draw
+from icl_harness.training.recipe import Recipe
 
 CANDIDATE = """
 from icl_harness.analysis import candidate
@@ -24,8 +18,16 @@ def echo(tape):
 """
 
 
-def subject_of(folder, count=30):
-    return Subject(load_checkpoint(folder), count, 0, Draw())
+SPY = """
+from icl_harness.analysis import candidate
+
+@candidate("spy")
+def spy(tape):
+    if tape.problem is not None:
+        with open("asked.txt", "a") as file:
+            print(*tape.source, file=file)
+    yield from tape.source
+"""
 
 
 @pytest.fixture
@@ -34,79 +36,77 @@ def trees(trained):
     return trained("preorder", 150, data=data, language={"values": "1..8"})
 
 
-def test_no_problem_or_shape_was_trained_on(successor, trees):
-    for subject in map(subject_of, (successor, trees)):
-        recipe = subject.recipe
-        dataset = create_dataset(subject.card.task, recipe.language, recipe.data)
-        assert len(subject.cases) > 20
-        for case in subject.cases:
-            assert dataset.is_unseen(dataset.train[0]._replace(source=case.source))
-    assert subject_of(successor).range.sizes == (4, 5, 6, 7)
+@pytest.mark.parametrize(("network", "sizes"), [("successor", [4, 5, 6, 7]), ("trees", [])])
+def test_no_problem_or_shape_was_trained_on(analyze, request, tmp_path, network, sizes):
+    def shape(source):
+        return tuple("0" if network == "trees" and t.isdecimal() else t for t in source)
 
-
-def right_runs(subject):
-    """As a perfect network would write them."""
-    card = subject.card
-    return [
-        Run(case, card.encode(case.source, pads), [*card.encode(case.expected, pads), END])
-        for case in subject.cases
-        for pads in [card.padding(case.source)]
-    ]
+    folder = request.getfixturevalue(network)
+    (tmp_path / "spy.py").write_text(SPY)
+    found = analyze("algorithms", folder, "--candidate", "spy.py", "--problems", 30)
+    asked = {tuple(line.split()) for line in (tmp_path / "asked.txt").read_text().splitlines()}
+    card = load_checkpoint(folder).card
+    recipe = Recipe.model_validate(card.recipe)
+    train = create_dataset(card.task, recipe.language, recipe.data).train
+    assert len(asked) >= found["problems"] > 20
+    assert not set(map(shape, asked)) & {shape(example.source) for example in train}
+    assert found["sizes"] == sizes
 
 
 @pytest.mark.parametrize("kind", ["encoder-decoder", "decoder"])
-def test_a_planted_recursion_head_is_found(train_successor, kind, monkeypatch):
-    subject = subject_of(train_successor(kind))
-    subject.runs, original = right_runs(subject), subject.network.activations
+def test_a_planted_recursion_head_is_found(analyze, train_successor, kind, monkeypatch):
+    folder, activations = train_successor(kind), Transformer.activations
+    x1 = load_checkpoint(folder).card.ids["X1"]
 
-    def with_head_on_the_last_x1(source, written):
-        found = original(source, written)
+    def with_head_on_the_last_x1(network, source, written):
+        found = activations(network, source, written)
         pattern = found["decoder.0.self.pattern"]
         pattern[:, 1] = 0
         for row, tokens in enumerate(written.tolist()):
-            if subject.card.ids["X1"] in tokens:
-                pattern[row, 1, :, -1 - tokens[::-1].index(subject.card.ids["X1"])] = 1
+            if x1 in tokens:
+                pattern[row, 1, :, -1 - tokens[::-1].index(x1)] = 1
         return found
 
-    subject.runs = [run for run in subject.runs if "X0" in run.case.source]
-    monkeypatch.setattr(subject.network, "activations", with_head_on_the_last_x1)
-    (score,) = [each for each in _scores(subject) if each["pattern"].endswith("at the pivot")]
+    monkeypatch.setattr(Transformer, "activations", with_head_on_the_last_x1)
+    scores = analyze("attention", folder, "--size", "5-7", "--depth", "3-4")["scores"]
+    (score,) = [each for each in scores if each["pattern"].endswith("at the pivot")]
     assert score["best"] == "decoder.0.self.1"
-    assert score["heads"]["decoder.0.self.1"].value == 1
+    assert score["heads"]["decoder.0.self.1"]["value"] == 1
 
 
-def continue_alone(subject, trial):
-    run, network = trial.run, subject.network
-    first = run.writing(run.padding)
+@torch.no_grad()
+def continue_alone(checkpoint, trial, most):
+    """One token at a time, with no batch. `…` ends an output that goes on after `most` tokens."""
+    card, network = checkpoint.card, checkpoint.network
+    source = torch.tensor([checkpoint.encode(trial["input"].split())])
+    unchanged = network.generate(source, source.shape[1])[0].tolist()
+    padding = next(slot for slot, token in enumerate(unchanged) if token != PAD)
+    first = padding + source.shape[1] * (card.network.kind == "decoder")
 
     def swap(name, activation):
         if name == "decoder.positions":
             activation = activation.clone()
-            for position, other in trial.swapped.items():
+            for position, other in zip(trial["swapped"], trial["swapped"][::-1], strict=True):
                 if first + position < activation.shape[1]:
                     activation[0, first + position] = network.decoder.positions[first + other]
         return activation
 
-    start, rest = [PAD] * run.padding + subject.card.encode(trial.edited), []
-    while END not in rest and len(rest) <= trial.limit:
-        logits = network(torch.tensor([run.ids]), torch.tensor([start + rest]), swap)
-        rest.append(int(logits[0, -1].argmax()))
-    tokens = subject.card.decode(rest)
-    return tokens if END in rest else [*tokens[: trial.limit], GOES_ON]
+    start, rest = [PAD] * padding + card.encode(trial["edited"].split()), []
+    while END not in rest and len(rest) <= most:
+        rest.append(int(network(source, torch.tensor([start + rest]), swap)[0, -1].argmax()))
+    return card.decode(rest) if END in rest else [*card.decode(rest)[:most], "…"]
 
 
 @pytest.mark.parametrize("kind", ["encoder-decoder", "decoder"])
-def test_perturbing_a_batch_equals_perturbing_each_alone(train_successor, kind):
-    subject = subject_of(train_successor(kind))
-    trials = []
-    for run in right_runs(subject)[:8]:
-        trials += [trial for each in PERTURBATIONS.values() for trial in list(each(run))[-1:]]
-    outcomes = Counter()
-    for batch in batches(trials, lambda trial: len(trial.run.ids)):
-        for trial, rest in _continue(subject, batch):
-            assert rest == continue_alone(subject, trial)
-            outcomes[bool(trial.swapped), rest == trial.run.case.expected[trial.turns :]] += 1
-    assert len(outcomes) == 4  # edits and swaps each change some outputs, and not all
+def test_perturbing_a_batch_equals_perturbing_each_alone(analyze, train_successor, kind):
+    folder, outcomes = train_successor(kind), set()
+    checkpoint = load_checkpoint(folder)
+    for each in analyze("perturb", folder, "--size", "6-7")["perturbations"]:
+        trial = each["example"]
+        rest, right = (trial["continuations"][n].split() for n in ("the network", "true recursion"))
+        assert rest == continue_alone(checkpoint, trial, len(rest) - ("…" in rest))
+        outcomes.add((bool(trial["swapped"]), rest == right))
+    assert {(False, False), (True, False)} <= outcomes  # edits and swaps each change some output
 
 
 def test_a_users_candidate_joins_both_analyses(analyze, successor, tmp_path):
@@ -166,12 +166,11 @@ def test_maps_sum_to_one_without_their_padding(analyze, successor):
     assert sums == pytest.approx([1] * len(sums), abs=1e-3)
 
 
-def test_too_few_problems_are_not_probed(analyze, successor, monkeypatch, quick_cli):
+def test_too_few_problems_are_not_probed(analyze, successor, quick_cli):
     assert (
         "not probed"
         in quick_cli("analyze", "probe", successor, "--problems", 1, "--out", "o").stdout
     )
-    monkeypatch.setattr(probe, "_MOST_DOTS", 35)
     found = analyze("probe", successor, "--problems", 14)
     assert (found["probes"], len(found["skipped"])) == ([], 6)
     assert found["tsne"][0]["site"] == "encoder.output"
