@@ -18,6 +18,7 @@ from icl_harness.errors import InputError, validating
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
 from icl_harness.results import metrics
+from icl_harness.results.rows import parts_of
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import BudgetReached
 from icl_harness.running.plan import make_plan
@@ -40,6 +41,12 @@ _SAMPLE_COLUMNS = {
     "lines_unread": "Int64",
     **dict.fromkeys(["explanation", "grade"], "object"),
     "cost": "Float64",
+    "thinking": "object",
+    **dict.fromkeys(["thinking_claims", "thinking_false_claims", "thinking_lines_unread"], "Int64"),
+    "thinking_error": "object",
+    **dict.fromkeys(["thinking_error_line", "thinking_answer_line"], "Int64"),
+    "thinking_after_answer": "Float64",
+    **dict.fromkeys(["thinking_corrected", "thinking_is_summary"], "boolean"),
 }
 
 
@@ -126,7 +133,9 @@ def load_results(*runs: str | Path, per: Literal["sample", "cell"] = "sample") -
         # A kind that a cell never showed is 0 there: as a gap, it would be left out of a mean.
         kinds = [name for name in table.columns if name.startswith("errors.")]
         table[kinds] = table[kinds].fillna(0)
-        return table.astype(dict.fromkeys(["depth", "size", *kinds], "Int64"))
+        if slips := [name for name in table.columns if name.startswith("thinking.errors.")]:
+            table[slips] = table[slips].fillna(0)[table["thinking.replies"].notna()]
+        return table.astype(dict.fromkeys(["depth", "size", *kinds, *slips], "Int64"))
     rows = [row for run in runs for row in _sample_rows(run)]
     # Nullable types keep a failed call out of every mean.
     table = pd.DataFrame(rows, columns=[*_LABELS, *_SAMPLE_COLUMNS])
@@ -137,13 +146,13 @@ def _sample_rows(run: str | Path) -> list[dict[str, Any]]:
     texts: list[dict[str, Any]] = []
 
     def keep_texts(scored: Scored) -> None:
-        outcome, verdict = scored.sample.outcome, scored.verdict
+        outcome = scored.sample.outcome
         if not isinstance(outcome, Reply):
             texts.append({"explanation": outcome.error})
         else:
-            answer = verdict and verdict.answer
+            thinking = parts_of(outcome).thinking or None
             texts.append(
-                {"reply": outcome.text, "answer": answer, "explanation": scored.explanation}
+                {"reply": outcome.text, "thinking": thinking, "explanation": scored.explanation}
             )
 
     results = metrics.load_results(run, keep_texts)

@@ -14,7 +14,7 @@ from icl_harness.replies.markup import split_lines
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
 from icl_harness.results.labels import Labelled, label_cells, label_names, runs_of
-from icl_harness.results.metrics import load_results
+from icl_harness.results.metrics import how_telling, load_results
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import dollars
 
@@ -50,10 +50,15 @@ def show_results(cells: Sequence[Labelled]) -> None:
             f"\nCost of asking for rules: {dollars(None if None in costs else sum(costs))}"
         )
     runs = runs_of(cells)
-    example = next((results.example for results in runs if results.example), None)
-    if example is not None:
+    if examples := [
+        example
+        for cell in cells
+        if cell.is_ordinary or cell.states_rules
+        for (name, _), example in cell.results.examples.items()
+        if name == cell.summary["cell"]
+    ]:
         stdout.print()
-        _show_wrong_reply(example)
+        _show_wrong_reply(min(examples, key=how_telling))
     for results in runs:
         if results.run.damaged_lines:
             say(f"warning: {results.run.path} has damaged lines: run its command to fill them in")

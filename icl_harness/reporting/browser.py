@@ -16,7 +16,8 @@ from icl_harness.records import Reply
 from icl_harness.reporting import excerpts
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.results.labels import Labelled, grouped
-from icl_harness.results.metrics import Results, sample_row
+from icl_harness.results.metrics import Results
+from icl_harness.results.rows import sample_row
 from icl_harness.results.scoring import Scored
 from icl_harness.running.run_folder import RunFolder
 

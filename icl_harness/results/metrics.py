@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
@@ -18,8 +18,10 @@ from icl_harness.records import Reply, Usage
 from icl_harness.results.controls import controls
 from icl_harness.results.estimates import hit_at, interval
 from icl_harness.results.human_grades import UNSURE
+from icl_harness.results.rows import SampleRow, sample_row
 from icl_harness.results.rule_metrics import RuleTally, pooled_agreement
 from icl_harness.results.scoring import Scored, score
+from icl_harness.results.thinking import thinking_summary
 from icl_harness.running.run_folder import RunFolder
 
 KS = (1, 3, 5, 10, 100)
@@ -28,38 +30,12 @@ _TOKENS = [field.name for field in fields(Usage)]
 _token_counts = attrgetter(*_TOKENS)
 
 
-class SampleRow(NamedTuple):
-    """The columns of `Results.samples`. Replies are left out, so that large runs fit in memory."""
-
-    cell: str
-    problem: int
-    sample: int
-    input: str
-    status: str  # "scored", "failed" or "unchecked"
-    cost: float | None = None
-    truncated: bool = False
-    trained_on: bool = False
-    answer_correct: bool | None = None
-    trace_valid: bool | None = None
-    trace_exact: bool | None = None
-    steps_checked: int = 0
-    lines_unread: int = 0
-    error: str | None = None
-    error_line: int | None = None
-    error_step: int | None = None
-    grade: str | None = None  # of rules, and of any reply that a person graded
-    own_rules: str | None = None
-    answer: str | None = None
-    fresh_errors: int = 0
-    inherited_errors: int = 0
-
-
 @dataclass
 class Results:
     run: RunFolder
     samples: pd.DataFrame
     cells: list[dict[str, Any]]  # as `report --json` prints them
-    example: Scored | None  # a short wrong reply, with a false line if any has one
+    examples: dict[tuple[str, str], Scored]  # a telling wrong reply, by cell and kind of error
     agreement: list[dict[str, Any]]  # between graders, over all the cells
 
 
@@ -70,7 +46,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
     tokens = {cell: [0] * len(_TOKENS) for cell in run.manifest.cells}
     answered_by: dict[str, set[str]] = {cell: set() for cell in run.manifest.cells}
     tallies = {cell: RuleTally(entry.settings) for cell, entry in run.manifest.cells.items()}
-    example: Scored | None = None
+    examples: dict[tuple[str, str], Scored] = {}
     for scored in score(run):
         rows.append(sample_row(scored))
         reply, cell = scored.sample.outcome, scored.sample.problem.cell
@@ -80,7 +56,8 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
             answered_by[cell].update([str(reply.model)] if reply.model else [])
             tallies[cell].add(scored)
         if scored.grade not in ("correct", UNSURE) and scored.grade == scored.automatic_grade:
-            example = min(example or scored, scored, key=_how_telling)
+            known = examples.setdefault((cell, scored.grade), scored)
+            examples[cell, scored.grade] = min(known, scored, key=how_telling)
         if visit is not None:
             visit(scored)
     # Arrow would copy each problem's text for every sample.
@@ -95,69 +72,16 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
         | tallies[cell].summary()
         for cell in run.manifest.cells
     ]
-    return Results(run, samples, cells, example, pooled_agreement(run, tallies.values()))
+    return Results(run, samples, cells, examples, pooled_agreement(run, tallies.values()))
 
 
-def _how_telling(scored: Scored) -> tuple[bool, bool, int, int]:
+def how_telling(scored: Scored) -> tuple[bool, bool, int, int]:
+    """Least for a wrong answer after a false line of a known kind."""
     verdict, sample = scored.verdict, scored.sample
     if verdict is None or verdict.error is None:  # wrong rules
         return False, False, sample.problem.index, sample.index
     is_vague = verdict.error.line is None or verdict.error.kind in ("other", "malformed")
     return verdict.answer_correct, is_vague, sample.problem.index, sample.index
-
-
-def sample_row(scored: Scored) -> SampleRow:
-    """What counts of a sample, once human grades have taken precedence."""
-    sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
-    where = (sample.problem.cell, sample.problem.index, sample.index, sample.problem.input)
-    if not isinstance(reply, Reply):
-        return SampleRow(*where, "failed", 0.0)
-    call = (sample.cost, reply.finish == "length", bool(reply.notes.get("trained_on")))
-    if scored.rules is not None:
-        grade = scored.grade
-        return SampleRow(
-            *where,
-            "scored",
-            *call,
-            answer_correct=None if grade == UNSURE else grade == "correct",
-            error=(scored.rules.kind or "other") if grade == "incorrect" else None,
-            grade=grade,
-        )
-    if verdict is None:
-        return SampleRow(*where, "unchecked", *call)
-    error = verdict.error
-    row = SampleRow(
-        *where,
-        "scored",
-        *call,
-        verdict.answer_correct,
-        verdict.trace_valid,
-        verdict.trace_exact,
-        verdict.steps_checked,
-        verdict.lines_unread,
-        error=error.kind if error else None,
-        error_line=error.line if error else None,
-        error_step=error.step if error else None,
-        own_rules=scored.own_rules,
-        answer=verdict.answer,
-        fresh_errors=verdict.fresh_errors,
-        inherited_errors=verdict.inherited_errors,
-    )
-    return _overruled(row._replace(grade=scored.grade)) if scored.human else row
-
-
-def _overruled(row: SampleRow) -> SampleRow:
-    """A person's grade on a trace. A kind names the first error, which the answer may survive."""
-    if row.grade in (UNSURE, row.error or "correct"):
-        return row
-    is_right, is_trace = row.grade == "correct", row.trace_valid is not None
-    if row.grade == "incorrect":
-        row = row._replace(answer_correct=False, error=row.error or "other")
-    elif is_right:
-        row = row._replace(answer_correct=True, error=None, error_line=None, error_step=None)
-    else:
-        row = row._replace(error=row.grade)
-    return row._replace(trace_valid=is_right, trace_exact=False) if is_trace else row
 
 
 def hits_by_problem(
@@ -186,6 +110,7 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         "missing": max(problems * entry.samples - len(samples), 0) + failed,
         "unchecked": len(samples) - len(scored) - failed,
         "truncated": int(samples["truncated"].sum()),
+        "empty": int(samples["empty"].sum()),
         "trained_on": samples.loc[samples["trained_on"].astype(bool), "problem"].nunique(),
         "lines_unread": int(scored["lines_unread"].sum()),
     }
@@ -204,6 +129,7 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         "errors": dict(
             sorted(((str(k), int(n)) for k, n in errors.items()), key=lambda e: (-e[1], e[0]))
         ),
+        "thinking": thinking_summary(scored),
         "cost": None if samples["cost"].isna().any() else round(float(samples["cost"].sum()), 9),
     }
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import starmap
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.checking.styles import check_reply
@@ -12,6 +13,7 @@ from icl_harness.problems.cell import Cell, summary_used_by
 from icl_harness.problems.task import Task
 from icl_harness.records import Finish, Reply, Verdict
 from icl_harness.results.human_grades import UNSURE, load_grades, majority, reply_id
+from icl_harness.results.verdicts import Outcome, with_verdicts
 from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.own_rules import OwnRules
 from icl_harness.rules.questions import examples_in
@@ -58,16 +60,13 @@ OWN_OUTCOMES = (
 
 def score(run: RunFolder) -> Iterator[Scored]:
     """Each sample of the run with its verdict, as a stream."""
-    return map(_Scorer(run).scored, run.samples())
+    return starmap(Scorer(run).scored, with_verdicts(run))
 
 
-class _Scorer:
+class Scorer:
     def __init__(self, run: RunFolder) -> None:
         self._run, self._human = run, load_grades(run.path)
-        self._check, self._grade = (
-            lru_cache(_RECENT)(self._verdict),
-            lru_cache(_RECENT)(self._rules),
-        )
+        self._grade = lru_cache(_RECENT)(self._rules)
         cells = [entry.settings for entry in run.manifest.cells.values()]
         self._sources = {cell.id: cell.summarising().id for cell in cells if cell.applies_own_rules}
         # Rules are stored before any reply that applies them.
@@ -77,32 +76,26 @@ class _Scorer:
         task = self._run.task(cell.task)
         return task, task.notation_for(cell)
 
-    def _verdict(self, cell: Cell, problem: str, text: str, finish: Finish) -> Verdict:
-        task, notation = self._language(cell)
-        return check_reply(task.read_term(problem, notation), text, notation, cell.style, finish)
-
     def _rules(
         self, cell: Cell, examples: str, text: str, finish: Finish
     ) -> tuple[RuleGrade, OwnRules | None]:
         task, notation = self._language(cell)
         return grade_rules(task, text, notation, examples_in(examples, task, notation), finish)
 
-    def scored(self, sample: Sample) -> Scored:
+    def scored(self, sample: Sample, verdict: Outcome) -> Scored:
         reply, problem = sample.outcome, sample.problem
         if not isinstance(reply, Reply):
             return Scored(sample, None)
         human = self._human.get(reply_id(sample)) if self._human else None
-        asked = (sample.cell, problem.input, reply.text, reply.finish)
         if sample.cell.states_rules:
-            grade, own = self._grade(*asked)
+            grade, own = self._grade(sample.cell, problem.input, reply.text, reply.finish)
             scored = Scored(sample, None, rules=grade, human=human)
             if self._sources:
                 self._summaries[problem.cell, problem.index, sample.index] = (scored.grade, own)
             return scored
-        try:
-            scored = Scored(sample, self._check(*asked), human=human)
-        except LimitError as error:
-            return Scored(sample, None, str(error), human=human)
+        if not isinstance(verdict, Verdict):
+            return Scored(sample, None, verdict, human=human)
+        scored = Scored(sample, verdict, human=human)
         if problem.cell in self._sources:
             return replace(scored, own_rules=self._own_outcome(scored, reply))
         return scored

@@ -1,0 +1,125 @@
+"""A sample as one row of a table."""
+
+from typing import Any, NamedTuple
+
+from icl_harness.records import Reply, Thinking
+from icl_harness.replies.markup import split_lines
+from icl_harness.replies.thinking import Parts, split_thinking
+from icl_harness.results.human_grades import UNSURE
+from icl_harness.results.scoring import Scored
+
+
+class SampleRow(NamedTuple):
+    """The columns of `Results.samples`. Replies are left out, so that large runs fit in memory."""
+
+    cell: str
+    problem: int
+    sample: int
+    input: str
+    status: str  # "scored", "failed" or "unchecked"
+    cost: float | None = None
+    truncated: bool = False
+    trained_on: bool = False
+    empty: bool = False  # of visible text
+    answer_correct: bool | None = None
+    trace_valid: bool | None = None
+    trace_exact: bool | None = None
+    steps_checked: int = 0
+    lines_unread: int = 0
+    error: str | None = None
+    error_line: int | None = None
+    error_step: int | None = None
+    grade: str | None = None  # of rules, and of any reply that a person graded
+    own_rules: str | None = None
+    answer: str | None = None
+    fresh_errors: int = 0
+    inherited_errors: int = 0
+    thinking_claims: int | None = None  # None if there is no thinking
+    thinking_false_claims: int | None = None
+    thinking_lines_unread: int | None = None
+    thinking_error: str | None = None  # the kind of its first slip
+    thinking_error_line: int | None = None
+    thinking_corrected: bool | None = None
+    thinking_answer_line: int | None = None
+    thinking_after_answer: float | None = None  # the share of its characters past that line
+    thinking_is_summary: bool | None = None
+
+
+def parts_of(reply: Reply) -> Parts:
+    """What a reply shows and what it thinks, with the lines that a verdict numbers."""
+    text, marked = split_thinking(reply.text)
+    return Parts(text, "\n".join(filter(None, [reply.thinking, marked])))
+
+
+def sample_row(scored: Scored) -> SampleRow:
+    """What counts of a sample, once human grades have taken precedence."""
+    sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
+    where = (sample.problem.cell, sample.problem.index, sample.index, sample.problem.input)
+    if not isinstance(reply, Reply):
+        return SampleRow(*where, "failed", 0.0)
+    text, thinking = parts_of(reply)
+    is_seen = bool(reply.notes.get("trained_on"))
+    call = (sample.cost, reply.finish == "length", is_seen, not text.strip())
+    if scored.rules is not None:
+        grade = scored.grade
+        return SampleRow(
+            *where,
+            "scored",
+            *call,
+            answer_correct=None if grade == UNSURE else grade == "correct",
+            error=(scored.rules.kind or "other") if grade == "incorrect" else None,
+            grade=grade,
+        )
+    if verdict is None:
+        return SampleRow(*where, "unchecked", *call)
+    error = verdict.error
+    row = SampleRow(
+        *where,
+        "scored",
+        *call,
+        verdict.answer_correct,
+        verdict.trace_valid,
+        verdict.trace_exact,
+        verdict.steps_checked,
+        verdict.lines_unread,
+        error=error.kind if error else None,
+        error_line=error.line if error else None,
+        error_step=error.step if error else None,
+        own_rules=scored.own_rules,
+        answer=verdict.answer,
+        fresh_errors=verdict.fresh_errors,
+        inherited_errors=verdict.inherited_errors,
+    )
+    if verdict.thinking is not None:
+        row = row._replace(**_thinking_columns(verdict.thinking, thinking, reply))
+    return _overruled(row._replace(grade=scored.grade)) if scored.human else row
+
+
+def _overruled(row: SampleRow) -> SampleRow:
+    """A person's grade on a trace. A kind names the first error, which the answer may survive."""
+    if row.grade in (UNSURE, row.error or "correct"):
+        return row
+    is_right, is_trace = row.grade == "correct", row.trace_valid is not None
+    if row.grade == "incorrect":
+        row = row._replace(answer_correct=False, error=row.error or "other")
+    elif is_right:
+        row = row._replace(answer_correct=True, error=None, error_line=None, error_step=None)
+    else:
+        row = row._replace(error=row.grade)
+    return row._replace(trace_valid=is_right, trace_exact=False) if is_trace else row
+
+
+def _thinking_columns(verdict: Thinking, text: str, reply: Reply) -> dict[str, Any]:
+    slip, line = verdict.error, verdict.answer_line
+    later = line and sum(len(later) + 1 for later in split_lines(text.rstrip())[line:])
+    return {
+        "thinking_claims": verdict.claims,
+        "thinking_false_claims": verdict.false_claims,
+        "thinking_lines_unread": verdict.lines_unread,
+        "thinking_error": slip and slip.kind,
+        "thinking_error_line": slip and slip.line,
+        "thinking_corrected": slip and slip.corrected,
+        "thinking_answer_line": line,
+        "thinking_after_answer": None if later is None else later / len(text),
+        "thinking_is_summary": bool(reply.notes.get("thinking_is_summary")),
+    }

@@ -1,0 +1,124 @@
+"""The verdicts on a run's replies, worked out on all cores when the run is large."""
+
+import gc
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import loky
+
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.terms import Term
+from icl_harness.checking.styles import check_reply
+from icl_harness.errors import LimitError
+from icl_harness.problems.cell import Cell
+from icl_harness.problems.task import Task
+from icl_harness.records import Finish, Reply, Verdict
+from icl_harness.running.run_folder import REPLIES, RunFolder, Sample
+
+Outcome = Verdict | str | None  # a text names the limit that a reply is past; None has no trace
+
+BYTES_A_WORKER = 3_000_000  # of stored replies: fewer would not repay starting it
+_MOST_WORKERS = 16  # one process reads the run, and cannot feed more
+_BATCH_SAMPLES, _BATCH_CHARACTERS = 500, 1_000_000
+
+
+class _Question(NamedTuple):
+    problem: str
+    cell: str
+    text: str
+    finish: Finish
+    thinking: str
+
+
+class _Job(NamedTuple):
+    cells: dict[str, tuple[Task, Cell]]
+    questions: list[_Question | None]
+
+
+def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
+    """In the order of the run, and as a stream."""
+    batches, workers = _batches(run.samples()), _workers(run)
+    if workers < 2:
+        for batch in batches:
+            yield from zip(batch, verdicts_on(run, batch), strict=True)
+        return
+    # Unlike the standard library's, these workers neither fork nor run the user's script again.
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker)
+    waiting: deque[tuple[list[Sample], loky.Future]] = deque()
+    try:
+        for batch in batches:
+            waiting.append((batch, pool.submit(_judge, _job(run, batch))))
+            if len(waiting) > 3 * workers:
+                samples, verdicts = waiting.popleft()
+                yield from zip(samples, verdicts.result(), strict=True)
+        for samples, verdicts in waiting:
+            yield from zip(samples, verdicts.result(), strict=True)
+    finally:
+        pool.shutdown(kill_workers=not all(verdicts.done() for _, verdicts in waiting))
+
+
+def verdicts_on(run: RunFolder, samples: Sequence[Sample]) -> list[Outcome]:
+    return _judge(_job(run, samples))
+
+
+def _workers(run: RunFolder) -> int:
+    file = run.path / REPLIES
+    if not file.exists() or multiprocessing.current_process().daemon:  # it may have no children
+        return 0
+    wanted = min(file.stat().st_size // BYTES_A_WORKER, _MOST_WORKERS)
+    return min(wanted, int(loky.cpu_count())) if wanted > 1 else 0
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends them
+    gc.set_threshold(50_000)  # terms are many, and form no cycles
+
+
+def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+    batch, characters = [], 0
+    for sample in samples:
+        batch.append(sample)
+        if isinstance(reply := sample.outcome, Reply):
+            characters += len(reply.text) + len(reply.thinking)
+        if len(batch) >= _BATCH_SAMPLES or characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    yield batch
+
+
+def _job(run: RunFolder, samples: Sequence[Sample]) -> _Job:
+    cells = {sample.problem.cell: sample.cell for sample in samples}
+    solving = {name: (run.task(c.task), c) for name, c in cells.items() if not c.states_rules}
+    return _Job(solving, [_question(s) if s.problem.cell in solving else None for s in samples])
+
+
+def _question(sample: Sample) -> _Question | None:
+    problem, reply = sample.problem, sample.outcome
+    if not isinstance(reply, Reply):
+        return None
+    return _Question(problem.input, problem.cell, reply.text, reply.finish, reply.thinking)
+
+
+def _judge(job: _Job) -> list[Outcome]:
+    """A problem's samples go together, as the checker shares work among them. Many are equal."""
+
+    @lru_cache(1)
+    def read(name: str, problem: str) -> tuple[Term, Notation]:
+        task, cell = job.cells[name]
+        notation = task.notation_for(cell)
+        return task.read_term(problem, notation), notation
+
+    found: dict[_Question | None, Outcome] = {None: None}
+    for question in sorted(set(filter(None, job.questions))):
+        problem, name, text, finish, thinking = question
+        try:
+            term, notation = read(name, problem)
+            style = job.cells[name][1].style
+            found[question] = check_reply(term, text, notation, style, finish, thinking)
+        except LimitError as error:
+            found[question] = str(error)
+    return [found[question] for question in job.questions]
