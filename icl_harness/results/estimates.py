@@ -11,7 +11,7 @@ def hit_at(k: int, samples: int, right: int) -> float:
     return 1 - comb(samples - right, k) / comb(samples, k)
 
 
-def interval(rate: float, count: int) -> tuple[float, float]:
+def interval(rate: float, count: float) -> tuple[float, float]:
     """Wilson's 95% interval for a mean of `count` values between 0 and 1.
 
     It takes the largest variance that such values can have, so it errs on the wide side,

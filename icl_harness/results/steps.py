@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from icl_harness.results.estimates import interval
+from icl_harness.results.horizon import Survival, survival, survival_as_json
 from icl_harness.results.labels import Labelled
 
 
@@ -31,13 +32,18 @@ def _share(samples: pd.DataFrame, events: pd.Series, chances: pd.Series) -> Shar
 
 
 def false_steps(samples: pd.DataFrame) -> pd.Series:
-    """Which step of each reply is its first false one, or NaN."""
-    return samples["error_step"].astype(float)
+    """Which step of each reply is its first false one, or NaN. A bare answer is no step."""
+    return samples["error_step"].astype(float).where(samples["steps_checked"] > 0)
 
 
 def steps_at_risk(samples: pd.DataFrame) -> pd.Series:
     """What follows a false step had no chance to be the first."""
     return false_steps(samples).fillna(samples["steps_checked"].astype(float))
+
+
+def stopped_early(samples: pd.DataFrame) -> pd.Series:
+    """Replies that end with no false step and no right answer, so that quitting shows."""
+    return false_steps(samples).isna() & ~samples["answer_correct"].astype(bool)
 
 
 def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")) -> Share | None:
@@ -47,9 +53,13 @@ def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")
 
 
 def hidden_errors(samples: pd.DataFrame) -> Share | None:
-    """Replies with a false step, out of those with the right answer."""
-    right = samples["answer_correct"].astype(bool)
+    """Replies with a false step, out of those that show steps and have the right answer."""
+    right = samples["answer_correct"].astype(bool) & (samples["steps_checked"] > 0)
     return _share(samples, right & false_steps(samples).notna(), right.astype(int))
+
+
+def survival_of(samples: pd.DataFrame) -> Survival | None:
+    return survival(samples["input"], steps_at_risk(samples), false_steps(samples).notna())
 
 
 def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
@@ -67,7 +77,11 @@ def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
             "error_per_step": as_json(error_rate(cell.samples)),
             "hidden_errors": as_json(hidden_errors(cell.samples)),
             "first_error_at": Counter(map(int, sorted(false_steps(cell.samples).dropna()))),
+            "stopped_early": int(stopped_early(cell.samples).sum()),
+            "fresh_errors": int(cell.samples["fresh_errors"].sum()),
+            "inherited_errors": int(cell.samples["inherited_errors"].sum()),
         }
+        | survival_as_json(survival_of(cell.samples))
         for cell in cells
         if cell.shows_steps
     ]
