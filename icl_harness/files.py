@@ -1,12 +1,14 @@
 """Reading what users bring, and writing so that a crash leaves no half of a file."""
 
-import codecs
+import io
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from bs4 import UnicodeDammit
 from pydantic import BaseModel
 
 from icl_harness.errors import InputError, validating
@@ -14,6 +16,7 @@ from icl_harness.errors import InputError, validating
 Stored = TypeVar("Stored", bound=BaseModel)
 
 _PACKAGE = Path(__file__).parent
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 
 def bundled(folder: str) -> Path:
@@ -22,28 +25,28 @@ def bundled(folder: str) -> Path:
     return packaged if packaged.is_dir() else _PACKAGE.parent / folder
 
 
-def encoding_of(start: bytes) -> str:
-    """The encoding of a text file as editors and spreadsheets save it, from its first bytes."""
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[:40].count(0) > len(start[:40]) // 3:
-        return "utf-16-le" if start[0] else "utf-16-be"
+def lines_in(binary: io.BufferedReader) -> Iterator[str]:
+    """The text of a file in UTF-8, UTF-16 or Windows text, with every line end as a newline.
+
+    Line by line, so that a stream takes no memory and a damaged line spoils no other.
+    """
+    for line in io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)), "surrogateescape"):
+        yield UnicodeDammit(line.encode(errors="surrogateescape"), _ENCODINGS).unicode_markup or ""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"
+        yield
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not text: save it as UTF-8") from error
 
 
 def read_text(path: Path) -> str:
-    try:
-        data = path.read_bytes()
-        text = data.decode(encoding_of(data))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not text: save it as UTF-8") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    with reading(path), path.open("rb") as binary:
+        return "".join(lines_in(binary))
 
 
 def read_stored(path: Path, model: type[Stored], version: int, fix: str) -> Stored:

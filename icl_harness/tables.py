@@ -1,6 +1,5 @@
 """Streaming the rows of a file as people save it: JSON Lines, JSON or CSV."""
 
-import codecs
 import csv
 import io
 import json
@@ -11,27 +10,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO, cast
+from typing import Any, cast
 
 from icl_harness.errors import InputError
-from icl_harness.files import encoding_of
+from icl_harness.files import lines_in, reading
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
-_CHUNK = 1 << 16
 _BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff\x1a]|(?://|#)[^\n]*\n|```)*")
 _JSON_START = re.compile(r'[\s\[\ufeff]*\{\s*"|\s*\[\s*\]?\s*$')
 _NEXT_OBJECT = re.compile(r"\n(?=\ufeff?\{)")
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|ERROR!|DIV/0!)|Err:\d{3}")
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-# A file can look like UTF-8 for thousands of rows before its first Windows character.
-codecs.register_error("windows", _as_windows_text)
 
 
 @dataclass(frozen=True)
@@ -49,17 +38,12 @@ def column_name(header: object) -> str:
 
 def read_rows(path: Path, required: Collection[str]) -> Iterator[Row]:
     """The rows of a file, or of standard input for `-`. A faulty row does not end the stream."""
-    try:
-        source = nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb", _CHUNK)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    with source as binary:
-        start = cast(io.BufferedReader, binary).peek(_CHUNK)
-        if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
+    stdin = nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
+    with reading(path), stdin if str(path) == "-" else path.open("rb") as binary:
+        if binary.peek(4).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b")):
             raise InputError(f"{path} is a workbook or an archive: save it as CSV or JSON Lines")
-        text = io.TextIOWrapper(binary, encoding_of(start), errors="windows")
         try:
-            for row in _rows_in(text, required):
+            for row in _rows_in(lines_in(binary), required):
                 missing = [name for name in required if name not in row.cells]
                 yield (
                     Row(row.where, row.cells, f"it has no `{missing[0]}`")
@@ -70,14 +54,14 @@ def read_rows(path: Path, required: Collection[str]) -> Iterator[Row]:
             raise InputError(f"{path}: {error}") from error
 
 
-def _rows_in(text: TextIO, required: Collection[str]) -> Iterator[Row]:
+def _rows_in(lines: Iterator[str], required: Collection[str]) -> Iterator[Row]:
     above: list[str] = []
-    for line in islice(iter(lambda: text.readline(_CHUNK), ""), _LINES_ABOVE_HEADER):
+    for line in islice(lines, _LINES_ABOVE_HEADER):
         if _JSON_START.match(line) or line.strip() == "{":
-            return _json_rows(line, text, len(above) + 1, required)
+            return _json_rows(line, lines, len(above) + 1, required)
         for separator in _SEPARATORS:
             if _is_header(line.split(separator), required):
-                return _csv_rows(chain([line], text), separator, len(above) + 1, required)
+                return _csv_rows(chain([line], lines), separator, len(above) + 1, required)
         above.append(line)
     if not any(map(str.strip, above)):
         raise InputError("the file is empty")
@@ -131,7 +115,9 @@ def named_rows(
             yield Row(f"row {number}", named, fault)
 
 
-def _json_rows(buffer: str, text: TextIO, line: int, required: Collection[str]) -> Iterator[Row]:
+def _json_rows(
+    buffer: str, lines: Iterator[str], line: int, required: Collection[str]
+) -> Iterator[Row]:
     """Objects one after another, whether on lines of their own or in an array."""
     decoder, at = json.JSONDecoder(), 0
     while True:
@@ -145,8 +131,8 @@ def _json_rows(buffer: str, text: TextIO, line: int, required: Collection[str]) 
         except (ValueError, RecursionError) as error:
             # The object is broken if another begins after it. If not, it may just be incomplete.
             following = _NEXT_OBJECT.search(buffer, start)
-            if following is None and (more := text.read(max(_CHUNK, len(buffer) - at))):
-                buffer, at = buffer[at:] + more, 0
+            if following is None and (more := [*islice(lines, buffer.count("\n", at) + 1)]):
+                buffer, at = "".join([buffer[at:], *more]), 0
                 continue
             if start == len(buffer):
                 return

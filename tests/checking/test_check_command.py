@@ -158,3 +158,21 @@ def test_a_damaged_file_gives_rows_or_an_input_error(tmp_path):
         except InputError:
             outcomes.add("refused")
     assert outcomes == {True, False, "refused"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("rows_before", [0, 20_000])
+def test_a_character_is_read_in_a_short_file_and_late_in_a_long_one(
+    tmp_path, encoding, rows_before
+):
+    (tmp_path / "saved").write_text("reply\n" + "= 10\n" * rows_before + "2 × –3\n", encoding)
+    assert list(read_rows(tmp_path / "saved", ["reply"]))[-1].cells == {"reply": "2 × –3"}
+
+
+def test_a_line_in_another_encoding_or_a_torn_one_spoils_no_other(tmp_path):
+    content = "reply\n−2\n".encode() + "é\n".encode("cp1252") + "→".encode()[:2]
+    (tmp_path / "joined").write_bytes(content)
+    assert [row.cells["reply"] for row in read_rows(tmp_path / "joined", ["reply"])][:2] == [
+        "−2",
+        "é",
+    ]
