@@ -5,9 +5,9 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from inspect import isawaitable, iscoroutinefunction
-from typing import get_args
+from typing import Any, get_args
 
 from icl_harness.api.tasks import as_dicts
 from icl_harness.errors import InputError
@@ -22,11 +22,13 @@ class Request:
     """One call to a model of your own."""
 
     messages: list[dict[str, str]]  # each has a role and content
-    input: str  # the problem, with which the last message ends
+    input: str  # the problem
     sample: int  # which of the problem's samples, from 0
     max_tokens: int
     temperature: float | None
     effort: str | None
+    top_p: float | None = None
+    param: dict[str, Any] = field(default_factory=dict)
 
 
 class Provider(ABC):
@@ -34,6 +36,7 @@ class Provider(ABC):
 
     name: str = ""  # in results, after "custom/"; by default, the name of the class
     concurrency: int | None = None  # by default 8 calls at once if `complete` is async, else 1
+    continues_turns: bool = False  # given a last message of its own, it returns what follows
 
     @abstractmethod
     def complete(self, request: Request) -> str | Reply | Awaitable[str | Reply]:
@@ -56,6 +59,7 @@ class OwnProvider(base.Provider):
         self._is_async = iscoroutinefunction(self._function)
         wanted = model.concurrency if isinstance(model, Provider) else None
         self.concurrency = wanted or (base.Provider.concurrency if self._is_async else 1)
+        self.continues_turns = bool(getattr(model, "continues_turns", False))
         self.first_error: Exception | None = None
 
     def cost(self, usage: Usage | None, *, in_batch: bool = False) -> None:
@@ -76,6 +80,8 @@ class OwnProvider(base.Provider):
             max_tokens=problem.max_tokens,
             temperature=cell.temperature,
             effort=cell.effort,
+            top_p=cell.top_p,
+            param=cell.request_params,
         )
         try:
             return await self._ask(asked)

@@ -104,6 +104,10 @@ class Provider(ABC):
     endpoint: str | None = None  # where requests go, without credentials
     window: int | None = None  # the most tokens of prompt and reply together, where it is known
     batches: BatchApi | None = None
+    # A prompt that ends in an assistant's message is a turn to continue, and the reply is the new
+    # text alone. These say where that is known to work, and where it does with thinking too.
+    continues_turns: bool = False
+    continues_thinking: bool = False
     # Where a model's training set is known: whether a problem, as written, was kept out of it.
     holds_out: Callable[[str], bool] | None = None
 

@@ -6,16 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 from icl_harness.providers.base import Request
+from icl_harness.providers.turns import shared_part
 from icl_harness.records import Problem
 
 _CHARACTERS_PER_TOKEN = 2
 _LONGEST_WAIT = 20  # a model that thinks in silence has read its prompt long before it answers
-
-
-def shared_texts(problem: Problem) -> tuple[str, ...]:
-    """Each message as far as it is the same for the whole cell."""
-    *earlier, last = problem.messages
-    return (*(m.content for m in earlier), last.content.removesuffix(problem.input))
 
 
 def chat_messages(problem: Problem, mark: Mapping[str, Any] | None) -> list[dict[str, Any]]:
@@ -25,12 +20,13 @@ def chat_messages(problem: Problem, mark: Mapping[str, Any] | None) -> list[dict
     ]
     if mark is None:
         return messages
-    *earlier, opening = shared_texts(problem)
+    *earlier, opening = (message.content for message in shared_part(problem))
+    at = len(earlier)
     if opening.strip() and len(opening) > sum(map(len, earlier)):
-        own = {"type": "text", "text": problem.input}
-        messages[-1]["content"] = [{"type": "text", "text": opening, **mark}, own]
+        own = {"type": "text", "text": messages[at]["content"].removeprefix(opening)}
+        messages[at]["content"] = [{"type": "text", "text": opening, **mark}, own]
     elif earlier:
-        messages[-2]["content"] = [{"type": "text", "text": earlier[-1], **mark}]
+        messages[at - 1]["content"] = [{"type": "text", "text": earlier[-1], **mark}]
     return messages
 
 
@@ -45,12 +41,12 @@ class CacheWarmer:
         self._written: dict[object, asyncio.Event] = {}
 
     async def wait_turn(self, request: Request) -> None:
-        texts = shared_texts(request.problem)
-        if sum(map(len, texts)) < self._fewest_characters:
+        shared = shared_part(request.problem)
+        if sum(len(message.content) for message in shared) < self._fewest_characters:
             return
-        written = self._written.get((request.cell.effort, texts))
+        written = self._written.get((request.cell.effort, shared))
         if written is None:
-            self._written[request.cell.effort, texts] = asyncio.Event()
+            self._written[request.cell.effort, shared] = asyncio.Event()
         elif not written.is_set():
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LONGEST_WAIT):
@@ -59,5 +55,5 @@ class CacheWarmer:
 
     def awaited(self, request: Request) -> asyncio.Event | None:
         """What others wait for, if they do. The call must set it, however it ends."""
-        written = self._written.get((request.cell.effort, shared_texts(request.problem)))
+        written = self._written.get((request.cell.effort, shared_part(request.problem)))
         return None if written is None or written.is_set() else written

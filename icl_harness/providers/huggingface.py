@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from icl_harness.errors import needs_extra
+from icl_harness.errors import InputError, needs_extra
 from icl_harness.problems.cell import Cell, digest
 from icl_harness.providers import Connection
 from icl_harness.providers.base import FatalError, Provider, ProviderError, Request
@@ -26,6 +26,7 @@ _DECODER = ThreadPoolExecutor(max_workers=1)
 
 class HuggingFaceProvider(Provider):
     concurrency = 128
+    continues_turns = continues_thinking = True
     model: "LocalModel"
 
     def __init__(self, name: str, device: str | None) -> None:
@@ -40,6 +41,14 @@ class HuggingFaceProvider(Provider):
     def token_limit(self, reference_tokens: int, cell: Cell) -> int:
         # Tight, because a reply that never ends takes all of it. One that thinks is given more.
         return 2 * reference_tokens + 64
+
+    def check(self, cell: Cell) -> None:
+        for name, value in cell.request_params.items():
+            if name != "top_k" or type(value) is not int or value < 1:
+                raise InputError(
+                    f"a local model takes no --param but top_k=N, from 1 up: drop `{name}`, or "
+                    "give it to one model with --param MODEL=KEY=JSON"
+                )
 
     async def open(self) -> None:
         with _interruptible():

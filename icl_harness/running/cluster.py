@@ -122,6 +122,8 @@ class _RemoteProvider(Provider):
     def __init__(self, local: Provider, cluster: Cluster, connection: Connection) -> None:
         self._local, self._cluster, self._connection = local, cluster, connection
         self.revision = local.revision
+        self.continues_turns = local.continues_turns
+        self.continues_thinking = local.continues_thinking
         self._filling: dict[Cell, tuple[list[Request], asyncio.Task[Any]]] = {}
 
     def token_limit(self, reference_tokens: int, cell: Cell) -> int:

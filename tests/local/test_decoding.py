@@ -1,13 +1,14 @@
 """Our decoding against the models' own, and what batching must not change."""
 
 import asyncio
+import os
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, replace
 from threading import Event
 
 import pytest
 import torch
-from transformers import AutoModelForCausalLM
+from transformers import AutoTokenizer, TopKLogitsWarper, TopPLogitsWarper
 
 from icl_harness.providers.base import FatalError, ProviderError
 from icl_harness.providers.local.shared_prefix import ARCHITECTURES
@@ -41,6 +42,12 @@ def llama(tmp_path_factory):
     return folder
 
 
+def prompt_of(request, tokenizer):
+    turns = [asdict(message) for message in request.problem.messages]
+    laid_out = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
+    return laid_out["input_ids"]
+
+
 def watch(provider, hook):
     """Call `hook` with the shape of the tokens of every pass through the model."""
     embedding = provider.model.model.get_input_embeddings()
@@ -52,20 +59,20 @@ def watch(provider, hook):
 )
 def test_a_batch_says_what_the_model_says_to_each_prompt_alone(tmp_path, kind, shares):
     model, _ = save_model(tmp_path, kind, **(SHARING if shares else PLAIN)[kind])
-    provider = opened(tmp_path)
-    assert provider.model._shares_prefix == shares
+    provider, tokenizer, shapes = opened(tmp_path), AutoTokenizer.from_pretrained(tmp_path), []
+    watch(provider, lambda *shape: shapes.append(shape))
     # Limits differ, so rows are dropped, and the sampled ones beside them fork.
     greedy = [
         requests([text], limit=3 + 3 * index, temperature=0)[0] for index, text in enumerate(INPUTS)
     ]
     sampled = requests(INPUTS[:1], samples=3, limit=6, temperature=1)
     said = texts(provider, greedy + sampled)
-    chat = provider.model.chat
+    assert ([rows for rows, _ in shapes[:2]] == [1, 4]) == shares  # the prefix, then the problems
     for request, text in zip(greedy, said, strict=False):
-        prompt = torch.tensor([chat.prompt(request.problem, None).tokens])
+        prompt = prompt_of(request, tokenizer)
         whole = model.generate(prompt, max_new_tokens=request.problem.max_tokens, do_sample=False)
         written = whole[0, 1 if model.config.is_encoder_decoder else prompt.shape[1] :]
-        assert text == chat.tokenizer.decode(written[written != END])
+        assert text == tokenizer.decode(written[written != END])
     assert len(set(said)) > 3
     assert said[-1:] == texts(provider, sampled[-1:])
 
@@ -80,26 +87,29 @@ def test_replies_do_not_depend_on_the_batch_or_its_order(llama, temperature):
 
 
 def test_long_replies_survive_the_growth_of_the_cache(tmp_path):
-    model, tokenizer = save_model(tmp_path)
+    model, tokenizer = save_model(tmp_path, ends=False)
     provider = opened(tmp_path)
-    provider.model._ends = set()
     asked = requests(INPUTS[:1], limit=90, temperature=0)
-    prompt = torch.tensor([provider.model.chat.prompt(asked[0].problem, None).tokens])
+    prompt = prompt_of(asked[0], tokenizer)
     whole = model.generate(prompt, max_new_tokens=90, eos_token_id=-1)[0, prompt.shape[1] :]
     forking = requests(INPUTS[:2], samples=8, limit=80, temperature=0.1)
     assert texts(provider, forking + asked)[-1] == tokenizer.decode(whole)
 
 
-def test_samples_follow_the_whole_distribution_whatever_the_checkpoint_prefers(llama):
-    provider, asked = opened(llama), requests(INPUTS[:1], samples=1000, limit=1, temperature=1.5)
-    provider.model._ends = set()
-    prompt = torch.tensor([provider.model.chat.prompt(asked[0].problem, None).tokens])
-    logits = AutoModelForCausalLM.from_pretrained(llama)(prompt).logits[0, -1]
-    drawn = Counter(texts(provider, asked))
-    for token, chance in enumerate((logits / 1.5).softmax(-1).tolist()):
-        count = drawn[WORDS[token].replace("<think>", "")]  # which is no part of the text
+@pytest.mark.parametrize(("top_p", "top_k"), [(None, None), (0.5, None), (None, 5), (0.6, 20)])
+def test_samples_follow_what_is_asked_whatever_the_checkpoint_prefers(tmp_path, top_p, top_k):
+    model, tokenizer = save_model(tmp_path, ends=False)
+    model.generation_config.update(do_sample=True, top_k=1, repetition_penalty=5.0)
+    model.generation_config.save_pretrained(tmp_path)
+    settings = {"temperature": 1.5, "top_p": top_p, "param": [f"top_k={top_k}"] * bool(top_k)}
+    asked = requests(INPUTS[:1], samples=1000, limit=1, max_tokens=1, **settings)
+    logits = model(prompt_of(asked[0], tokenizer)).logits[:, -1] / 1.5
+    logits = TopPLogitsWarper(top_p or 1)(None, TopKLogitsWarper(top_k or 1000)(None, logits))
+    drawn = Counter(texts(opened(tmp_path), asked))
+    for word, chance in zip(WORDS, logits[0].softmax(-1).tolist(), strict=True):
+        count = drawn[word.replace("<think>", "")]  # which is no part of the text
         assert abs(count - 1000 * chance) < 4 * (1000 * chance) ** 0.5 + 1
-    assert len(drawn) > 50  # the default top_k of `generate`
+        assert count or chance < 0.01, word
 
 
 def test_the_seed_chooses_the_samples(llama):
@@ -133,19 +143,25 @@ def test_running_out_of_memory_shrinks_the_batch_and_changes_no_reply(llama, err
     provider, asked = opened(llama), requests(samples=3)
     expected = ask(provider, asked)
 
+    refused = []
+
     def hold_four_rows(rows, _):
         if rows > 4:
+            refused.append(rows)
             raise error
 
     watch(provider, hold_four_rows)
     assert ask(provider, asked) == expected
-    assert provider._batch_limit == 4
+    assert ask(provider, asked) == expected
+    assert len(refused) == 1  # it keeps to the size that fitted
 
 
-def test_a_cpu_batch_shrinks_before_memory_runs_out(llama):
-    provider, asked, shapes = opened(llama), requests(samples=3), []
-    expected = ask(provider, asked)
-    provider.model.most_tokens = 200
+def test_a_cpu_batch_shrinks_before_memory_runs_out(llama, monkeypatch):
+    asked, shapes, sysconf = requests(samples=3), [], os.sysconf
+    expected = ask(opened(llama), asked)
+    pages = 4 * 200 * 256 // sysconf("SC_PAGE_SIZE")  # a quarter holds 200 tokens of 256 bytes
+    monkeypatch.setattr(os, "sysconf", lambda n: pages if n == "SC_PHYS_PAGES" else sysconf(n))
+    provider = opened(llama)
     watch(provider, lambda *shape: shapes.append(shape))
     assert ask(provider, asked) == expected
     assert max(rows for rows, _ in shapes) <= 4
@@ -164,16 +180,17 @@ def test_a_request_too_large_for_memory_fails_alone(llama):
     assert type(large) is ProviderError and "out of memory" in str(large)
 
 
-def test_broken_weights_stop_the_run_and_give_no_reply(llama):
-    provider = opened(llama)
-    provider.model.model.model.norm.weight.data.fill_(torch.nan)
-    for error in ask(provider, requests()):
+def test_broken_weights_stop_the_run_and_give_no_reply(tmp_path):
+    model, _ = save_model(tmp_path)
+    model.model.norm.weight.data.fill_(torch.nan)
+    model.save_pretrained(tmp_path)
+    for error in ask(opened(tmp_path), requests()):
         assert isinstance(error, FatalError) and "NaN" in str(error)
 
 
-def test_a_reply_arrives_before_its_batch_ends_and_cancelling_stops_the_rest(llama):
-    provider, passes, cancelled = opened(llama), [], Event()
-    provider.model._ends = set()
+def test_a_reply_arrives_before_its_batch_ends_and_cancelling_stops_the_rest(tmp_path):
+    save_model(tmp_path, ends=False)
+    provider, passes, cancelled = opened(tmp_path), [], Event()
     (short,) = requests(INPUTS[:1], limit=1)
     long = replace(short, problem=replace(short.problem, max_tokens=500))
 

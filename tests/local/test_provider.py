@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from safetensors.torch import load_file, save_file
@@ -13,7 +14,7 @@ from icl_harness.errors import InputError
 from icl_harness.providers import Connection, create_provider
 from icl_harness.providers.base import FatalError, ProviderError
 from icl_harness.providers.local import model as local_model
-from icl_harness.records import Usage
+from icl_harness.records import Message, Usage
 from tests.support.local_models import (
     CHAT,
     INPUTS,
@@ -80,6 +81,31 @@ def test_thinking_that_never_ends_is_cut_and_is_no_answer(tmp_path, monkeypatch)
     save_reciter(tmp_path, [":", "<think>", "m", "m"], template=THINKER)
     reply = one_reply(opened(tmp_path), limit=3)
     assert (reply.text, reply.thinking, reply.finish) == ("", "m" * 7, "length")
+
+
+@pytest.mark.parametrize(
+    ("template", "begun", "sent", "said"),
+    [
+        (CHAT, "= 1\n", "= 1\n", ("=7", "")),
+        (THINKER, "= 1\n", "<think>\n\n</think>\n\n= 1\n", ("=7", "")),
+        (CHAT + "<think>", "<think>\nh\n</think>\n\n=", "<think>h\n</think>\n\n=", ("7", "")),
+        ("{# [THINK] #}" + CHAT, "<think>h</think>=", "[THINK]\nh\n[/THINK]\n\n=", ("7", "")),
+        (THINKER, "<think>\nh", "<think>\nh", ("=7", "m")),
+    ],
+)
+def test_a_begun_turn_is_continued(tmp_path, template, begun, sent, said):
+    save_reciter(tmp_path, THOUGHT, template=template)
+    provider, (asked,) = opened(tmp_path), requests(INPUTS[:1])
+    messages = (*asked.problem.messages, Message("assistant", begun))
+    problem, chat = replace(asked.problem, messages=messages), provider.model.chat
+    assert chat.tokenizer.decode(chat.prompt(problem, None).tokens).endswith(f"assistant:{sent}")
+    (reply,) = ask(provider, [replace(asked, problem=problem)])
+    assert (reply.text, reply.thinking) == said
+
+
+@pytest.mark.parametrize("param", ["seed=1", "top_k=0", 'top_k="5"'])
+def test_a_param_that_would_be_ignored_is_refused(quick_cli, param):
+    assert "top_k=N" in quick_cli(*small_run("--param", param, "--dry-run"), status=2).stderr
 
 
 def test_effort_reaches_a_template_that_takes_it_and_is_otherwise_refused(tmp_path):

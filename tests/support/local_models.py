@@ -44,7 +44,7 @@ _SIZES = {
 INPUTS = ("S(01)", "S(X1 X1 X0 X1 01)", "S(" + "X0 X1 " * 12 + "01)")
 
 
-def save_model(folder, kind="llama", template=CHAT, **settings):
+def save_model(folder, kind="llama", template=CHAT, ends=True, **settings):
     """One token a character. Returns the model and its tokenizer."""
     torch.manual_seed(0)
     config = AutoConfig.for_model(kind, **_SIZES | settings)
@@ -52,12 +52,16 @@ def save_model(folder, kind="llama", template=CHAT, **settings):
     model = auto.from_config(config).eval()
     # Left as they are, some random models would only repeat the start or the end token.
     model.get_output_embeddings().weight.data[[0, END]] *= 0.01
+    model.generation_config.eos_token_id = END if ends else None
     model.save_pretrained(folder)
     letters = Tokenizer(models.BPE({w: i for i, w in enumerate(WORDS)}, [], unk_token="<unk>"))
-    letters.add_tokens(["<think>", "</think>"])
+    letters.add_tokens(["</s>", "<think>", "</think>"])
     letters.decoder = decoders.Fuse()
     tokenizer = PreTrainedTokenizerFast(
-        tokenizer_object=letters, eos_token="</s>", unk_token="<unk>", chat_template=template
+        tokenizer_object=letters,
+        eos_token="</s>" if ends else None,
+        unk_token="<unk>",
+        chat_template=template,
     )
     tokenizer.save_pretrained(folder)
     return model, tokenizer

@@ -9,15 +9,12 @@ from typing import Any
 from jinja2 import TemplateError
 
 from icl_harness.providers.base import FatalError
+from icl_harness.providers.turns import Begun, begun_turn, shared_part
 from icl_harness.records import Message, Problem
+from icl_harness.replies.thinking import MARKS, split_thinking
 
-# What opens and closes a model's thinking. Its chat template shows which pair it uses.
-_THINKING = (
-    ("<think>", "</think>"),
-    ("[THINK]", "[/THINK]"),
-    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
-)
 _OPENING_TOKENS = 32  # enough to spell any opening mark
+_OPENINGS = tuple(marks.opening for marks in MARKS)
 _NEXT_EXAMPLE = re.compile(r"(?<=\S)[ \t]*\n[ \t]*\n")
 
 
@@ -33,24 +30,37 @@ class Chat:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self.template = tokenizer.get_chat_template() if tokenizer.chat_template else ""
-        used = (marks for marks in _THINKING if any(mark in self.template for mark in marks))
-        self.marks = next(used, _THINKING[0])
+        # Its chat template shows which marks of thinking the model uses.
+        used = [marks for marks in MARKS if any(mark in self.template for mark in marks)]
+        self.marks, self._has_marks = [*used, *MARKS][0], bool(used)
 
     def prompt(self, problem: Problem, effort: str | None) -> Prompt:
-        *earlier, last = problem.messages
-        text = self._lay_out(problem.messages, effort)
-        tokens = self._encode(text)
-        blank = Message(last.role, last.content.removesuffix(problem.input))
-        before = self._encode(self._lay_out((*earlier, blank), effort))
-        solutions = [message.content for message in earlier if message.role == "assistant"]
+        begun, shared = begun_turn(problem), shared_part(problem)
+        text = self._lay_out(problem.messages[:-1] if begun else problem.messages, effort)
+        # Appended here, since a template may trim the last message, or drop its thinking.
+        text = self._with_start(text, begun) if begun else text
+        tokens, before = self._encode(text), self._encode(self._lay_out(shared, effort))
+        solutions = [message.content for message in shared if message.role == "assistant"]
         return Prompt(
             tokens,
             shared=sum(takewhile(bool, map(eq, tokens[:-1], before))),
-            opens_thinking=text.rstrip().endswith(self.marks[0]),
+            opens_thinking=begun.text is None if begun else self._opens_thinking(text),
             ends_at_blank_line=not self.template
             and bool(solutions)
             and not any(map(_NEXT_EXAMPLE.search, solutions)),
         )
+
+    def _opens_thinking(self, text: str) -> bool:
+        return text.rstrip().endswith(self.marks.opening)
+
+    def _with_start(self, text: str, begun: Begun) -> str:
+        opening, closing = self.marks
+        skips_thinking = not self._has_marks or text.rstrip().endswith(closing)
+        if skips_thinking and begun.text is not None and not begun.thinking:
+            return text + begun.text
+        gap = "" if opening.startswith("<|") else "\n"  # channels have no blank space around them
+        text += ("" if self._opens_thinking(text) else opening + gap) + begun.thinking
+        return text if begun.text is None else text + gap + closing + 2 * gap + begun.text
 
     def starts_another_example(self, prompt: Prompt, tokens: list[int]) -> bool:
         return (
@@ -61,18 +71,17 @@ class Chat:
 
     def thinks(self, prompt: Prompt, tokens: list[int]) -> bool:
         opening = self._decode(tokens[:_OPENING_TOKENS])
-        return prompt.opens_thinking or opening.lstrip().startswith(self.marks[0])
+        return prompt.opens_thinking or opening.lstrip().startswith(_OPENINGS)
 
     def read(self, prompt: Prompt, tokens: list[int]) -> tuple[str, str]:
         """The reply's text and its thinking. Thinking that never ends leaves no text."""
         text = self._decode(tokens)
         if prompt.ends_at_blank_line:
             text = _NEXT_EXAMPLE.split(text)[0]
-        opening, closing = self.marks
         if not self.thinks(prompt, tokens):
             return text, ""
-        thinking, _, text = text.lstrip().removeprefix(opening).partition(closing)
-        return text.lstrip(), thinking.strip()
+        text, thinking = split_thinking(text, is_open=prompt.opens_thinking)
+        return text.lstrip(), thinking
 
     def count(self, text: str) -> int:
         return len(self.tokenizer(text, add_special_tokens=False)["input_ids"]) if text else 0

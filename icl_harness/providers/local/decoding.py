@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -14,10 +14,16 @@ from icl_harness.providers.base import FatalError
 from icl_harness.providers.local.shared_prefix import left_pad
 
 
+class Sampling(NamedTuple):
+    temperature: float
+    top_p: float | None = None
+    top_k: int | None = None
+
+
 @dataclass(eq=False)
 class Sample:
     prompt: tuple[int, ...]
-    temperature: float
+    sampling: Sampling
     random: Random  # its own, so that no other sample changes what it draws
     stop_reason: Callable[[list[int]], str | None]
     tokens: list[int] = field(default_factory=list)
@@ -35,9 +41,9 @@ class Rows(Protocol):
 
 def decode(rows: Rows, samples: Sequence[Sample]) -> Iterator[list[Sample]]:
     """After each token, yield the samples that it finished."""
-    alike: dict[tuple[tuple[int, ...], float], list[Sample]] = {}
+    alike: dict[tuple[tuple[int, ...], Sampling], list[Sample]] = {}
     for sample in samples:
-        alike.setdefault((sample.prompt, sample.temperature), []).append(sample)
+        alike.setdefault((sample.prompt, sample.sampling), []).append(sample)
     groups = list(alike.values())
     logits = rows.start([group[0].prompt for group in groups])
     while True:
@@ -60,24 +66,36 @@ def decode(rows: Rows, samples: Sequence[Sample]) -> Iterator[list[Sample]]:
 
 
 def _draw(logits: Tensor, groups: list[list[Sample]]) -> list[list[int]]:
-    """A token for each sample of each row, from the whole distribution."""
+    """A token for each sample of each row."""
     logits, most = logits.float(), max(map(len, groups))
     top = logits.amax(-1, keepdim=True)
     if not top.isfinite().all():
         raise FatalError("the model computes NaN or infinity: try ICL_HARNESS_DTYPE=float32")
     # At temperature 0, all the weight goes to the best token, and a draw of 0 takes the first.
-    heat = logits.new_tensor([[max(group[0].temperature, 1e-30)] for group in groups])
+    heat = logits.new_tensor([[max(group[0].sampling.temperature, 1e-30)] for group in groups])
     draws = logits.new_tensor(
         [
-            [sample.random.random() if sample.temperature else 0.0 for sample in group]
+            [sample.random.random() if sample.sampling.temperature else 0.0 for sample in group]
             + [0.0] * (most - len(group))
             for group in groups
         ]
     )
-    cumulative = ((logits - top) / heat).softmax(-1).cumsum(-1)
+    chances = ((logits - top) / heat).softmax(-1)
+    for row, (first, *_) in zip(chances, groups, strict=True):
+        _drop_unlikely(row, first.sampling)
+    cumulative = chances.cumsum(-1)
     # Rounding must not carry a draw past the last token that has any weight.
     points = draws.clamp(max=1 - 1e-6) * cumulative[:, -1:]
     return torch.searchsorted(cumulative, points, right=True).tolist()
+
+
+def _drop_unlikely(chances: Tensor, sampling: Sampling) -> None:
+    """As in Transformers: `top_k` first, then `top_p` of what is left."""
+    if sampling.top_k is None and sampling.top_p in (None, 1):
+        return
+    likely = chances.topk(min(sampling.top_k or len(chances), len(chances))).values
+    kept = (likely.cumsum(0) < (sampling.top_p or 1) * likely.sum()).sum()
+    chances[chances < likely[kept.clamp(max=len(likely) - 1)]] = 0
 
 
 def _seat(branches: list[tuple[int, int]]) -> list[tuple[int, int]]:

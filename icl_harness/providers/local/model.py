@@ -18,6 +18,7 @@ from icl_harness.providers.local.decoding import (
     CausalRows,
     Rows,
     Sample,
+    Sampling,
     Seq2SeqRows,
     accepts,
     decode,
@@ -46,9 +47,10 @@ class Job:
         return self.prompt.tokens[: self.prompt.shared]
 
     @property
-    def temperature(self) -> float:
-        chosen = self.request.cell.temperature
-        return DEFAULT_TEMPERATURE if chosen is None else chosen
+    def sampling(self) -> Sampling:
+        cell = self.request.cell
+        temperature = DEFAULT_TEMPERATURE if cell.temperature is None else cell.temperature
+        return Sampling(temperature, cell.top_p, cell.request_params.get("top_k"))
 
 
 class LocalModel:
@@ -148,14 +150,14 @@ class LocalModel:
             return "context_window" if length >= job.room else None
 
         random = Random(f"{request.cell.seed}/replies/{request.problem.input}/{request.sample}")
-        return Sample(job.prompt.tokens[skipped:], job.temperature, random, stop_reason)
+        return Sample(job.prompt.tokens[skipped:], job.sampling, random, stop_reason)
 
     def _reply(self, job: Job, sample: Sample) -> Reply:
         written = sample.tokens[:-1] if sample.stopped == "eos" else sample.tokens
         text, thinking = self.chat.read(job.prompt, written)
         thought = min(self.chat.count(thinking), len(written))
         notes = {
-            "temperature": job.temperature,
+            "temperature": job.sampling.temperature,
             "device": self.model.device.type,
             "dtype": str(self.model.dtype).removeprefix("torch."),
             "commit": self._commit,
