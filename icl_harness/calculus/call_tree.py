@@ -3,10 +3,11 @@
 In a bare expression, the calls are its sub-expressions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from icl_harness.calculus.builtins import TRUE
 from icl_harness.calculus.reducer import (
     FUEL,
     Bindings,
@@ -85,6 +86,37 @@ def calls_made_by(call: Term) -> Sequence[Term]:
     if is_function and (found := matching_rule(call)):
         _collect(found[0].rhs, found[1], made)
     return list(made.values())
+
+
+def value_given(call: Term, values: Mapping[Term, Term]) -> Term | None:
+    """The value of a call, if the calls that it makes have these values. None if it has none."""
+
+    def value_of(made: Term) -> Term:
+        return values.get(made) or normal_form(made)
+
+    def worked_out(template: Term, bindings: Bindings) -> Term:
+        if template.is_value or not template.args:
+            return bindings.get(template, template)
+        if template.symbol.kind is Kind.CONDITIONAL:
+            condition, yes, no = template.args
+            return worked_out(
+                yes if worked_out(condition, bindings).symbol is TRUE else no, bindings
+            )
+        return value_of(template.symbol(*(worked_out(arg, bindings) for arg in template.args)))
+
+    symbol = call.symbol
+    value: Term | None
+    if symbol.kind is Kind.CONDITIONAL:
+        value = value_of(call.args[1 if value_of(call.args[0]).symbol is TRUE else 2])
+    elif not all(arg.is_value for arg in call.args):
+        value = value_of(symbol(*map(value_of, call.args)))
+    elif symbol.native is not None:
+        value = symbol.native.value_given(call, values)
+    elif found := matching_rule(call):
+        value = worked_out(found[0].rhs, found[1])
+    else:
+        value = normal_form(call)
+    return value if value is not None and value.is_value else None
 
 
 def on_values(call: Term) -> Term:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
@@ -50,6 +50,9 @@ class Native(Protocol):
 
     def step(self, call: Term) -> Term | None:
         """The expression that it returns, with its calls still in it. None if there is none."""
+
+    def value_given(self, call: Term, values: Mapping[Term, Term]) -> Term | None:
+        """Its value if the calls that it makes directly have these. None if it then raises."""
 
 
 @dataclass(eq=False, slots=True, repr=False)

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from icl_harness.calculus.notation import Memory, Notation
 from icl_harness.calculus.reducer import contract, normal_form, step, trace
 from icl_harness.calculus.terms import Kind, Term, occurrences
+from icl_harness.calculus.wrong_rules import VARIANTS, wrong_results
 from icl_harness.checking.contractions import ANY_VALUE, contraction, reaches
 from icl_harness.checking.edits import (
     BRACKETS,
@@ -17,7 +18,6 @@ from icl_harness.checking.edits import (
     signed,
     without,
 )
-from icl_harness.checking.wrong_rules import VARIANTS, right_or_wrong_results
 from icl_harness.records import ErrorKind
 from icl_harness.replies.claims import Link
 
@@ -53,6 +53,10 @@ def _wrong_rule(before: Term, found: Term) -> ErrorKind | None:
         if reaches(before, found, partial(right_or_wrong_results, kind)):
             return kind
     return "miscalculation" if reaches(before, found, _miscalculations) else None
+
+
+def right_or_wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
+    return contraction(redex) + wrong_results(kind, redex)
 
 
 def _miscalculations(term: Term) -> list[Term]:

@@ -6,7 +6,6 @@ from itertools import islice, permutations
 
 from icl_harness.calculus.reducer import instantiate, matching_rule
 from icl_harness.calculus.terms import Kind, Rule, Symbol, Term, occurrences, subterms, variables
-from icl_harness.checking.contractions import contraction
 from icl_harness.records import ErrorKind
 
 _MOST_RENAMINGS = 720
@@ -74,10 +73,9 @@ VARIANTS: dict[ErrorKind, Callable[[Rule], Iterator[Term]]] = {
 }
 
 
-def right_or_wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
+def wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
     found = matching_rule(redex)
-    wrong = [instantiate(rhs, found[1]) for rhs in _variants(found[0], kind)] if found else []
-    return contraction(redex) + wrong
+    return [instantiate(rhs, found[1]) for rhs in _variants(found[0], kind)] if found else []
 
 
 @lru_cache(maxsize=4096)
