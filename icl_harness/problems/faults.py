@@ -1,0 +1,158 @@
+"""The ways in which one line of a reference trace can go wrong, and the answer that follows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, zip_longest
+from random import Random
+from typing import NamedTuple, Protocol
+
+from icl_harness.calculus.call_tree import CallTree, calls_made_by, value_given
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.reducer import contract, matching_rule, normal_form, trace
+from icl_harness.calculus.terms import Kind, Rule, Term, rewrite
+from icl_harness.calculus.wrong_rules import VARIANTS
+from icl_harness.errors import LimitError
+from icl_harness.problems.slips import miscalculated, slips
+from icl_harness.records import ErrorKind
+
+
+class Fault(NamedTuple):
+    lines: Sequence[str]  # in the place of one line of the reference. The last is the false one
+    answers: Callable[[], Sequence[Term | None]]  # of a faithful reply. Finding them can be costly
+
+
+class Faults(Protocol):
+    def at(self, line: int, kind: ErrorKind, random: Random) -> Iterator[Fault]:
+        """Candidates for a line, from 1. Some may be harmless, or of another kind after all."""
+
+
+def _by_wrong_rule(redex: Term, kind: ErrorKind, random: Random) -> Iterator[Term]:
+    found = matching_rule(redex) if kind in VARIANTS else None
+    sides = list(VARIANTS[kind](found[0])) if found else []
+    for side in random.sample(sides, len(sides)):
+        assert found is not None
+        mistaken = replace(redex.symbol, rules=[Rule(found[0].lhs, side)])
+        yield contract(mistaken(*redex.args)) or redex
+
+
+class TraceFaults:
+    def __init__(self, problem: Term, notation: Notation) -> None:
+        self._terms, self._notation = [problem, *trace(problem)], notation
+
+    def at(self, line: int, kind: ErrorKind, random: Random) -> Iterator[Fault]:
+        before, right = self._terms[line - 1 : line + 1]
+        yield from map(self._fault, self._wrong_steps(before, kind, random))
+        yield from map(self._fault, slips(right, kind, self._notation, random))
+
+    def _fault(self, term: Term) -> Fault:
+        value_of = self._notation.evaluate
+        return Fault([f"= {self._notation.show(term)}"], lambda: [value_of(term, self._terms[0])])
+
+    def _wrong_steps(self, before: Term, kind: ErrorKind, random: Random) -> Iterator[Term]:
+        """The reference step, with one of its redexes contracted wrongly."""
+        redexes: list[Term] = []
+
+        def note(part: Term) -> Term | None:
+            redexes.extend([part] * (contract(part) is not None))
+            return contract(part)
+
+        rewrite(before, note)
+        for place, redex in random.sample(list(enumerate(redexes)), len(redexes)):
+            results: list[Term | None] = list(_by_wrong_rule(redex, kind, random))
+            if kind == "miscalculation" and redex.symbol.kind is Kind.OPERATOR:
+                results.append(miscalculated(normal_form(redex), random))
+            yield from (_step_with(before, place, result) for result in results if result)
+
+
+def _step_with(before: Term, place: int, result: Term) -> Term:
+    places = count()
+    return rewrite(
+        before,
+        lambda part: contract(part) and (result if next(places) == place else contract(part)),
+    )
+
+
+class CallFaults:
+    def __init__(self, problem: Term, notation: Notation) -> None:
+        self._tree, self._notation = CallTree(problem), notation
+        self._visits = list(self._tree.walk())
+
+    def at(self, line: int, kind: ErrorKind, random: Random) -> Iterator[Fault]:
+        call, level, is_closing = self._visits[line - 1]
+        show, margin, is_base = self._notation.show, "  " * level, not self._tree.children[call]
+
+        def fault(lines: list[str], value: Callable[[], Term]) -> Fault:
+            return Fault([margin + text for text in lines], lambda: self._answers(line, value()))
+
+        def closed_with(value: Term) -> Fault:
+            return fault([f"{show(call)} = {show(value)}"], lambda: value)
+
+        def calling(other: Term, result: Term, *above: str) -> Fault:
+            ending = "" if calls_made_by(other) else f" = {show(normal_form(other))}"
+            lines = [*above, "  " * len(above) + show(other) + ending]
+            return fault(lines, lambda: normal_form(result))
+
+        if kind == "non_termination" and is_base:
+            results = [*_by_wrong_rule(call, kind, random), *self._base_cases(call, random)]
+            for result in results:
+                made = [c for c in CallTree(result).children if c.symbol is call.symbol]
+                inner = result if result.symbol is call.symbol else next(iter(made), None)
+                yield from [calling(inner, result, show(call))] if inner else []
+        elif kind == "early_stop" and not is_closing:
+            results = [*self._base_cases(call, random), *_by_wrong_rule(call, kind, random)]
+            yield from (closed_with(normal_form(result)) for result in results)
+        elif kind == "wrong_subproblem" and level and (is_base or not is_closing):
+            others = filter(self._runs, self._near(call, random))
+            yield from (calling(other, other) for other in others if other not in self._tree)
+        elif is_closing and kind not in ("non_termination", "early_stop"):
+            yield from map(closed_with, self._wrong_values(call, kind, random))
+
+    def _wrong_values(self, call: Term, kind: ErrorKind, random: Random) -> Iterator[Term]:
+        value = normal_form(call)
+        if kind == "miscalculation" and (wrong := miscalculated(value, random)):
+            yield wrong
+        yield from map(normal_form, _by_wrong_rule(call, kind, random))
+        yield from slips(value, kind, self._notation, random)
+
+    def _base_cases(self, call: Term, random: Random) -> list[Term]:
+        """The problem's other calls of this function that end the recursion."""
+        made = self._tree.children
+        ends = [c for c in made if c.symbol is call.symbol and c is not call and not made[c]]
+        return random.sample(ends, min(len(ends), 3))
+
+    def _near(self, call: Term, random: Random) -> Iterator[Term]:
+        kinds: list[ErrorKind] = ["token_drop", "token_substitution", "wrong_order"]
+        changes = (slips(call, kind, self._notation, random) for kind in random.sample(kinds, 3))
+        near = (other for turn in zip_longest(*changes) for other in turn)
+        return (other for other in near if other and not other.is_value)
+
+    def _runs(self, call: Term) -> bool:
+        """An invented call may raise, or never end."""
+        try:
+            return self._notation.evaluate(call, self._tree.root).is_value
+        except LimitError:
+            return False
+
+    def _answers(self, line: int, wrong: Term) -> list[Term | None]:
+        """A call that comes again may be worked out afresh, or be given the same wrong value."""
+        planted = self._visits[line - 1]
+        return [self._answer(line, planted.call, wrong, copies) for copies in (False, True)]
+
+    def _answer(self, line: int, planted: Term, wrong: Term, copies: bool) -> Term | None:
+        changed: list[dict[Term, Term]] = [{}]  # the wrong values below each call that is open
+        is_due = True
+        for number, (call, _, is_closing) in enumerate(self._visits, 1):
+            if not is_closing:
+                changed.append({})
+                continue
+            below = changed.pop() if self._tree.children[call] else {}
+            if call is planted and number >= line and (is_due or copies):
+                changed[-1][call], is_due = wrong, False
+            elif below:
+                if (value := value_given(call, below)) is None:
+                    return None
+                changed[-1][call] = value
+        return changed[0].get(self._tree.root)
+
+
+FAULTS: dict[str, Callable[[Term, Notation], Faults]] = {"trace": TraceFaults, "calls": CallFaults}
