@@ -72,5 +72,6 @@ def main() -> None:
         say(f"error: {error.filename} cannot be a folder, as a file is in the way: choose another")
         sys.exit(2)
     except OSError as error:
-        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        cause = error.strerror or error
+        say(f"error: cannot use {error.filename}: {cause}" if error.filename else f"error: {cause}")
         sys.exit(2)

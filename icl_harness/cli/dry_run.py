@@ -10,15 +10,16 @@ from icl_harness.running.plan import Plan
 def describe(plan: Plan) -> None:
     for warning in plan.warnings:
         say(f"warning: {warning}")
-    firsts = {(cell.task, cell.style): ps[0] for cell, ps in reversed(plan.problems.items())}
+    asked = {cell: problems for cell, problems in plan.problems.items() if plan.samples_of(cell)}
+    firsts = {(c.task, c.style, plan.layout_of(c)): ps[0] for c, ps in reversed(asked.items())}
     for problem in reversed(firsts.values()):
         for message in problem.messages:
             print(f"--- {message.role}\n{printable(message.content)}")
         print()
-    problems = [problem for cell in plan.problems.values() for problem in cell]
-    samples = " or ".join(map(str, sorted(set(map(plan.samples_of, plan.problems)))))
+    problems = [problem for cell in asked.values() for problem in cell]
+    samples = " or ".join(map(str, sorted(set(map(plan.samples_of, asked)))))
     print(
-        f"{plan.requests:,} requests: {len(problems):,} problems in {len(plan.problems)} cell(s), "
+        f"{plan.requests:,} requests: {len(problems):,} problems in {len(asked)} cell(s), "
         f"{samples} samples each, with a limit of up to "
         f"{max(problem.max_tokens for problem in problems):,} tokens a reply."
     )

@@ -47,6 +47,12 @@ HEADINGS = {
         "style": Flag(Several, "What to ask for.", "|".join(STYLE_NAMES)),
         "shots": Flag(int, "Worked examples in the prompt.", default="the task's"),
         "examples": Flag(str, "The smallest, or shallow ones."),
+        "examples_as": Flag(
+            str,
+            "Turns of the chat, or text in one message.",
+            "turns|quoted",
+            "quoted for a model that thinks",
+        ),
         "notation": Flag(str, "One of the task's notations.", default="its first"),
         "symbols": Flag(str, "Rename symbols."),
         "rules": Flag(str, "The rules, in the prompt. With own, the model first finds them."),

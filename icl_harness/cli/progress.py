@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
 
 from rich.progress import (
     BarColumn,
@@ -18,7 +21,30 @@ from icl_harness.providers.base import Request
 from icl_harness.records import Failure, Reply
 from icl_harness.running.runner import Observer
 
+SECONDS_IN_SILENCE = 2.0
 _SECONDS_BETWEEN_LOG_LINES = 30
+
+
+@contextmanager
+def drawing() -> Iterator[Callable[[int, int], None]]:
+    """Says how far planning has come, if it is slow. One problem can take seconds by itself."""
+    state, is_over = "", Event()
+
+    def hear(done: int, total: int) -> None:
+        nonlocal state
+        state = f": {done:,} of {total:,}"
+
+    def tell() -> None:
+        pause = SECONDS_IN_SILENCE
+        while not is_over.wait(pause):
+            say(f"Drawing problems{state}")
+            pause = min(2 * pause, _SECONDS_BETWEEN_LOG_LINES)
+
+    Thread(target=tell, daemon=True).start()
+    try:
+        yield hear
+    finally:
+        is_over.set()
 
 
 class ProgressBar(Observer):
@@ -36,6 +62,7 @@ class ProgressBar(Observer):
             self.grace = None  # somebody is there to press Ctrl-C again
         self._task = self._bar.add_task("")
         self._done = self._failed = self._total = 0
+        self._pause = _SECONDS_BETWEEN_LOG_LINES / 4
         self._last_logged = time.monotonic()
 
     def __enter__(self) -> ProgressBar:
@@ -58,8 +85,8 @@ class ProgressBar(Observer):
         failed = f", {self._failed:,} failed" if self._failed else ""
         if not self._bar.disable:
             self._bar.update(self._task, completed=self._done, description=failed)
-        elif time.monotonic() - self._last_logged > _SECONDS_BETWEEN_LOG_LINES:
-            self._last_logged = time.monotonic()
+        elif time.monotonic() - self._last_logged > self._pause:
+            self._last_logged, self._pause = time.monotonic(), _SECONDS_BETWEEN_LOG_LINES
             say(f"{self._done:,} of {self._total:,} samples{failed}")
 
     def note(self, message: str) -> None:

@@ -61,7 +61,7 @@ def show_results(cells: Sequence[Labelled]) -> None:
         _show_wrong_reply(min(examples, key=how_telling))
     for results in runs:
         if results.run.damaged_lines:
-            say(f"warning: {results.run.path} has damaged lines: run its command to fill them in")
+            say(f"warning: {results.run.damage}: the run's command fills it in")
 
 
 def _show_scores(cells: Sequence[Labelled]) -> None:

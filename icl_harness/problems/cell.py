@@ -36,6 +36,7 @@ def _read_signs(given: Any) -> Any:
 
 Values = Annotated[tuple[int, int], BeforeValidator(_read_values)]
 Operators = Annotated[tuple[Sign, ...], BeforeValidator(_read_signs)]
+ExamplesAs = Literal["turns", "quoted"]
 Depth = Annotated[int, Field(ge=0, le=MAX_DEPTH)]
 
 
@@ -50,6 +51,7 @@ class PromptOptions(Strict):
     symbols: Literal["original", "permuted"] = "original"
     shots: NonNegativeInt | None = None
     examples: Literal["sequential", "random"] = "random"
+    examples_as: ExamplesAs | None = None
     rules: Literal["shown", "hidden", "own"] = "shown"
     # Of a prompt that asks for rules.
     hints: Literal["none", "count", "form", "both"] = "none"

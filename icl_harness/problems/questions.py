@@ -12,7 +12,7 @@ from icl_harness.errors import InputError, LimitError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.style import Style
 from icl_harness.problems.task import Task
-from icl_harness.problems.templates import Renderer
+from icl_harness.problems.templates import QUOTED, TURNS, Renderer
 from icl_harness.records import Message
 
 _PLACEHOLDER = "\x01problem\x01"
@@ -73,7 +73,8 @@ class Questions:
         self.task, self.setup, self.style = task, setup, style
         self.notation = task.notation_for(setup)
         self.sampler = task.sampler(setup.values, setup.operators)
-        self.renderer = Renderer(templates)
+        layout = QUOTED if setup.examples_as == "quoted" else TURNS
+        self.renderer = Renderer({**templates, TURNS: templates[layout]})
         self.shots = shots_of(task, setup)
 
     def __iter__(self) -> Iterator[Question]:
@@ -183,10 +184,10 @@ class Questions:
         messages = self.renderer.render(name, problem=_PLACEHOLDER, **context)
         uses = sum(message.content.count(_PLACEHOLDER) for message in messages)
         last = messages[-1]
-        if uses != 1 or last.role != "user" or not last.content.endswith(_PLACEHOLDER):
+        if uses != 1 or last.role != "user" or _PLACEHOLDER not in last.content:
             raise InputError(
-                f"template {name} must use {{{{ problem }}}} once, at the end of a last user "
-                "message, so that all before it can be cached"
+                f"template {name} must use {{{{ problem }}}} once, in a last user message, so that "
+                "all before it can be cached"
             )
-        shared, opening = messages[:-1], last.content.removesuffix(_PLACEHOLDER)
-        return lambda problem: (*shared, Message("user", opening + problem))
+        shared, (opening, closing) = messages[:-1], last.content.split(_PLACEHOLDER)
+        return lambda problem: (*shared, Message("user", opening + problem + closing))

@@ -30,6 +30,7 @@ Skeleton = list[Symbol]
 # Beside the longest path, a node has 1.2 children on average and at most 6 in 10 are present.
 # Side branches end after five levels, so that size grows in step with depth.
 _CHILDREN, _PRESENCE, _SIDE_DEPTH = 1.2, 0.6, 5
+MAX_NODES = 50_000  # a tree of that many is a prompt of 600,000 characters
 _PAYLOAD_DEPTH = 2
 
 
@@ -147,10 +148,8 @@ class Grammar:
             skeleton.append(symbol)
             if symbol.argument_sorts:
                 slots += reversed(self._fields(symbol, way, slot.nodes, shape, chooser))
-            if len(skeleton) > MAX_TERM_SIZE or way.sizes.start == MAX_TERM_SIZE:
-                raise LimitError(
-                    f"such a problem has more than {MAX_TERM_SIZE:,} parts: lower --depth or --size"
-                )
+            if len(skeleton) > MAX_TERM_SIZE or way.sizes.start > MAX_NODES:
+                raise LimitError(f"such a problem has more than {MAX_NODES:,} nodes")
         return skeleton
 
     def _choose(self, slot: Slot, shape: Shape, chooser: Chooser) -> tuple[Symbol, _Way]:

@@ -12,6 +12,7 @@ from icl_harness.errors import InputError
 from icl_harness.files import bundled, read_text
 from icl_harness.records import Message
 
+TURNS, QUOTED = "base.jinja", "quoted.jinja"  # the two layouts that a style's template fills in
 _ROLES = ("system", "user", "assistant")
 _MESSAGE = re.compile(f"\0({'|'.join(_ROLES)})\0(.*?)\0", re.DOTALL)
 
@@ -21,10 +22,17 @@ def load_templates(overrides: Path | None = None) -> dict[str, str]:
     templates = {path.name: read_text(path) for path in sorted(bundled("prompts").glob("*.jinja"))}
     if overrides is None:
         return templates
+    if not overrides.is_dir():
+        fault = "is a file" if overrides.exists() else "is missing"
+        raise InputError(f"{overrides} {fault}: give --prompts a folder of templates")
     own = {path.name: read_text(path) for path in sorted(overrides.glob("*.jinja"))}
     if not own.keys() & templates.keys():
         raise InputError(f"{overrides} overrides no template: add one of {', '.join(templates)}")
     return templates | own
+
+
+def is_bundled(name: str, templates: Mapping[str, str]) -> bool:
+    return templates[name] == read_text(bundled("prompts") / name)
 
 
 def _message(role: str, caller: Callable[[], str]) -> str:

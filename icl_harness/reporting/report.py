@@ -29,9 +29,7 @@ class Report:
     def __init__(self, runs: Sequence[Results], subset: Subset) -> None:
         self.cells = cells = label_cells(runs)
         self.warnings = unlike_prompts(runs) + [
-            f"{results.run.path} has damaged lines, which are left out."
-            for results in runs
-            if results.run.damaged_lines
+            f"In this run, {results.run.damage}." for results in runs if results.run.damaged_lines
         ]
         self.sections = [*sections(cells), Section("Samples", browser_blocks(subset, runs, cells))]
 

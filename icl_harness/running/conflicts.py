@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from math import prod
 from urllib.parse import urlsplit
 
 from icl_harness.errors import InputError
@@ -10,7 +11,7 @@ from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.records import Usage
 from icl_harness.running.by_model import EVERY_MODEL, split, split_param
-from icl_harness.running.spec import RunSpec
+from icl_harness.running.spec import MAX_SAMPLES, RunSpec
 
 _BY_MODEL = {"base_url": "URL", "api_key_env": "NAME", "top_p": "P", "param": "KEY=JSON"}
 
@@ -51,6 +52,21 @@ def unclear_settings(spec: RunSpec) -> list[str]:
                     f"{flag} {key}".strip() + " takes one value, so only the last is used"
                 )
     return warnings
+
+
+def refuse_oversized(spec: RunSpec) -> None:
+    """From the flags alone, since even one problem can take seconds to draw."""
+    lists = (spec.task, spec.style, spec.depth, spec.size, spec.model, spec.effort)
+    cells = prod(len(values) or 1 for values in lists)
+    for count, most, what, fix in [
+        (len(spec.depth), 500, "depths", "give --depth fewer, such as 10,100,1000"),
+        (len(spec.size), 500, "sizes", "give --size fewer, such as 10,100,1000"),
+        (cells, 10_000, "cells", "give --depth or --size fewer values"),
+        (cells * spec.problems, 1_000_000, "problems", "lower --problems"),
+        (cells * spec.problems * spec.samples, MAX_SAMPLES, "samples", "lower --samples"),
+    ]:
+        if count > most:
+            raise InputError(f"a run has at most {most:,} {what}, and this has {count:,}: {fix}")
 
 
 def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:

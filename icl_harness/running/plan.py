@@ -1,7 +1,8 @@
 """From a spec to its cells and their problems. Planning calls nothing and writes nothing."""
 
+import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice, product
 from math import ceil
@@ -12,19 +13,25 @@ from jinja2 import Environment, TemplateError, meta
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError, validating
 from icl_harness.languages import Source
-from icl_harness.problems.cell import STATING_RULES, Cell, PromptOptions, digest
+from icl_harness.problems.cell import STATING_RULES, Cell, ExamplesAs, PromptOptions, digest
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task, load_task
-from icl_harness.problems.templates import load_templates
+from icl_harness.problems.templates import QUOTED, is_bundled, load_templates
 from icl_harness.providers import create_provider, public_url
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Problem, Usage
 from icl_harness.rules.questions import questions_for
 from icl_harness.running.by_model import params_for, value_for
-from icl_harness.running.conflicts import given_rates, refuse_conflicts, unclear_settings
+from icl_harness.running.conflicts import (
+    given_rates,
+    refuse_conflicts,
+    refuse_oversized,
+    unclear_settings,
+)
 from icl_harness.running.held_out import only_held_out, trained_revisions
-from icl_harness.running.limits import default_limit, most_prompt_tokens
+from icl_harness.running.layout import is_left_open, layout_for
+from icl_harness.running.limits import default_limit, most_prompt_tokens, why_hopeless
 from icl_harness.running.spec import RunSpec
 
 
@@ -42,6 +49,8 @@ class Plan:
     samples: dict[Cell, int] = field(default_factory=dict)  # where that is not the spec's number
     warnings: list[str] = field(default_factory=list)
     rates: dict[str, Rates] = field(default_factory=dict)  # by model, where the user gave them
+    layouts: dict[tuple[str, str | None], ExamplesAs] = field(default_factory=dict)  # as stored
+    progress: Callable[[], None] = lambda: None  # called for each problem that is drawn
 
     def __post_init__(self) -> None:
         # What each cell has drawn, and the rest, so that a cell can grow without starting again.
@@ -65,11 +74,13 @@ class Plan:
         """`--out`, or a name that changes whenever what is asked, or of whom, does."""
         if self.spec.out is not None:
             return self.spec.out
-        cells = list(self.problems)
+        cells, templates = list(self.problems), self.used_templates
+        if is_bundled(QUOTED, self.templates):  # runs from before there was one keep their names
+            templates.pop(QUOTED, None)
         asked = [
             sorted(cell.id for cell in cells),
             {name: [source.text, source.settings] for name, source in self.sources.items()},
-            self.used_templates,
+            templates,
             {model: provider.endpoint for model, provider in self.providers.items()},
         ]
         depths = "-".join(map(str, sorted({*self.spec.depth[:1], *self.spec.depth[-1:]})))
@@ -83,6 +94,7 @@ class Plan:
         names = [STYLES[s].template if s in STYLES else "rules.jinja" for s in self.spec.style]
         if self.spec.rules == "own":
             names = ["rules.jinja", "own.jinja"]
+        names += [QUOTED] * any(self.layout_of(cell) == "quoted" for cell in self.problems)
         for name in names:
             try:
                 source = Environment().parse(self.templates.get(name, ""))
@@ -91,6 +103,10 @@ class Plan:
             for used in meta.find_referenced_templates(source):
                 names += [n for n in ([used] if used else self.templates) if n not in names]
         return {name: text for name, text in self.templates.items() if name in names}
+
+    def layout_of(self, cell: Cell) -> ExamplesAs:
+        kept = self.layouts.get((cell.model, cell.effort)) if is_left_open(cell) else None
+        return kept or layout_for(cell, self.templates)
 
     def cost(self, model: str, usage: Usage | None, in_batch: bool = False) -> float | None:
         pricing = self.rates.get(model) or self.providers[model]
@@ -149,9 +165,17 @@ class Plan:
 
         `summaries` are the model's own rules. Until they are known, a stand-in takes their place.
         """
+        drawn = self.draw(cell, count, summaries)
+        if len(drawn) < count:
+            self._note_shortage(cell, len(drawn))
+        self.problems[cell] = drawn
+        self._note_tight_limits(cell)
+
+    def draw(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> list[Problem]:
         self.providers[cell.model].check(cell)
         if summaries is not None or cell not in self._draws:
-            questions = questions_for(self.tasks[cell.task], cell, self.templates, summaries)
+            setup = cell.model_copy(update={"examples_as": self.layout_of(cell)})
+            questions = questions_for(self.tasks[cell.task], setup, self.templates, summaries)
             if cell.held_out:
                 questions = only_held_out(questions, cell, self.providers)
             self._draws[cell] = ([], iter(questions))
@@ -159,14 +183,24 @@ class Plan:
         try:
             for question in islice(questions, max(0, count - len(drawn))):
                 drawn.append(self._problem(cell, len(drawn), question))
+                self.progress()
         except LimitError as error:
             del self._draws[cell]
             fix = "lower --depth or --size"
             raise LimitError(f"{_name(cell)} is too large ({error}): {fix}") from error
-        if len(drawn) < count:
-            self._note_shortage(cell, len(drawn))
-        self.problems[cell] = drawn[:count]
-        self._note_tight_limits(cell)
+        return drawn[:count]
+
+    def keep_layouts(self, stored: Mapping[Cell, ExamplesAs]) -> None:
+        """A model goes on with the layout that a folder's replies had, whatever today's choice."""
+        planned = {cell: self.layout_of(cell) for cell in self._draws}
+        self.layouts = {(c.model, c.effort): stored[c] for c in filter(is_left_open, stored)}
+        for cell in (cell for cell in planned if planned[cell] != self.layout_of(cell)):
+            del self._draws[cell]
+            self.add(cell, len(self.problems[cell]))
+            self.warn(
+                f"{cell.model} keeps this run's examples as {self.layout_of(cell)}: to have them "
+                f"as {planned[cell]}, add --examples-as {planned[cell]}"
+            )
 
     def forget_problems(self) -> None:
         """Free their memory once the folder has them. The cells stay."""
@@ -186,7 +220,7 @@ class Plan:
 
     def _note_tight_limits(self, cell: Cell) -> None:
         tight = [p for p in self.problems[cell] if p.reference_tokens > p.max_tokens]
-        if not tight:
+        if not tight or why_hopeless(self.providers[cell.model], cell, tight):
             return
         worst = max(tight, key=lambda problem: problem.reference_tokens)
         fix = "raise --max-tokens" if cell.max_tokens else f"{cell.model} has no more room"
@@ -223,6 +257,7 @@ def _place(cell: Cell) -> str:
 
 def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
     """A plan with no cell yet. `providers` stand in for the models of those names."""
+    refuse_oversized(spec)
     tasks: dict[str, Task] = {}
     for task in map(load_task, spec.task):
         if tasks.setdefault(task.name, task) is not task:
@@ -240,10 +275,18 @@ def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -
     return plan
 
 
-def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
+def make_plan(
+    spec: RunSpec,
+    providers: Mapping[str, Provider] | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Plan:
     plan = empty_plan(spec, providers)
+    cells, drawn = list(plan.cells()), itertools.count(1)
+    plan.progress = lambda: progress(next(drawn), len(cells) * spec.problems)
+    for deepest in {cell.task: cell for cell in cells}.values():
+        plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
     skipped: dict[Cell, NoProblemError] = {}
-    for cell in plan.cells():
+    for cell in cells:
         try:
             plan.add(cell, spec.problems)
         except NoProblemError as error:
@@ -256,10 +299,35 @@ def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) ->
             needed = ceil(len(plan.problems[cell]) / len(plan.problems[source]))
             asked = spec.samples if STATING_RULES in spec.style else 0
             plan.samples[source] = max(needed, asked, plan.samples.get(source, 0))
+    _note_skipped(plan, skipped)
+    _leave_out_hopeless(plan)
+    solving = (c for c in plan.problems if not c.states_rules and c.model != "reference")
+    if spec.shots != 0 and len(set(map(plan.layout_of, solving))) > 1:
+        plan.warn(
+            "examples are quoted where a model thinks, and turns of the chat elsewhere: for the "
+            "same prompts throughout, add --examples-as quoted"
+        )
+    return plan
+
+
+def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
     for task, cells in groupby(skipped, lambda cell: cell.task):
         first, *others = cells
         if not any(cell.task == task and not cell.states_rules for cell in plan.problems):
             raise skipped[first]
         places = "; ".join(dict.fromkeys(map(_place, [first, *others])))
         plan.warn(f"skipping what {task} has no problem of: {places}")
-    return plan
+
+
+def _leave_out_hopeless(plan: Plan) -> None:
+    """Such a cell stays, with no sample, so that the folder's name does not depend on estimates."""
+    for cell, problems in plan.problems.items():
+        if why := why_hopeless(plan.providers[cell.model], cell, problems):
+            plan.samples[cell] = 0
+            message = (
+                f"{_name(cell)}, style {cell.style}, cannot succeed and is not asked ({why}): "
+                "lower --depth or --size, or set --max-tokens to ask all the same"
+            )
+            if not plan.requests:
+                raise InputError(message)
+            plan.warn(message)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from icl_harness.errors import InputError
 from icl_harness.files import read_stored
 from icl_harness.languages import Source
-from icl_harness.problems.cell import Cell
+from icl_harness.problems.cell import Cell, ExamplesAs
 from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Usage
@@ -27,6 +27,7 @@ SampleKey = tuple[str, int, int]  # cell, problem, sample
 class CellEntry(BaseModel):
     settings: Cell
     samples: int  # asked of each problem
+    examples_as: ExamplesAs = "turns"  # as sent, which the settings may leave open
 
 
 class Manifest(BaseModel):
@@ -52,7 +53,16 @@ class Sample:
 class RunFolder:
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
-        self.damaged_lines = 0
+        self.damaged_lines: set[tuple[str, int]] = set()  # files and numbers, once they are read
+
+    @property
+    def damage(self) -> str:
+        """In words, or empty."""
+        if not self.damaged_lines:
+            return ""
+        (name, number), others = min(self.damaged_lines), len(self.damaged_lines) - 1
+        more = f", with {others:,} more line(s)" if others else ""
+        return f"line {number:,} of {self.path / name} is damaged and left out{more}"
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -75,14 +85,14 @@ class RunFolder:
         """By cell id and index."""
         problems: dict[str, dict[int, Problem]] = {cell: {} for cell in self.manifest.cells}
         shared: dict[Message, Message] = {}  # a cell's examples are kept once, not once a problem
-        for row in self._rows(PROBLEMS):
+        for number, row in self._rows(PROBLEMS):
             try:
                 messages = (Message(**message) for message in row["messages"])
                 row["messages"] = tuple(shared.setdefault(m, m) for m in messages)
                 row["prefix"] = row.get("prefix") and Prefix(**_known(row["prefix"], Prefix))
                 problems[row["cell"]][row["index"]] = Problem(**_known(row, Problem))
             except (KeyError, TypeError):
-                self.damaged_lines += 1
+                self.damaged_lines.add((PROBLEMS, number))
         return problems
 
     def samples(self) -> Iterator[Sample]:
@@ -90,12 +100,12 @@ class RunFolder:
         answered: set[SampleKey] = set()
         failed: dict[SampleKey, Sample] = {}
         problems = self.problems
-        for row in self._rows(REPLIES):
+        for number, row in self._rows(REPLIES):
             try:
                 problem = problems[row["cell"]][row["problem"]]
                 sample = self._sample(problem, row)
             except (KeyError, TypeError):
-                self.damaged_lines += 1
+                self.damaged_lines.add((REPLIES, number))
                 continue
             key = (problem.cell, problem.index, sample.index)
             if key in answered:
@@ -111,12 +121,14 @@ class RunFolder:
     def open_batches(self, model: str) -> list[dict[str, Any]]:
         """Those that were submitted, or about to be, and whose results are not yet stored."""
         batches: dict[str, dict[str, Any]] = {}
-        for row in self._rows(BATCHES):
+        for _, row in self._rows(BATCHES):
             batches.setdefault(row["tag"], {}).update(row)
         return [b for b in batches.values() if b.get("model") == model and not b.get("closed")]
 
     def _sample(self, problem: Problem, row: dict[str, Any]) -> Sample:
         cell = self.manifest.cells[problem.cell].settings
+        if not isinstance(row["sample"], int) or not isinstance(row.get("text", ""), str):
+            raise TypeError
         if "error" in row:
             return Sample(cell, problem, row["sample"], Failure(row["error"]))
         row["usage"] = Usage(**_known(row["usage"], Usage)) if row.get("usage") else None
@@ -125,16 +137,17 @@ class RunFolder:
             cost = rates.cost(row["usage"], in_batch=row.get("batch", False))
         return Sample(cell, problem, row["sample"], Reply(**_known(row, Reply)), cost)
 
-    def _rows(self, name: str) -> Iterator[dict[str, Any]]:
+    def _rows(self, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
         if not (self.path / name).exists():
             return
         with (self.path / name).open("rb") as file:
-            for line in filter(bytes.strip, file):
+            for number, line in enumerate(file, 1):
                 try:
-                    yield json.loads(line)
+                    yield number, json.loads(line)
                 except ValueError:
                     # A last line with no end is a write that has not been finished.
-                    self.damaged_lines += line.endswith(b"\n")
+                    if line.endswith(b"\n") and line.strip():
+                        self.damaged_lines.add((name, number))
 
 
 _FIELDS = {record: [f.name for f in fields(record)] for record in (Prefix, Problem, Reply, Usage)}

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
+import os
 import re
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -12,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from icl_harness.errors import InputError
-from icl_harness.files import write_atomically
+from icl_harness.files import read_text, write_atomically
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.base import Request
 from icl_harness.records import Failure, Reply
@@ -38,38 +40,89 @@ class RunWriter(RunFolder):
         super().__init__(path)
         self._resources = ExitStack()
 
+    @property
+    def exists(self) -> bool:
+        return os.access(self.path, os.F_OK)  # `Path.exists` raises for an unusable name
+
     def __enter__(self) -> RunWriter:
         path = self.path
-        if path.is_file():
+        if self.exists and path.is_file():
             raise InputError(f"{path} is a file: give --out a folder")
-        path.mkdir(parents=True, exist_ok=True)
         with ExitStack() as resources:
             try:
+                path.mkdir(parents=True, exist_ok=True)
                 resources.enter_context(FileLock(path / _LOCK, timeout=0))
             except Timeout:
                 raise InputError(f"another process is running in {path}: wait for it") from None
+            except OSError as error:
+                in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+                cause = "a file is in the way" if in_the_way else error.strerror
+                raise InputError(f"cannot write in {path} ({cause}): change --out") from error
             if not (path / MANIFEST).exists():
                 if any(file.stat().st_size for file in path.glob("*.jsonl")):
                     raise InputError(f"{path} has files, but no {MANIFEST}: choose another --out")
                 self.manifest = Manifest()
             self.manifest  # noqa: B018 - a folder in a newer format is refused before it is touched
-            self._problem_journal, self._reply_journal = (
-                Journal(path / PROBLEMS),
-                Journal(path / REPLIES),
-            )
-            resources.callback(self._problem_journal.close)
-            resources.callback(self._reply_journal.close)
+            self._open_journals()
+            resources.callback(self._close_journals)
             self._resources = resources.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._resources.close()
 
+    def _open_journals(self) -> None:
+        self._problem_journal = Journal(self.path / PROBLEMS)
+        self._reply_journal = Journal(self.path / REPLIES)
+
+    def _close_journals(self) -> None:
+        with closing(self._problem_journal):
+            self._reply_journal.close()
+
     def refuse_other_experiment(self, plan: Plan) -> None:
-        """Replies are reused only for the very question that they answered."""
+        """Replies are reused only for the very question that they answered.
+
+        Cells that have none make way, so that a flag can be corrected.
+        """
+        if not (changed := self._changes(plan)):
+            return
+        has_same_files = self.manifest.tasks == plan.sources and self._has_templates_of(plan)
+        kept = {cell.id for cell in plan.problems if has_same_files}
+        outdated = self.manifest.cells.keys() - kept
+        if not outdated or self._may_have_replies(outdated):
+            raise InputError(
+                f"{self.path} holds a run with another {', '.join(changed).replace('_', '-')}: "
+                "choose another --out, or repeat that run's command to resume it"
+            )
+        self._forget(outdated)
+
+    def _may_have_replies(self, cells: set[str]) -> bool:
+        models = {self.manifest.cells[cell].settings.model for cell in cells}
+        stored = (s.problem.cell in cells and isinstance(s.outcome, Reply) for s in self.samples())
+        return any(stored) or bool(self.damaged_lines) or any(map(self.open_batches, models))
+
+    def _forget(self, cells: set[str]) -> None:
+        self._close_journals()
+        try:
+            for name in (REPLIES, PROBLEMS):
+                rows = (row for _, row in self._rows(name) if row["cell"] not in cells)
+                write_atomically(self.path / name, (f"{json.dumps(r)}\n".encode() for r in rows))
+        finally:
+            self._open_journals()
+        manifest = self.manifest
+        for cell in cells:
+            del manifest.cells[cell], self.problems[cell]
+        models = {entry.settings.model for entry in manifest.cells.values()}
+        manifest.endpoints = {m: url for m, url in manifest.endpoints.items() if m in models}
+
+    def _has_templates_of(self, plan: Plan) -> bool:
+        stored, used = self.manifest.templates, plan.used_templates
+        return all(stored.get(name, text) == text for name, text in used.items())
+
+    def _changes(self, plan: Plan) -> list[str]:
         stored = [entry.settings for entry in self.manifest.cells.values()]
         if not stored:
-            return
+            return []
         changed = [
             name
             for name in Cell.model_fields
@@ -77,16 +130,7 @@ class RunWriter(RunFolder):
         ]
         if self.manifest.tasks != plan.sources and not changed:
             changed = ["task file"]
-        if (
-            any(self.manifest.templates.get(n) != text for n, text in plan.used_templates.items())
-            and not changed
-        ):
-            changed.append("template")
-        if changed:
-            raise InputError(
-                f"{self.path} holds a run with another {', '.join(changed).replace('_', '-')}: "
-                "choose another --out, or repeat that run's command to resume it"
-            )
+        return changed or ["template"] * (not self._has_templates_of(plan))
 
     def record_plan(self, plan: Plan) -> None:
         """Store the cells and problems that are new. Stored problems stay as they were sent."""
@@ -100,15 +144,18 @@ class RunWriter(RunFolder):
                 )
         manifest.spec = plan.spec.stored()
         plan.rates = manifest.prices = manifest.prices | plan.rates
+        earlier = manifest.tasks
         manifest.tasks, manifest.templates = plan.sources, plan.used_templates
         manifest.packages = manifest.packages or _package_versions()
         for cell in plan.problems:
-            entry = manifest.cells.setdefault(cell.id, CellEntry(settings=cell, samples=0))
+            new_entry = CellEntry(settings=cell, samples=0, examples_as=plan.layout_of(cell))
+            entry = manifest.cells.setdefault(cell.id, new_entry)
             entry.samples = max(entry.samples, plan.samples_of(cell))
         write_atomically(self.path / MANIFEST, manifest.model_dump_json(indent=2))
         for name, task in plan.tasks.items():
             file = self.path / (re.sub(r"\W", "_", name) + task.source.suffix)
-            if not file.exists():
+            is_outdated = name in earlier and earlier[name].text != task.source.text
+            if not file.exists() or (is_outdated and read_text(file) == earlier[name].text):
                 write_atomically(file, task.source.text)
         for cell, drawn in plan.problems.items():
             stored = self.problems.setdefault(cell.id, {})

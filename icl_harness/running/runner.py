@@ -84,9 +84,11 @@ class Runner:
                     stack.push_async_callback(provider.close)
 
         async with stack:
-            if not plan.folder.exists():  # a missing key then leaves no empty run behind
+            writer = RunWriter(plan.folder)
+            if not writer.exists:  # a missing key then leaves no empty run behind
                 await open_models(plan.providers)
-            writer = stack.enter_context(RunWriter(plan.folder))
+            stack.enter_context(writer)
+            plan.keep_layouts({e.settings: e.examples_as for e in writer.manifest.cells.values()})
             take_over(writer)
             yield cls(plan, writer, observer, open_models)
 
@@ -118,7 +120,16 @@ class Runner:
                         yield Request(self.plan.tasks[cell.task], cell, problem, sample)
 
     def _count_missing(self) -> dict[str, int]:
-        return {model: sum(1 for _ in self.missing(model)) for model in self.plan.providers}
+        """In a time that grows with what is stored, and not with what is still to come."""
+        plan, counts = self.plan, dict.fromkeys(self.plan.providers, 0)
+        asked = {c.id: (c.model, len(ps), plan.samples_of(c)) for c, ps in plan.problems.items()}
+        for model, problems, samples in asked.values():
+            counts[model] += problems * samples
+        for cell, problem, sample in self._answered:
+            model, problems, samples = asked.get(cell, ("", 0, 0))
+            if problem < problems and sample < samples:
+                counts[model] -= 1
+        return counts
 
     async def ask_for_missing(self) -> Ending:
         plan, observer = self.plan, self.observer

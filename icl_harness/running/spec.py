@@ -13,7 +13,10 @@ from icl_harness.running import by_model
 
 T = TypeVar("T")
 
-MAX_SIZE = 1_000_000
+MAX_SIZE = 100_000
+MAX_SHOTS = 10_000
+MAX_PROBLEMS = MAX_SAMPLES = 10_000_000
+MAX_CONCURRENCY = 100_000
 
 
 def _distinct_items(given: Any) -> Any:
@@ -49,6 +52,7 @@ class RunSpec(PromptOptions):
     task: Several[str] = Field(min_length=1)
     depth: Annotated[tuple[Depth, ...], BeforeValidator(read_depths)] = ()
     size: Annotated[tuple[PositiveInt, ...], BeforeValidator(_read_sizes)] = ()
+    shots: int | None = Field(default=None, ge=0, le=MAX_SHOTS)
     model: Several[str] = Field(default=(DEFAULT_MODEL,), min_length=1)
     style: Several[Annotated[str, AfterValidator(known_style)]] = Field(
         default=("trace",), min_length=1
@@ -63,10 +67,10 @@ class RunSpec(PromptOptions):
     held_out: bool = False
 
     # These say how much is asked, and how, but not what: changing them resumes the same run.
-    problems: PositiveInt = 20
-    samples: PositiveInt = 5
+    problems: int = Field(default=20, ge=1, le=MAX_PROBLEMS)
+    samples: int = Field(default=5, ge=1, le=MAX_SAMPLES)
     api_key_env: ByModel = ()
-    concurrency: PositiveInt | None = None
+    concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
     timeout: float = Field(default=Connection.timeout, gt=0, allow_inf_nan=False)
     budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     price: Annotated[tuple[str, ...], BeforeValidator(by_model.read_prices)] = ()

@@ -81,7 +81,7 @@ def test_a_folder_overrides_a_template(quick_cli, own_template):
     [
         ("{{ exampels }} {{ problem }}", "'exampels' is undefined"),
         ("\n{% for %}", "trace.jinja, line 2"),
-        ("{{ problem }} Go on.", "at the end"),
+        ("{{ problem }} and {{ problem }}", "once"),
         ("{% call message('robot') %}{{ problem }}{% endcall %}", "no role"),
         ("Hello {% call message('user') %}{{ problem }}{% endcall %}", "outside its message"),
         ("{{ rules.__class__.__mro__ }}{{ problem }}", "unsafe"),
