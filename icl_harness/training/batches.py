@@ -41,9 +41,10 @@ class Batches:
         self.by_share = np.cumsum([0, *shares])
         self.by_share_of_a_length = np.cumsum([0, *(shares / self.paddings)])
 
-    def draw(self, size: int, random: np.random.Generator) -> Batch:
-        """Pick a padded length, then examples among those that can be padded to it."""
-        first = self.by_share.searchsorted(random.uniform(0, self.by_share[-1]), "right") - 1
+    def draw(self, size: int, random: np.random.Generator, reach: float = 1) -> Batch:
+        """Pick a padded length, from the shortest `reach` of the data, then examples to fill it."""
+        share = random.uniform(0, reach * self.by_share[-1])
+        first = self.by_share.searchsorted(share, "right") - 1
         length = self.lengths[first] + random.integers(self.paddings[first])
         low = 0 if length <= self.pad_to else self.lengths.searchsorted(length)
         high = self.lengths.searchsorted(length, "right")

@@ -69,6 +69,11 @@ class Optimizer(Strict):
     weight_decay: float = Field(default=0.01, ge=0)
     muon: bool = False  # for the matrices inside the layers, in place of AdamW
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    curriculum: float = Field(default=0, ge=0, le=1)  # the share of the steps that it lasts
+
+    def reach_at(self, step: int) -> float:
+        """The share of the data, shortest first, that a step draws from."""
+        return min(0.1 + 0.9 * step / (self.steps * self.curriculum), 1) if self.curriculum else 1
 
     def rate_at(self, step: int, width: int) -> float:
         """Steps count from 1."""

@@ -183,7 +183,8 @@ def _fit(
         if card.network.pretrained:
             torch.manual_seed(random.integers(2**62))  # for dropout
         rate = settings.rate_at(step, card.network.width)
-        losses.append(learner.learn(batches.draw(settings.batch, random), rate))
+        batch = batches.draw(settings.batch, random, settings.reach_at(step))
+        losses.append(learner.learn(batch, rate))
         if not math.isfinite(losses[-1]):
             raise InputError(f"the loss is {losses[-1]} at step {step}: lower optimizer.rate")
         watch(step, settings.steps, losses[-1])

@@ -112,3 +112,17 @@ def test_the_papers_schedule():
     for step in (1, 3_999, 4_000, 50_000):
         expected = 0.1 * 128**-0.5 * min(step**-0.5, step * 4_000**-1.5)
         assert schedule.rate_at(step, 128) == pytest.approx(expected)
+
+
+def test_a_curriculum_starts_with_the_shortest_and_ends_with_all():
+    data, optimizer = {"count": 63, "held_out": 0}, {"steps": 100, "curriculum": 0.5}
+    recipe, dataset = prepare("succ-small", data=data, language={"pad_to": 0}, optimizer=optimizer)
+    batches = Batches(dataset.train, create_card(recipe, dataset), recipe.data)
+
+    def lengths(step):
+        reach, random = recipe.optimizer.reach_at(step), np.random.default_rng(0)
+        return {batches.draw(1, random, reach).source.shape[1] for _ in range(500)}
+
+    assert lengths(0) == {1, 2, 3}
+    assert lengths(15) == {1, 2, 3, 4, 5}
+    assert lengths(50) == lengths(100) == {1, 2, 3, 4, 5, 6}
