@@ -15,6 +15,7 @@ from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
 from icl_harness.results.labels import Labelled, label_cells, label_names, runs_of
 from icl_harness.results.metrics import how_telling, load_results
+from icl_harness.results.paired import Comparison, between_models, compare
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import dollars
 
@@ -24,7 +25,18 @@ _LINES_AROUND, _LINE_LENGTH = 6, 400
 
 
 def show_run(folder: Path) -> None:
-    show_results(label_cells([load_results(folder)]))
+    cells = label_cells([load_results(folder)])
+    show_results(cells)
+    if len({cell.model for cell in cells}) > 1:
+        show_comparisons(compare(cells))
+
+
+def show_comparisons(comparisons: Sequence[Comparison]) -> None:
+    if comparisons := between_models(comparisons):
+        from icl_harness.reporting.comparisons import comparison_table  # loads matplotlib
+
+        print()
+        print_table(comparison_table(comparisons, ["1"]))
 
 
 def show_findings(findings: Sequence[Finding]) -> None:

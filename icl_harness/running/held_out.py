@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from icl_harness.errors import InputError
-from icl_harness.problems.cell import Cell
 from icl_harness.problems.questions import Question
 from icl_harness.providers.base import Provider
 
@@ -20,11 +19,8 @@ def trained_revisions(providers: Mapping[str, Provider]) -> str:
 
 
 def only_held_out(
-    questions: Iterable[Question], cell: Cell, providers: Mapping[str, Provider]
+    questions: Iterable[Question], providers: Mapping[str, Provider]
 ) -> Iterator[Question]:
-    for provider in providers.values():
-        if provider.holds_out:
-            provider.check(cell)  # it could not read the problems of another task or notation
     tests = [provider.holds_out for provider in providers.values() if provider.holds_out]
     misses = 0
     for question in questions:

@@ -172,12 +172,14 @@ class Plan:
         self._note_tight_limits(cell)
 
     def draw(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> list[Problem]:
-        self.providers[cell.model].check(cell)
+        for model, provider in self.providers.items():
+            if model == cell.model or provider.holds_out:  # a checkpoint sets every cell's options
+                provider.check(cell)
         if summaries is not None or cell not in self._draws:
             setup = cell.model_copy(update={"examples_as": self.layout_of(cell)})
             questions = questions_for(self.tasks[cell.task], setup, self.templates, summaries)
             if cell.held_out:
-                questions = only_held_out(questions, cell, self.providers)
+                questions = only_held_out(questions, self.providers)
             self._draws[cell] = ([], iter(questions))
         drawn, questions = self._draws[cell]
         try:

@@ -24,9 +24,7 @@ def command(
     ] = None,
 ) -> None:
     """Score stored runs, and compare them. This calls no model."""
-    from icl_harness.cli.results import show_findings, show_results
-    from icl_harness.cli.text_table import print_table
-    from icl_harness.reporting.comparisons import comparison_table
+    from icl_harness.cli.results import show_comparisons, show_findings, show_results
     from icl_harness.reporting.parts import findings
     from icl_harness.results import paired
     from icl_harness.results.labels import label_cells
@@ -67,9 +65,7 @@ def command(
         return
     show_findings(findings(cells))
     show_results(cells)
-    if comparisons := paired.between_models(comparisons):
-        print()
-        print_table(comparison_table(comparisons, ["1"]))
+    show_comparisons(comparisons)
 
 
 def _check_destinations(html: Path | None, *folders: Path | None) -> None:
