@@ -58,7 +58,9 @@ def validating(source: str = "", *, as_flags: bool = False) -> Iterator[None]:
         where = ".".join(part for part in first["loc"] if isinstance(part, str))
         if where and as_flags:
             where = f"--{where.replace('_', '-')}"
-        raise InputError(": ".join(filter(None, [source, where, _cause(first)]))) from error
+        cause = _cause(first)
+        parts = [source, "" if cause.startswith(f"{where} ") else where, cause]
+        raise InputError(": ".join(filter(None, parts))) from error
 
 
 def _cause(complaint: Any) -> str:

@@ -47,6 +47,7 @@ def test_depths_and_sizes_are_one_run(quick_cli, tmp_path):
         (["--size", "1-999999999"], "--size: the greatest size"),
         (["--size", 0], "--size: give more than 0"),
         (["--max-tokens", 0], "--max-tokens: give more than 0, not `0`"),
+        (["--problems", "1e3"], "--problems: give a whole number, not `1e3`"),
         (["--temperature", "nan"], "--temperature: give"),
         (["--shape", "round"], "--shape: give random, full, left or right, not `round`"),
         (["--prompts", "nowhere"], "nowhere is missing: give --prompts a folder"),
