@@ -38,7 +38,7 @@ class Prefix:
     text: str
     lines: int
     lines_left: int  # of the trace or the reply that it was cut from
-    leads_to: Sequence[str] = ()  # the answer after the planted fault, or that of the whole reply
+    leads_to: Sequence[str] = field(default=(), hash=False)  # the fault's answer, or the reply's
     fault: ErrorKind | None = None
     sample: int | None = None  # which of the problem's replies was cut
     is_thinking: bool = False
@@ -56,7 +56,7 @@ class Problem:
     reference_tokens: int  # a generous estimate of the reference reply's length
     max_tokens: int
     calls: int | None = field(default=None, kw_only=True)  # the size of its call tree, if known
-    prefix: Prefix | None = field(default=None, kw_only=True, hash=False)
+    prefix: Prefix | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,10 +8,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from typer import Exit
+
 from icl_harness.cli.console import say
-from icl_harness.cli.progress import ProgressBar
+from icl_harness.cli.dry_run import describe
+from icl_harness.cli.options import Flags
+from icl_harness.cli.progress import ProgressBar, drawing
+from icl_harness.cli.ray_options import ray_address
 from icl_harness.running.budget import BudgetReached
-from icl_harness.running.plan import Plan
+from icl_harness.running.cluster import on_cluster
+from icl_harness.running.plan import Plan, filled
 from icl_harness.running.runner import execute
 
 T = TypeVar("T")
@@ -42,6 +48,22 @@ def _show_results(folder: Path) -> None:
     from icl_harness.cli.results import show_run  # a run that stops at once never loads pandas
 
     show_run(folder)
+
+
+def plan_and_run(
+    flags: Flags, address: str | None, start: Callable[[Path | None, Flags], Plan]
+) -> None:
+    """`start` makes an empty plan from the config file and the flags that are settings."""
+    cluster, dry_run = ray_address(flags.pop("ray", False), address), flags.pop("dry_run", False)
+    plan = start(flags.pop("config", None), flags)
+    with drawing() as progress:
+        filled(plan, progress)
+    if dry_run:
+        describe(plan)
+        return
+    with on_cluster(plan, cluster):
+        status = carry_out(plan)
+    raise Exit(status)
 
 
 def carry_out(plan: Plan, show: Callable[[Path], None] = _show_results) -> int:

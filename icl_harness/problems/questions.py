@@ -13,7 +13,7 @@ from icl_harness.problems.cell import Setup
 from icl_harness.problems.style import Style
 from icl_harness.problems.task import Task
 from icl_harness.problems.templates import QUOTED, TURNS, Renderer
-from icl_harness.records import Message
+from icl_harness.records import Message, Prefix
 
 _PLACEHOLDER = "\x01problem\x01"
 _EXAMPLE_SPARE = 3
@@ -40,6 +40,8 @@ class Question:
     messages: tuple[Message, ...]
     reference_tokens: int
     calls: int | None = None
+    prefix: Prefix | None = None
+    max_tokens: int | None = None  # in the place of the default limit
 
 
 def shots_of(task: Task, setup: Setup) -> int:

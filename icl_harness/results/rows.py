@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from icl_harness.records import Reply, Thinking
 from icl_harness.replies.markup import split_lines
 from icl_harness.replies.thinking import Parts, split_thinking
+from icl_harness.results.continuations import Continued
 from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.scoring import Scored
 
@@ -34,6 +35,10 @@ class SampleRow(NamedTuple):
     answer: str | None = None
     fresh_errors: int = 0
     inherited_errors: int = 0
+    outcome: str | None = None  # these are of a reply that was begun for the model
+    went_back: bool | None = None
+    same_answer: bool | None = None
+    went_on: bool | None = None
     thinking_claims: int | None = None  # None if there is no thinking
     thinking_false_claims: int | None = None
     thinking_lines_unread: int | None = None
@@ -90,6 +95,13 @@ def sample_row(scored: Scored) -> SampleRow:
         fresh_errors=verdict.fresh_errors,
         inherited_errors=verdict.inherited_errors,
     )
+    if isinstance(verdict, Continued):
+        row = row._replace(
+            outcome=verdict.outcome,
+            went_back=verdict.went_back,
+            same_answer=verdict.same_answer,
+            went_on=verdict.went_on or bool(reply.usage and reply.usage.thinking),  # unseen
+        )
     if verdict.thinking is not None:
         row = row._replace(**_thinking_columns(verdict.thinking, thinking, reply))
     return _overruled(row._replace(grade=scored.grade)) if scored.human else row

@@ -34,7 +34,8 @@ class Scored:
     @property
     def automatic_grade(self) -> str:
         if self.verdict is not None:
-            return self.verdict.error.kind if self.verdict.error else "correct"
+            unnamed = "correct" if self.verdict.answer_correct else "incorrect"
+            return self.verdict.error.kind if self.verdict.error else unnamed
         return self.rules.grade if self.rules else UNSURE
 
     @property

@@ -16,7 +16,8 @@ from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.task import Task
-from icl_harness.records import Finish, Reply, Verdict
+from icl_harness.records import Finish, Prefix, Reply, Verdict
+from icl_harness.results.continuations import check_continuation
 from icl_harness.running.run_folder import REPLIES, RunFolder, Sample
 
 Outcome = Verdict | str | None  # a text names the limit that a reply is past; None has no trace
@@ -32,6 +33,7 @@ class _Question(NamedTuple):
     text: str
     finish: Finish
     thinking: str
+    prefix: Prefix | None
 
 
 class _Job(NamedTuple):
@@ -100,7 +102,8 @@ def _question(sample: Sample) -> _Question | None:
     problem, reply = sample.problem, sample.outcome
     if not isinstance(reply, Reply):
         return None
-    return _Question(problem.input, problem.cell, reply.text, reply.finish, reply.thinking)
+    said = (reply.text, reply.finish, reply.thinking)
+    return _Question(problem.input, problem.cell, *said, problem.prefix)
 
 
 def _judge(job: _Job) -> list[Outcome]:
@@ -113,12 +116,16 @@ def _judge(job: _Job) -> list[Outcome]:
         return task.read_term(problem, notation), notation
 
     found: dict[_Question | None, Outcome] = {None: None}
-    for question in sorted(set(filter(None, job.questions))):
-        problem, name, text, finish, thinking = question
+    for question in sorted(set(filter(None, job.questions)), key=lambda own: own[:2]):
+        problem, name, text, finish, thinking, prefix = question
         try:
             term, notation = read(name, problem)
-            style = job.cells[name][1].style
-            found[question] = check_reply(term, text, notation, style, finish, thinking)
+            cell = job.cells[name][1]
+            if prefix is None:
+                found[question] = check_reply(term, text, notation, cell.style, finish, thinking)
+            else:
+                reply = Reply(text, finish=finish, thinking=thinking)
+                found[question] = check_continuation(term, reply, notation, cell, prefix)
         except LimitError as error:
             found[question] = str(error)
     return [found[question] for question in job.questions]

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
@@ -12,19 +12,21 @@ from icl_harness.providers import split_model
 from icl_harness.running.by_model import split, split_param
 from icl_harness.running.spec import RunSpec
 
+S = TypeVar("S", bound=RunSpec)
+
 CONFIG_VERSION = 1
 
 
-def read_spec(config: Path | None, flags: dict[str, Any]) -> RunSpec:
+def read_spec(config: Path | None, flags: dict[str, Any], kind: type[S] = RunSpec) -> S:  # type: ignore[assignment]
     """The flags override the file."""
-    settings = _read_config(config) if config else {}
+    settings = _read_config(config, kind) if config else {}
     if "task" not in settings | flags:
         raise InputError("give --task, such as inorder: `icl-harness tasks` lists them")
     with validating(as_flags=True):
-        spec = RunSpec.model_validate(settings | flags)
+        spec = kind.model_validate(settings | flags)
         if not settings:
             return spec
-        filed = RunSpec.model_validate({"task": "any"} | settings)
+        filed = kind.model_validate({"task": "any"} | settings)
     kept = {
         name: tuple(s for s in getattr(filed, name) if _still_holds(name, s, filed, spec))
         for name in ("base_url", "api_key_env", "top_p", "param", "price")
@@ -48,7 +50,7 @@ def _servers(spec: RunSpec, model: str) -> set[str]:
     return {spec.connection(m).base_url or split_model(m)[0] for m in models}
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def _read_config(path: Path, kind: type[RunSpec]) -> dict[str, Any]:
     try:
         written = tomllib.loads(read_text(path).replace("\xa0", " "))  # as pasted from a page
     except tomllib.TOMLDecodeError as error:
@@ -58,8 +60,8 @@ def _read_config(path: Path) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for key, value in written.items():
         name = key.lower().replace("-", "_")
-        if name not in RunSpec.model_fields:
-            close = difflib.get_close_matches(name, RunSpec.model_fields, 1)
+        if name not in kind.model_fields:
+            close = difflib.get_close_matches(name, kind.model_fields, 1)
             fix = f"did you mean {close[0]}?" if close else "keys are flags of `run`, in no table"
             raise InputError(f"{path} has no setting `{key}`: {fix}")
         if name in settings:
@@ -68,7 +70,7 @@ def _read_config(path: Path) -> dict[str, Any]:
             raise InputError(f"{path}: {key} is not true or false: write it as for its flag")
         settings[name] = value
     with validating(str(path)):
-        spec = RunSpec.model_validate({"task": "any"} | settings)
+        spec = kind.model_validate({"task": "any"} | settings)
 
     def beside(file: str | Path) -> Path:
         return path.parent / Path(file).expanduser()

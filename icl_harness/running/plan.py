@@ -3,10 +3,11 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from itertools import groupby, islice, product
 from math import ceil
 from pathlib import Path
+from typing import Self
 
 from jinja2 import Environment, TemplateError, meta
 
@@ -56,6 +57,11 @@ class Plan:
         # What each cell has drawn, and the rest, so that a cell can grow without starting again.
         self._draws: dict[Cell, tuple[list[Problem], Iterator[Question]]] = {}
 
+    @classmethod
+    def of(cls, plan: "Plan") -> Self:
+        """An empty plan, as one of this kind."""
+        return cls(**{own.name: getattr(plan, own.name) for own in fields(plan)})
+
     @property
     def requests(self) -> int:
         return sum(
@@ -65,6 +71,9 @@ class Plan:
     @property
     def sources(self) -> dict[str, Source]:
         return {name: task.source for name, task in self.tasks.items()}
+
+    def problems_of(self, cell: Cell) -> int:
+        return self.spec.problems
 
     def samples_of(self, cell: Cell) -> int:
         return self.samples.get(cell, self.spec.samples)
@@ -88,13 +97,16 @@ class Plan:
         label = re.sub(r"[^\w.]+", "-", "-".join(filter(None, words)))
         return Path("runs") / f"{label[:80]}-{digest(asked)}"
 
-    @property
-    def used_templates(self) -> dict[str, str]:
-        """Those of the run's styles, and all that they extend or include. No other one matters."""
+    def template_names(self) -> list[str]:
         names = [STYLES[s].template if s in STYLES else "rules.jinja" for s in self.spec.style]
         if self.spec.rules == "own":
             names = ["rules.jinja", "own.jinja"]
-        names += [QUOTED] * any(self.layout_of(cell) == "quoted" for cell in self.problems)
+        return names + [QUOTED] * any(self.layout_of(cell) == "quoted" for cell in self.problems)
+
+    @property
+    def used_templates(self) -> dict[str, str]:
+        """Those of the run's styles, and all that they extend or include. No other one matters."""
+        names = self.template_names()
         for name in names:
             try:
                 source = Environment().parse(self.templates.get(name, ""))
@@ -171,16 +183,17 @@ class Plan:
         self.problems[cell] = drawn
         self._note_tight_limits(cell)
 
+    def questions(self, cell: Cell, summaries: Sequence[str] | None = None) -> Iterator[Question]:
+        setup = cell.model_copy(update={"examples_as": self.layout_of(cell)})
+        questions = questions_for(self.tasks[cell.task], setup, self.templates, summaries)
+        return only_held_out(questions, self.providers) if cell.held_out else questions
+
     def draw(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> list[Problem]:
         for model, provider in self.providers.items():
             if model == cell.model or provider.holds_out:  # a checkpoint sets every cell's options
                 provider.check(cell)
         if summaries is not None or cell not in self._draws:
-            setup = cell.model_copy(update={"examples_as": self.layout_of(cell)})
-            questions = questions_for(self.tasks[cell.task], setup, self.templates, summaries)
-            if cell.held_out:
-                questions = only_held_out(questions, self.providers)
-            self._draws[cell] = ([], iter(questions))
+            self._draws[cell] = ([], self.questions(cell, summaries))
         drawn, questions = self._draws[cell]
         try:
             for question in islice(questions, max(0, count - len(drawn))):
@@ -214,11 +227,10 @@ class Plan:
             self.warnings.append(warning)
 
     def _problem(self, cell: Cell, index: int, question: Question) -> Problem:
-        limit = cell.max_tokens or default_limit(self.providers[cell.model], question, cell)
-        asked = (question.input, question.answer, question.messages)
-        return Problem(
-            cell.id, index, *asked, question.reference_tokens, limit, calls=question.calls
-        )
+        limit = cell.max_tokens or question.max_tokens
+        limit = limit or default_limit(self.providers[cell.model], question, cell)
+        asked = (question.input, question.answer, question.messages, question.reference_tokens)
+        return Problem(cell.id, index, *asked, limit, calls=question.calls, prefix=question.prefix)
 
     def _note_tight_limits(self, cell: Cell) -> None:
         tight = [p for p in self.problems[cell] if p.reference_tokens > p.max_tokens]
@@ -257,11 +269,13 @@ def _place(cell: Cell) -> str:
     return ", ".join(f"{name} {level}" for name, level in levels.items() if level is not None)
 
 
-def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
-    """A plan with no cell yet. `providers` stand in for the models of those names."""
+def empty_plan(
+    spec: RunSpec, providers: Mapping[str, Provider] | None = None, loaded: Sequence[Task] = ()
+) -> Plan:
+    """A plan with no cell yet. `providers` stand in for models, and `loaded` for the tasks."""
     refuse_oversized(spec)
     tasks: dict[str, Task] = {}
-    for task in map(load_task, spec.task):
+    for task in loaded or map(load_task, spec.task):
         if tasks.setdefault(task.name, task) is not task:
             raise InputError(f"two different tasks are called {task.name}: rename one file")
     own, warnings = providers or {}, unclear_settings(spec)
@@ -277,20 +291,21 @@ def empty_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -
     return plan
 
 
-def make_plan(
-    spec: RunSpec,
-    providers: Mapping[str, Provider] | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Plan:
-    plan = empty_plan(spec, providers)
-    cells, drawn = list(plan.cells()), itertools.count(1)
-    plan.progress = lambda: progress(next(drawn), len(cells) * spec.problems)
+def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
+    return filled(empty_plan(spec, providers))
+
+
+def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total: None) -> Plan:
+    """The plan, with all its cells and their problems."""
+    spec, cells, drawn = plan.spec, list(plan.cells()), itertools.count(1)
+    total = sum(map(plan.problems_of, cells))
+    plan.progress = lambda: progress(next(drawn), total)
     for deepest in {cell.task: cell for cell in cells}.values():
         plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
     skipped: dict[Cell, NoProblemError] = {}
     for cell in cells:
         try:
-            plan.add(cell, spec.problems)
+            plan.add(cell, plan.problems_of(cell))
         except NoProblemError as error:
             if not spec.size or cell.states_rules:
                 raise

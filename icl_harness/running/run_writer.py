@@ -17,7 +17,7 @@ from icl_harness.errors import InputError
 from icl_harness.files import read_text, write_atomically
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.base import Request
-from icl_harness.records import Failure, Reply
+from icl_harness.records import Failure, Problem, Reply
 from icl_harness.running.journal import Journal, as_json
 from icl_harness.running.plan import Plan
 from icl_harness.running.run_folder import (
@@ -159,8 +159,8 @@ class RunWriter(RunFolder):
                 write_atomically(file, task.source.text)
         for cell, drawn in plan.problems.items():
             stored = self.problems.setdefault(cell.id, {})
-            known = {problem.input for problem in stored.values()}
-            new = (problem for problem in drawn if problem.input not in known)
+            known = set(map(_identity, stored.values()))
+            new = (problem for problem in drawn if _identity(problem) not in known)
             for index in (index for index in range(len(drawn)) if index not in stored):
                 stored[index] = replace(next(new), index=index)
                 self._problem_journal.append(stored[index])
@@ -181,6 +181,11 @@ class RunWriter(RunFolder):
     def sync(self) -> None:
         self._problem_journal.sync()
         self._reply_journal.sync()
+
+
+def _identity(problem: Problem) -> tuple[str, int | None]:
+    """Where replies are cut, one input has a problem for each of them."""
+    return problem.input, problem.prefix and problem.prefix.sample
 
 
 def _package_versions() -> dict[str, str]:
