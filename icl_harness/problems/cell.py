@@ -87,6 +87,10 @@ class Intervention(Strict):
     is_twin: bool = False  # the same lines, with no fault
     source: str | None = None  # stands for the run whose replies are cut
 
+    def __str__(self) -> str:
+        what = "cut" if self.source else f"twin of {self.plant}" if self.is_twin else self.plant
+        return f"{what} at {self.at:g} as {self.prefix_as}"
+
 
 class Cell(Setup):
     model: str

@@ -46,17 +46,13 @@ class DepthAndLength:
 def depth_and_length(cells: Sequence[Labelled]) -> list[DepthAndLength]:
     """A fit for each model that met more than one depth and more than one size."""
     both = [c for c in cells if None not in (c.summary["depth"], c.summary["size"])]
-    both = [cell for cell in both if len(cell.samples) and not cell.is_ceiling]
+    both = [cell for cell in both if len(cell.samples) and cell.is_ordinary and not cell.is_ceiling]
+    groups = grouped(both, lambda cell: (cell.task, cell.style, cell.series_over("size")))
     return [
         _fit(label, own)
-        for (_, _, label), own in grouped(both, lambda c: (c.task, c.style, _label(c))).items()
+        for (_, _, label), own in groups.items()
         if all(len({cell.summary[name] for cell in own}) > 1 for name in ("depth", "size"))
     ]
-
-
-def _label(cell: Labelled) -> str:
-    settings = (f"{name} {value}" for name, value in cell.settings.items() if name != "size")
-    return ", ".join([cell.model, *settings])
 
 
 def _fit(label: str, cells: list[Labelled]) -> DepthAndLength:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from icl_harness.checking.styles import STYLE_NAMES, STYLES
-from icl_harness.problems.cell import Cell
+from icl_harness.problems.cell import Cell, Intervention
 from icl_harness.results.metrics import Results
 
 T = TypeVar("T")
@@ -61,7 +61,12 @@ class Labelled:
     @property
     def series(self) -> str:
         """Cells of one task and style with the same series form a curve."""
-        return ", ".join([self.model, *(f"{n} {value}" for n, value in self.settings.items())])
+        return self.series_over()
+
+    def series_over(self, varied: str = "") -> str:
+        """The same for all the cells that differ in this setting alone."""
+        settings = (f"{name} {value}" for name, value in self.settings.items() if name != varied)
+        return ", ".join([self.model, *settings])
 
     @property
     def name(self) -> str:
@@ -78,7 +83,7 @@ class Labelled:
 
 def _family(cell: Cell) -> tuple[bool, ...]:
     """Each has settings of its own, and shares no figure with the others."""
-    return (cell.states_rules,)
+    return cell.states_rules, cell.intervention is not None
 
 
 def label_cells(runs: Sequence[Results]) -> list[Labelled]:
@@ -128,6 +133,8 @@ def _short_names(models: Iterable[str]) -> dict[str, str]:
 def show(setting: Any) -> str:
     if setting in (None, []):
         return "–"
+    if isinstance(setting, dict):
+        return str(Intervention(**setting))
     if isinstance(setting, list):
         return (" " if isinstance(setting[0], str) else "..").join(map(str, setting))
     return str(setting)

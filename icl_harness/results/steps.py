@@ -22,7 +22,7 @@ class Share(NamedTuple):
         return self.events / self.total
 
 
-def _share(samples: pd.DataFrame, events: pd.Series, chances: pd.Series) -> Share | None:
+def share(samples: pd.DataFrame, events: pd.Series, chances: pd.Series) -> Share | None:
     """Replies to one problem are much alike, so for the interval they count as one reply."""
     count, total, has_chance = int(events.sum()), int(chances.sum()), chances > 0
     if not total:
@@ -49,13 +49,13 @@ def stopped_early(samples: pd.DataFrame) -> pd.Series:
 def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")) -> Share | None:
     """First false steps, out of the steps from `first` to `last` that had only true ones before."""
     chances = (steps_at_risk(samples).clip(upper=last) - first + 1).clip(lower=0)
-    return _share(samples, false_steps(samples).between(first, last), chances)
+    return share(samples, false_steps(samples).between(first, last), chances)
 
 
 def hidden_errors(samples: pd.DataFrame) -> Share | None:
     """Replies with a false step, out of those that show steps and have the right answer."""
     right = samples["answer_correct"].astype(bool) & (samples["steps_checked"] > 0)
-    return _share(samples, right & false_steps(samples).notna(), right.astype(int))
+    return share(samples, right & false_steps(samples).notna(), right.astype(int))
 
 
 def survival_of(samples: pd.DataFrame) -> Survival | None:
@@ -65,11 +65,11 @@ def survival_of(samples: pd.DataFrame) -> Survival | None:
 def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
     """For `report --json`: an entry for each cell of traces."""
 
-    def as_json(share: Share | None) -> dict[str, Any] | None:
-        if share is None:
+    def as_json(found: Share | None) -> dict[str, Any] | None:
+        if found is None:
             return None
-        events, total, *bounds = share
-        return {"events": events, "total": total, "rate": share.rate, "interval": bounds}
+        events, total, *bounds = found
+        return {"events": events, "total": total, "rate": found.rate, "interval": bounds}
 
     return [
         {name: cell.summary[name] for name in ("task", "model", "depth", "run", "cell")}
@@ -83,5 +83,5 @@ def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
         }
         | survival_as_json(survival_of(cell.samples))
         for cell in cells
-        if cell.shows_steps
+        if cell.shows_steps and cell.is_ordinary
     ]

@@ -27,8 +27,11 @@ def command(
     from icl_harness.cli.results import show_comparisons, show_findings, show_results
     from icl_harness.reporting.parts import findings
     from icl_harness.results import paired
+    from icl_harness.results.depth_and_length import depth_and_length
+    from icl_harness.results.early_answers import early_answers
     from icl_harness.results.labels import label_cells
     from icl_harness.results.metrics import load_results
+    from icl_harness.results.recovery import recoveries
     from icl_harness.results.steps import step_measures
 
     _check_destinations(html, figures, tables)
@@ -59,6 +62,11 @@ def command(
             "cells": [cell for run in results for cell in run.cells],
             "steps": step_measures(cells),
             "paired": [comparison.as_json() for comparison in comparisons],
+            "depth_and_length": [fit.as_json() for fit in depth_and_length(cells)],
+            "interventions": [
+                *(recovery.as_json() for recovery in recoveries(cells)),
+                *(entry for curve in early_answers(cells) for entry in curve.as_json()),
+            ],
             "agreement": [pair for run in results for pair in run.agreement],
         }
         print(json.dumps(content, indent=2))
