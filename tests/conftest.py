@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from icl_harness.providers.services import SERVICES
+
 # Before any test module imports torch. Parallel workers would fight over cores, and what a tiny
 # network learns would depend on their number.
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -11,11 +13,12 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 @pytest.fixture(autouse=True)
 def _no_real_endpoint(monkeypatch):
-    """No test sees a real key, and both SDKs point at a closed loopback port unless told better."""
+    """No test sees a real key, and each prefix points at a closed loopback port by default."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_")):
+        if name.partition("_")[0].lower() in SERVICES:
             monkeypatch.delenv(name)
-    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1/v1")
+    for prefix in SERVICES:
+        monkeypatch.setenv(f"{prefix.upper()}_BASE_URL", "http://127.0.0.1:1/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
 
 

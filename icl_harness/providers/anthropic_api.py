@@ -8,73 +8,103 @@ from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.providers import Connection
 from icl_harness.providers.base import Provider, ProviderError, Request
-from icl_harness.providers.caching import chat_messages
+from icl_harness.providers.caching import CACHE_MARKS, chat_messages
 from icl_harness.providers.faults import status_in
-from icl_harness.providers.remote import RemoteProvider, count, ending
+from icl_harness.providers.remote import RemoteProvider
 from icl_harness.providers.remote_batches import RemoteBatches
+from icl_harness.providers.routes import Route, count, ending
+from icl_harness.providers.services import Fields
+from icl_harness.providers.turns import begun_turn
 from icl_harness.records import Reply, Usage
 
-_CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+# For the models that take a number of tokens to think with, and no word for it.
+_BUDGETS = {"minimal": 1_024, "low": 4_000, "medium": 10_000, "high": 16_000, "max": 24_000}
 
 
 class AnthropicProvider(RemoteProvider):
-    maker, client_class = "anthropic", "AsyncAnthropic"
-    default_url, path = "https://api.anthropic.com", "/v1/messages"
+    client_class = "AsyncAnthropic"
     fewest_cached_tokens = 512
 
     def check(self, cell: Cell) -> None:
-        if cell.temperature is not None and self.is_own_model:
-            raise InputError(f"Anthropic's API takes no temperature: for {self.name}, leave it out")
+        for name, value in {"temperature": cell.temperature, "top-p": cell.top_p}.items():
+            if value is not None and self.name.startswith("claude-"):
+                raise InputError(f"Anthropic's API takes no {name}: for {self.name}, leave it out")
+        super().check(cell)
 
-    async def open(self) -> None:
-        self.url = self.url.rstrip("/").removesuffix("/v1")  # so one --base-url serves both SDKs
-        await super().open()
+    def route(self, cell: Cell) -> Route:
+        return _MESSAGES
 
-    def body(self, request: Request, *, streams: bool = False) -> dict[str, Any]:
-        cell = request.cell
-        messages = chat_messages(request.problem, _CACHE_MARK if "cache" in self.extras else None)
+    def root(self, url: str) -> str:
+        return url.removesuffix("/v1")  # so one --base-url serves both SDKs
+
+    def fields(self, request: Request, streams: bool) -> Fields:
+        mark = CACHE_MARKS["cache_control"] if "cache" in self.extras else None
+        messages, effort = chat_messages(request.problem, mark), request.cell.effort
+        if self.is_own_model and begun_turn(request.problem):  # it refuses blank space at the end
+            messages[-1]["content"] = messages[-1]["content"].rstrip()
         system = [_as_block(m["content"]) for m in messages if m["role"] == "system"]
-        body = {
-            "model": self.name,
+        takes_effort = effort not in (None, "none") and self.traits.thinking_on != "budget"
+        return {
             "max_tokens": request.problem.max_tokens,
             "system": system or None,
             "messages": [message for message in messages if message["role"] != "system"],
-            "temperature": cell.temperature,
-            "output_config": cell.effort and {"effort": cell.effort},
-            "stream": streams or None,
+            "thinking": self._thinking(effort, request.problem.max_tokens),
+            "output_config": {"effort": effort} if takes_effort else None,
         }
-        return {name: value for name, value in body.items() if value is not None}
 
-    async def assemble(self, events: AsyncIterator[Any]) -> dict[str, Any]:
-        body: dict[str, Any] = {"stop_reason": None}
-        pieces = defaultdict(list)
-        try:
-            async for event in events:
-                part = event.get("delta") or event.get("content_block") or {}
-                for kind in part.keys() & {"text", "thinking"}:
+    def _thinking(self, effort: str | None, limit: int) -> Fields | None:
+        traits = self.traits
+        if effort == "none":
+            return {"type": traits.thinking_off}
+        if not effort and not (
+            self.is_own_model and traits.thinks_unasked and "thinking" in self.extras
+        ):
+            return None
+        if traits.thinking_on != "adaptive":
+            budget = min(_BUDGETS.get(str(effort), _BUDGETS["max"]), limit * 3 // 4)
+            return {"type": "enabled", "budget_tokens": max(budget, _BUDGETS["minimal"])}
+        # Without `display`, thinking is billed, and comes back blank.
+        return {
+            "type": "adaptive",
+            **({"display": "summarized"} if "summary" in self.extras else {}),
+        }
+
+
+async def _assemble(events: AsyncIterator[Any]) -> dict[str, Any]:
+    body: dict[str, Any] = {"stop_reason": None}
+    pieces = defaultdict(list)
+    try:
+        async for event in events:
+            part = event.get("delta") or event.get("content_block") or {}
+            for kind in ("text", "thinking"):
+                if kind in part:
                     pieces[kind].append(part[kind])
-                if event["type"] == "message_start":
-                    body |= event["message"]
-                elif event["type"] == "message_delta":
-                    totals = {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
-                    body |= part | {"usage": (body.get("usage") or {}) | totals}
-        except Exception:
-            if body["stop_reason"] is None:  # after it, nothing is missing
-                raise
-        return body | {"content": [{"type": k, k: "".join(parts)} for k, parts in pieces.items()]}
+            if event.get("type") == "message_start":
+                body |= event["message"]
+            elif event.get("type") == "message_delta":
+                totals = {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
+                body |= part | {"usage": (body.get("usage") or {}) | totals}
+    except Exception:
+        if body["stop_reason"] is None:  # after it, nothing is missing
+            raise
+    return body | {"content": [{"type": k, k: "".join(parts)} for k, parts in pieces.items()]}
 
-    def read(self, body: Any) -> Reply:
-        blocks, reason = body["content"], body["stop_reason"]
-        category = (body.get("stop_details") or {}).get("category")
-        return Reply(
-            "".join(block["text"] for block in blocks if block["type"] == "text"),
-            finish=ending(reason),
-            thinking="".join(block.get("thinking") or "" for block in blocks),
-            stop_reason=reason,
-            model=body.get("model"),
-            usage=_read_usage(body.get("usage")),
-            notes={"refusal_category": category} if category else {},
-        )
+
+def _read(body: Any) -> Reply:
+    blocks, reason = body["content"], body["stop_reason"]
+    category = (body.get("stop_details") or {}).get("category")
+    return Reply(
+        "".join(block["text"] for block in blocks if block["type"] == "text"),
+        finish=ending(reason),
+        thinking="".join(block.get("thinking") or "" for block in blocks),
+        stop_reason=reason,
+        model=body.get("model"),
+        usage=_read_usage(body.get("usage")),
+        notes={"refusal_category": category} if category else {},
+    )
+
+
+_MESSAGES = Route("/v1/messages", _assemble, _read)
 
 
 def _as_block(content: Any) -> Any:
@@ -120,7 +150,7 @@ class AnthropicBatches(RemoteBatches):
         return self.unanswered(result["type"])
 
 
-def create(name: str, connection: Connection) -> Provider:
-    provider = AnthropicProvider(name, connection)
+def create(prefix: str, name: str, connection: Connection) -> Provider:
+    provider = AnthropicProvider(prefix, name, connection)
     provider.batches = AnthropicBatches(provider)
     return provider

@@ -56,6 +56,19 @@ class FatalError(ProviderError):
     """No request can succeed (a bad key, no credit, an unknown model), so the run stops."""
 
 
+class UnknownModelError(FatalError):
+    pass
+
+
+class FilteredError(ProviderError):
+    """The prompt was turned down for what it says. That is a refusal, and is stored as one."""
+
+    @property
+    def reply(self) -> Reply:
+        notes = {"refusal_message": str(self)}
+        return Reply("", finish="refusal", stop_reason="content_filter", usage=Usage(), notes=notes)
+
+
 class BatchRejectedError(ProviderError):
     """A batch is over, and the same one would fare no better."""
 

@@ -11,6 +11,10 @@ from icl_harness.records import Problem
 
 _CHARACTERS_PER_TOKEN = 2
 _LONGEST_WAIT = 20  # a model that thinks in silence has read its prompt long before it answers
+CACHE_MARKS: dict[str | None, Mapping[str, Any]] = {
+    "breakpoint": {"prompt_cache_breakpoint": {"mode": "explicit"}},
+    "cache_control": {"cache_control": {"type": "ephemeral"}},
+}
 
 
 def chat_messages(problem: Problem, mark: Mapping[str, Any] | None) -> list[dict[str, Any]]:

@@ -2,18 +2,53 @@
 
 import os
 import re
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from icl_harness.errors import InputError
+from icl_harness.problems.cell import digest
 
 NO_KEY = "none"  # the SDKs refuse an empty key, and would send the real one if given no other
 _SHORTEST_SECRET = 6  # a placeholder such as "x" is in every message
+# A part of a URL's path that is named as a key is, or that looks drawn at random.
+_KEY_IN_PATH = re.compile(
+    r"(?i:(sk|pk|hf|gsk|xai)[-_].{6}|.*(key|token|secret)[-_=:]?(?=.*\d)\S{4})"
+    r"|.*(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{16}|.*(-[\da-f]{4}){3}-[\da-f]{12}"
+    r"|(?=.*[a-z])(?=.*[A-Z])(?!.*\d[bB]\b)[\w=-]{32}"
+)
 
 
-def read_key(variable: str | None, model: str) -> str:
-    if variable is None:
+def _keys_in_path(url: str) -> list[str]:
+    parts = urlsplit(url).path.split("/")
+    return [part for part in parts if _KEY_IN_PATH.match(part) and not part.startswith("[key-")]
+
+
+def public_url(url: str | None) -> str | None:
+    """A URL without the parts that can hold a key, fit to be stored or shown."""
+    if url is None:
+        return None
+    parts = urlsplit(url)
+    path = parts.path.rstrip("/")
+    for key in _keys_in_path(url):  # it may only be an id, so two of them must stay apart
+        path = path.replace(key, f"[key-{digest(key, 4)}]")
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+
+def key_headers(url: str, protocol: str, key: str) -> dict[str, str | None]:
+    """What a cloud wants beside the SDKs' `Authorization: Bearer`. None takes that one away."""
+    host = urlsplit(url).hostname or ""
+    is_azure = re.search(r"\.azure(-api)?\.", host)
+    if key == NO_KEY or host.endswith((".aws", ".amazonaws.com", "api.anthropic.com")):
+        return {}
+    if protocol == "anthropic":  # Foundry, and any server that knows only the older header
+        return {"x-api-key": key, **({"Authorization": None} if is_azure else {})}
+    return {"api-key": key} if is_azure or re.search("api-version=|/openai/v1", url) else {}
+
+
+def read_key(variable: str | None, model: str, *, is_needed: bool = True) -> str:
+    if variable is None or not (is_needed or os.environ.get(variable, "").strip()):
         return NO_KEY
     key = os.environ.get(variable, "").strip()
     if not key and not re.fullmatch(r"[A-Z_][A-Z\d_]*|[a-z_]+", variable):  # it may be a key itself
@@ -23,6 +58,14 @@ def read_key(variable: str | None, model: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has: set it again")
     return key
+
+
+def is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def split_login(url: str) -> tuple[str, tuple[str, str] | None]:
@@ -36,7 +79,16 @@ def split_login(url: str) -> tuple[str, tuple[str, str] | None]:
 def fit_to_show(text: str, key: str, url: str) -> str:
     """One short line without secrets. A server may quote the key that it refused."""
     parts = urlsplit(url)
-    for secret in [key, parts.username, parts.password, *dict(parse_qsl(parts.query)).values()]:
+    login = split_login(url)[1] or ()
+    secrets = [
+        key,
+        parts.username,
+        parts.password,
+        *login,
+        b64encode(":".join(login).encode()).decode(),
+    ]
+    secrets += [*_keys_in_path(url), *dict(parse_qsl(parts.query)).values()]
+    for secret in secrets:
         if secret and len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, "[key]")
     return " ".join(text.split())[:300]

@@ -1,108 +1,123 @@
-"""OpenAI, and any server that speaks Chat Completions."""
+"""OpenAI, and any server that speaks Chat Completions or Responses."""
 
 import json
-from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator
+import re
+from collections.abc import Iterator
 from typing import Any
 
+from icl_harness.problems.cell import Cell
 from icl_harness.providers import Connection
 from icl_harness.providers.base import (
     BatchRejectedError,
-    LostReplyError,
+    FatalError,
     Provider,
     ProviderError,
     Request,
 )
-from icl_harness.providers.caching import chat_messages
-from icl_harness.providers.faults import message_in
-from icl_harness.providers.remote import RemoteProvider, count, ending
+from icl_harness.providers.caching import CACHE_MARKS, chat_messages
+from icl_harness.providers.faults import EXTRA, message_in
+from icl_harness.providers.openai_routes import CHAT, RESPONSES
+from icl_harness.providers.remote import RemoteProvider
 from icl_harness.providers.remote_batches import RemoteBatches
-from icl_harness.records import Reply, Usage
+from icl_harness.providers.routes import Route
+from icl_harness.providers.services import SERVICES, Fields
+from icl_harness.providers.turns import Begun, begun_turn
+from icl_harness.records import Reply
 
-_TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
-_BREAKPOINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+_ONLY_IN_RESPONSES = {"reasoning", "text", "include", "instructions", "truncation"}
 
 
 class OpenAIProvider(RemoteProvider):
-    maker, client_class = "openai", "AsyncOpenAI"
-    default_url, path = "https://api.openai.com/v1", "/chat/completions"
+    client_class = "AsyncOpenAI"
     fewest_cached_tokens = 1_024
 
-    def body(self, request: Request, *, streams: bool = False) -> dict[str, Any]:
+    @property
+    def is_openai(self) -> bool:
+        is_own_server = self.url.startswith(self.service.url)
+        return self.service is SERVICES["openai"] and (self.is_own_model or is_own_server)
+
+    def route(self, cell: Cell) -> Route:
+        # A gateway may serve by Chat what OpenAI does not, so there only a refusal decides.
+        is_direct = self.url.startswith(SERVICES["openai"].url)
+        if "chat" not in self.extras or (is_direct and self.traits.needs_responses):
+            return RESPONSES
+        needs_it = cell.effort == "max" or _ONLY_IN_RESPONSES & cell.request_params.keys()
+        return RESPONSES if self.is_openai and needs_it else CHAT
+
+    def root(self, url: str) -> str:
+        """Azure's older URLs name a deployment, which only Chat Completions lies under."""
+        return re.sub(r"/deployments/[^/]+$", "", url)
+
+    def address(self, url: str, request: Request) -> str:
+        route = self.route(request.cell)
+        if begun_turn(request.problem) and url.startswith(deepseek := SERVICES["deepseek"].url):
+            url = f"{deepseek}/beta"
+        return (url if route is CHAT else self.root(url)) + route.path
+
+    def fields(self, request: Request, streams: bool) -> Fields:
         cell, problem = request.cell, request.problem
-        # OpenAI's newer models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`.
-        is_openai = self.is_own_model or self.url == self.default_url
-        is_openai |= "max_tokens" not in self.extras  # under a name that a gateway gave it
-        marks = "cache" in self.extras and self.traits.cache_mark == "breakpoint"
-        body = {
-            "model": self.name,
-            "messages": chat_messages(problem, _BREAKPOINT if marks else None),
-            "max_completion_tokens" if is_openai else "max_tokens": problem.max_tokens,
-            "temperature": cell.temperature,
-            "reasoning_effort": cell.effort,
-            "prompt_cache_options": {"mode": "explicit"} if marks else None,
-            "stream": streams or None,
-            "stream_options": {"include_usage": True} if streams else None,
+        wants_thinking = self.thinks(cell) and "summary" in self.extras
+        mark = self.traits.cache_mark if "cache" in self.extras else None
+        messages = chat_messages(problem, CACHE_MARKS.get(mark))
+        fields: Fields = {
+            "prompt_cache_options": {"mode": "explicit"} if mark == "breakpoint" else None
         }
-        return {name: value for name, value in body.items() if value is not None}
+        if self.route(cell) is RESPONSES:
+            reasoning = {"effort": cell.effort, "summary": "auto" if wants_thinking else None}
+            return fields | {
+                "input": [_as_input(message) for message in messages],
+                "max_output_tokens": problem.max_tokens,
+                "reasoning": {name: value for name, value in reasoning.items() if value} or None,
+                "store": False,
+            }
+        if begun := begun_turn(problem):
+            fields |= self._continue(messages[-1], begun)
+        # OpenAI's newer models refuse `max_tokens`, and Ollama ignores `max_completion_tokens`.
+        is_renamed = self.is_openai or "max_tokens" not in self.extras
+        return fields | {
+            "messages": messages,
+            "max_completion_tokens" if is_renamed else "max_tokens": problem.max_tokens,
+            "reasoning_effort": cell.effort,
+            "stream_options": {"include_usage": True} if streams else None,
+            **self.service.fields(cell, wants_thinking),
+        }
 
-    async def assemble(self, events: AsyncIterator[Any]) -> dict[str, Any]:
-        body: dict[str, Any] = {}
-        pieces, reason = defaultdict(list), None
-        try:
-            async for chunk in events:
-                body |= {name: chunk[name] for name in ("model", "usage") if chunk.get(name)}
-                for choice in chunk.get("choices") or []:
-                    reason = choice.get("finish_reason") or reason
-                    for name, piece in (choice.get("delta") or {}).items():
-                        if name in _TEXTS and piece is not None:
-                            pieces[name].append(_text(piece))
-        except Exception:
-            if reason is None:  # after it, only the usage is missing
-                raise
-        message = {name: "".join(parts) for name, parts in pieces.items()}
-        return body | {"choices": [{"message": message, "finish_reason": reason}]}
+    def _continue(self, message: dict[str, Any], begun: Begun) -> Fields:
+        if begun.thinking:
+            message |= {"reasoning_content": begun.thinking, "content": begun.text or ""}
+        if self.service.asked_to_continue_by == "prefix":
+            message["prefix"] = True
+        elif self.service.asked_to_continue_by == "flags":
+            return {"continue_final_message": True, "add_generation_prompt": False}
+        return {}
 
-    def read(self, body: Any) -> Reply:
-        choice, usage = body["choices"][0], _read_usage(body.get("usage"))
-        message, reason = choice["message"], choice["finish_reason"]
-        finish = ending(reason)
-        finish = "refusal" if message.get("refusal") else finish
-        thinking = str(message.get("reasoning") or message.get("reasoning_content") or "")
-        has_thought = thinking or (usage and usage.thinking)
-        if message.get("content") is None and finish == "stop" and not has_thought:
-            raise LostReplyError("the server sent null for the reply")
-        text = _text(message.get("content") or message.get("refusal") or "")
-        model = body.get("model")
-        return Reply(
-            text, finish=finish, thinking=thinking, stop_reason=reason, model=model, usage=usage
-        )
+    def read(self, body: Any, request: Request) -> Reply:
+        if "output" not in body:  # by its shape, since a batch may be from an earlier process
+            return CHAT.read(body)
+        for name in ("temperature", "top_p"):  # a response says what was really used
+            asked, used = getattr(request.cell, name), body.get(name)
+            if None not in (asked, used) and abs(asked - used) > 1e-3:
+                flag = name.replace("_", "-")
+                raise FatalError(f"{self.name} ignores --{flag}, and used {used}: leave it out")
+        return RESPONSES.read(body)
 
 
-def _text(content: Any) -> str:
-    if isinstance(content, str):
-        return content
-    return "".join(part["text"] for part in content if part["type"] == "text")
-
-
-def _read_usage(usage: Any) -> Usage | None:
-    if not (prompt := count(usage, "prompt_tokens")):
-        return None
-    return Usage(
-        input=prompt,
-        # Some servers bill thinking, yet count it in the total alone.
-        output=max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt),
-        cache_read=count(usage, "prompt_tokens_details", "cached_tokens"),
-        cache_write=count(usage, "prompt_tokens_details", "cache_write_tokens"),
-        thinking=count(usage, "completion_tokens_details", "reasoning_tokens"),
-    )
+def _as_input(message: dict[str, Any]) -> dict[str, Any]:
+    """Responses has its own name for a part, and takes no cache mark in an assistant's."""
+    parts = message["content"]
+    if isinstance(parts, str):
+        return message
+    if message["role"] == "assistant":
+        return message | {"content": "".join(part["text"] for part in parts)}
+    return message | {"content": [part | {"type": "input_text"} for part in parts]}
 
 
 class OpenAIBatches(RemoteBatches):
     path, cursor = "/batches", "after"
 
     async def create(self, tag: str, bodies: dict[str, Any]) -> str:
-        client, url = self.provider.client, "/v1/chat/completions"
+        route = RESPONSES if "input" in next(iter(bodies.values())) else CHAT
+        client, url = self.provider.client, f"/v1{route.path}"
         rows = (
             json.dumps({"custom_id": name, "method": "POST", "url": url, "body": body}) + "\n"
             for name, body in bodies.items()
@@ -127,6 +142,9 @@ class OpenAIBatches(RemoteBatches):
     def result_paths(self, batch: Any) -> Iterator[str]:
         if batch["status"] == "failed":
             error = ((batch.get("errors") or {}).get("data") or [{}])[0]
+            if (extra := EXTRA.search(str(error))) and extra.lastgroup in self.provider.extras:
+                self.provider.extras.remove(str(extra.lastgroup))
+                return  # the next batch goes without it
             raise BatchRejectedError(
                 self.provider.shown(message_in(error)),
                 is_too_large=error.get("code") == "token_limit_exceeded",  # for the account's queue
@@ -145,7 +163,7 @@ class OpenAIBatches(RemoteBatches):
         return self.provider.reply_in(response["body"], request)
 
 
-def create(name: str, connection: Connection) -> Provider:
-    provider = OpenAIProvider(name, connection)
-    provider.batches = OpenAIBatches(provider)
+def create(prefix: str, name: str, connection: Connection) -> Provider:
+    provider = OpenAIProvider(prefix, name, connection)
+    provider.batches = OpenAIBatches(provider) if SERVICES[prefix].has_batches else None
     return provider

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from itertools import product
 from typing import Any, NamedTuple
 
 from icl_harness.records import Usage
@@ -47,11 +48,14 @@ class Listing:
 
         self._prices: Any = genai_prices
         self._name, self._seller, self.window = name, None, None
-        for seller in [{"provider_api_url": url}, {"provider_id": maker}]:
+        bare = re.sub(r"^[\w.]*(anthropic|openai)[./]", "", name)  # without a cloud's prefix
+        sellers = [{"provider_api_url": url}, {"provider_id": maker}]
+        for seller, listed in product(sellers, [name, bare]):
             with suppress(LookupError):
                 if self._seller is None and all(seller.values()):
-                    found = self._prices.calc_price(genai_prices.Usage(), name, **seller)
-                    self._seller, self.window = seller, found.model.context_window
+                    found = self._prices.calc_price(genai_prices.Usage(), listed, **seller)
+                    self._name, self._seller = listed, seller
+                    self.window = found.model.context_window
         self.cost = lru_cache(_RECENT)(self._look_up)
 
     def _look_up(self, usage: Usage | None, in_batch: bool) -> float | None:

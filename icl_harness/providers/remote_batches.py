@@ -7,8 +7,16 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, ClassVar
 
-from icl_harness.providers.base import BatchApi, FatalError, PassingError, ProviderError, Request
-from icl_harness.providers.remote import RemoteProvider, UnknownModelError
+from icl_harness.providers.base import (
+    BatchApi,
+    FatalError,
+    FilteredError,
+    PassingError,
+    ProviderError,
+    Request,
+    UnknownModelError,
+)
+from icl_harness.providers.remote import RemoteProvider
 from icl_harness.records import Reply
 
 # Inside both providers' limits, and small enough to hold in memory.
@@ -47,9 +55,12 @@ class RemoteBatches(BatchApi):
         return ProviderError(f"the batch ended without it: {state}")
 
     def fill(self, requests: Iterator[Request]) -> Iterator[Request]:
-        characters = 0
+        characters, route = 0, None
         for request in islice(requests, _MOST_REQUESTS):
-            yield request
+            route = route or self.provider.route(request.cell)
+            if self.provider.route(request.cell) is not route:  # a batch has only one
+                continue
+            yield self.provider.admit(request)
             characters += sum(len(message.content) + 50 for message in request.problem.messages)
             if characters > _MOST_CHARACTERS:
                 return
@@ -96,7 +107,12 @@ class RemoteBatches(BatchApi):
     def _outcome(self, row: Any, request: Request) -> Reply | ProviderError:
         try:
             with self.provider.sorting_faults():
-                return self.outcome(row, request)
+                outcome = self.outcome(row, request)
+                if isinstance(outcome, ProviderError):
+                    raise outcome
+                return self.provider.finished(outcome, request)
+        except FilteredError as error:
+            return error.reply
         except ProviderError as error:
             return error
 

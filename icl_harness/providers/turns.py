@@ -2,8 +2,12 @@
 
 from typing import NamedTuple
 
+from icl_harness.providers.base import FatalError
 from icl_harness.records import Message, Problem
 from icl_harness.replies.thinking import MARKS
+
+_TOKENS_A_MESSAGE = 8  # for its role and separators
+_CHARACTERS_PER_TOKEN = 1.4  # terms are denser in tokens than prose: `X1 X0` is four
 
 
 class Begun(NamedTuple):
@@ -21,6 +25,15 @@ def begun_turn(problem: Problem) -> Begun | None:
         return Begun("", last.content)
     thinking, closed, text = last.content.removeprefix(opening).lstrip().partition(closing)
     return Begun(thinking.rstrip(), text.lstrip()) if closed else Begun(thinking, None)
+
+
+def cannot_continue(model: str, why: str) -> FatalError:
+    return FatalError(f"{model} must continue its own turn, but {why}: use --prefix-as user")
+
+
+def prompt_tokens(messages: tuple[Message, ...]) -> int:
+    """A generous estimate."""
+    return sum(int(len(m.content) / _CHARACTERS_PER_TOKEN) + _TOKENS_A_MESSAGE for m in messages)
 
 
 def shared_part(problem: Problem) -> tuple[Message, ...]:

@@ -74,7 +74,10 @@ def test_a_reference_that_cannot_fit_is_warned_of(quick_cli, flags, fix):
         (["gpt-4"], {"max_completion_tokens"}),
         (["openai/llama3", "--temperature", 0], {"max_tokens", "temperature"}),
         (["claude-haiku-4-5"], {"max_tokens"}),
-        (["claude-opus-5", "--effort", "low"], {"max_tokens", "output_config", "stream"}),
+        (
+            ["claude-opus-5", "--effort", "low"],
+            {"max_tokens", "output_config", "thinking", "stream"},
+        ),
         (
             ["gpt-5.4", "--effort", "high"],
             {"max_completion_tokens", "reasoning_effort", "stream", "stream_options"},

@@ -1,0 +1,69 @@
+"""Making sure that a server continues a begun turn. Many close it, and start another in silence."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from icl_harness.providers.base import PassingError, Request
+from icl_harness.providers.models import traits_of
+from icl_harness.providers.turns import Begun, cannot_continue
+from icl_harness.records import Message, Reply
+
+# No new turn would begin so, and each word is one token in every vocabulary.
+_OPENING, _NEXT_WORD = "one two three four five six", " seven"
+_TOKENS_OF_A_NEW_TURN = 3  # at least: the end of one, and the start and the role of the next
+_TRIAL_TOKENS, _TRIALS = 4, 3
+
+
+class Continuation:
+    def __init__(self, name: str, ask: Callable[[Request], Awaitable[Reply]]) -> None:
+        self._name, self._ask = name, ask
+        self._lock, self._trials_left = asyncio.Lock(), _TRIALS
+        self._is_proven = self._echoes = False
+
+    async def try_once(self, request: Request) -> None:
+        """Before the first request, see what the server does with a start whose sequel is plain."""
+        async with self._lock:
+            try:
+                if self._trials_left:
+                    await self._try(request)
+                self._trials_left = 0
+            except PassingError as error:
+                self._trials_left -= not error.throttled
+                if self._trials_left:  # else it is the odd start that upsets the server
+                    raise
+
+    async def _try(self, request: Request) -> None:
+        greedy = {} if traits_of(self._name).maker else {"temperature": 0}  # makers may refuse it
+        cell = request.cell.model_copy(update=greedy)
+
+        def ending_in(*turn: Message) -> Request:
+            messages = (*request.problem.messages[:-1], *turn)
+            problem = replace(request.problem, messages=messages, max_tokens=_TRIAL_TOKENS)
+            return replace(request, cell=cell, problem=problem)
+
+        begun = await self._ask(ending_in(Message("assistant", _OPENING)))
+        said = begun.text or begun.thinking
+        self._echoes = said.lstrip().startswith(_OPENING)  # too long for the model to have written
+        self._is_proven = self._echoes or said.startswith(_NEXT_WORD)
+        if not self._is_proven and begun.usage:
+            plain = await self._ask(ending_in())
+            added = begun.usage.input - (plain.usage or begun.usage).input
+            if added >= len(_OPENING.split()) + _TOKENS_OF_A_NEW_TURN:
+                raise cannot_continue(self._name, "its server starts a new one")
+
+    def new_part(self, reply: Reply, begun: Begun) -> Reply:
+        text, thinking = reply.text, reply.thinking
+        if self._echoes:
+            text, thinking = _after(begun.text or "", text), _after(begun.thinking, thinking)
+        elif not self._is_proven and "\n" in (lines := (begun.text or "").strip()):
+            if text.strip().partition("\n")[0] == lines.partition("\n")[0]:
+                raise cannot_continue(self._name, "it starts again, as if in a new one")
+            self._is_proven = True
+        if begun.text is not None and not text:  # a server that waits for `</think>` in vain
+            text, thinking = thinking, ""
+        return replace(reply, text=text, thinking=thinking)
+
+
+def _after(start: str, text: str) -> str:
+    return text.removeprefix(start) if text.startswith(start) else text.removeprefix(start.strip())

@@ -1,0 +1,123 @@
+"""The replies of OpenAI's two routes: Chat Completions, which most servers copy, and Responses."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from typing import Any
+
+from icl_harness.providers.base import LostReplyError
+from icl_harness.providers.routes import IS_SUMMARY, Route, count, ending
+from icl_harness.records import Reply, Usage
+
+_TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
+_THINKING_PARTS = ("thinking", "reasoning", "reasoning_text")
+
+
+async def _assemble_chat(events: AsyncIterator[Any]) -> dict[str, Any]:
+    model = usage = reason = None
+    pieces, kinds = defaultdict(list), set()
+    try:
+        async for chunk in events:
+            model, usage = chunk.get("model") or model, chunk.get("usage") or usage
+            for choice in chunk.get("choices") or ():
+                reason = choice.get("finish_reason") or reason
+                for name, piece in (choice.get("delta") or {}).items():
+                    if name in _TEXTS and type(piece) is str:
+                        pieces[name].append(piece)
+                    elif name == "content" and piece:
+                        pieces[name].append(_text(piece))
+                        pieces["reasoning"].append(_text(piece, _THINKING_PARTS))
+                    elif name == "reasoning_details":
+                        kinds |= {detail.get("type") for detail in piece or ()}
+    except Exception:
+        if reason is None:  # after it, only the usage is missing
+            raise
+    message: dict[str, Any] = {name: "".join(parts) for name, parts in pieces.items()}
+    message["reasoning_details"] = [{"type": kind} for kind in kinds]
+    choices = [{"message": message, "finish_reason": reason}]
+    return {"model": model, "usage": usage, "choices": choices}
+
+
+def _read_chat(body: Any) -> Reply:
+    choice, usage = body["choices"][0], _usage(body.get("usage"), "prompt", "completion")
+    message, reason = choice.get("message") or {}, choice["finish_reason"]
+    finish, content = ending(reason), message.get("content")
+    finish = "refusal" if message.get("refusal") else finish
+    thinking = _text(message.get("reasoning") or message.get("reasoning_content"))
+    if isinstance(content, list):
+        thinking = thinking or _text(content, _THINKING_PARTS)
+    if content is None and finish == "stop" and not (thinking or (usage and usage.thinking)):
+        raise LostReplyError("the server sent null for the reply")
+    kinds = {detail.get("type") for detail in message.get("reasoning_details") or ()}  # OpenRouter
+    is_summary = thinking and kinds & {"reasoning.summary", "reasoning.encrypted"}
+    return Reply(
+        _text(content) or _text(message.get("refusal")),
+        finish=finish,
+        thinking=thinking,
+        stop_reason=reason,
+        model=body.get("model"),
+        usage=usage,
+        notes={IS_SUMMARY: True} if is_summary else {},
+    )
+
+
+def _text(content: Any, kinds: tuple[str, ...] = ("text",)) -> str:
+    """Of a string, or of the parts of these kinds in a list. Mistral nests a list in a part."""
+    if not isinstance(content, list):
+        return str(content or "")
+    parts = (part for part in content if part["type"] in kinds)
+    return "".join(_text(part.get(part["type"]) or part.get("text")) for part in parts)
+
+
+def _usage(usage: Any, sent: str, written: str) -> Usage | None:
+    if not (prompt := count(usage, f"{sent}_tokens")):
+        return None
+    output = count(usage, f"{written}_tokens")
+    # Some servers bill thinking, yet count it in the total alone.
+    hidden = max(0, count(usage, "total_tokens") - prompt - output)
+    return Usage(
+        input=prompt,
+        output=output + hidden,
+        cache_read=count(usage, f"{sent}_tokens_details", "cached_tokens")
+        or count(usage, "prompt_cache_hit_tokens"),  # DeepSeek
+        cache_write=count(usage, f"{sent}_tokens_details", "cache_write_tokens"),
+        thinking=count(usage, f"{written}_tokens_details", "reasoning_tokens") or hidden,
+    )
+
+
+async def _assemble_response(events: AsyncIterator[Any]) -> dict[str, Any]:
+    """The last event holds the whole response, so the pieces are not needed."""
+    response: dict[str, Any] = {"output": []}
+    async for event in events:
+        response = event.get("response") or response
+    return response
+
+
+def _read_response(body: Any) -> Reply:
+    status = body.get("status")
+    reason = (body.get("incomplete_details") or {}).get("reason") or status
+    finish = ending(reason)
+    if finish == "stop" and status != "completed":
+        raise LostReplyError(f"the reply broke off before its end ({reason})")
+    messages = [item for item in body["output"] if item["type"] == "message"]
+    # Remarks made on the way are no part of the reply, unless there is nothing else.
+    messages = [item for item in messages if item.get("phase") != "commentary"] or messages
+    text = "\n".join(_text(item["content"], ("output_text", "text")) for item in messages)
+    refusal = "".join(_text(item["content"], ("refusal",)) for item in messages)
+    thoughts = [item for item in body["output"] if item["type"] == "reasoning"]
+    raw, summary = (
+        "\n\n".join(part["text"] for item in thoughts for part in item.get(kind) or ())
+        for kind in ("content", "summary")
+    )
+    return Reply(
+        text or refusal,
+        finish="refusal" if refusal else finish,
+        thinking=raw or summary,
+        stop_reason=reason,
+        model=body.get("model"),
+        usage=_usage(body.get("usage"), "input", "output"),
+        notes={IS_SUMMARY: True} if summary and not raw else {},
+    )
+
+
+CHAT = Route("/chat/completions", _assemble_chat, _read_chat)
+RESPONSES = Route("/responses", _assemble_response, _read_response)
