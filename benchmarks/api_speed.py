@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 from statistics import median
 
-from icl_harness.running.plan import make_plan
+from icl_harness.running.planning import make_plan
 from icl_harness.running.spec import RunSpec
 from tests.support.servers import Call, Server, solver
 

@@ -22,7 +22,8 @@ from urllib.request import Request, urlopen
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
-from icl_harness.running.plan import Plan, make_plan
+from icl_harness.running.plan import Plan
+from icl_harness.running.planning import make_plan
 from icl_harness.running.run_folder import RunFolder
 from icl_harness.running.runner import Observer, execute
 from icl_harness.running.spec import RunSpec

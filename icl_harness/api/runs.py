@@ -21,7 +21,7 @@ from icl_harness.results import metrics
 from icl_harness.results.rows import parts_of
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import BudgetReached
-from icl_harness.running.plan import make_plan
+from icl_harness.running.planning import make_plan
 from icl_harness.running.runner import Observer, execute
 from icl_harness.running.spec import RunSpec
 

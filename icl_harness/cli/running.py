@@ -17,7 +17,8 @@ from icl_harness.cli.progress import ProgressBar, drawing
 from icl_harness.cli.ray_options import ray_address
 from icl_harness.running.budget import BudgetReached
 from icl_harness.running.cluster import on_cluster
-from icl_harness.running.plan import Plan, filled
+from icl_harness.running.plan import Plan
+from icl_harness.running.planning import filled
 from icl_harness.running.runner import execute
 
 T = TypeVar("T")

@@ -13,7 +13,8 @@ from icl_harness.pages.text_tables import Table
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, label_cells
 from icl_harness.results.metrics import Results, hits_by_problem
-from icl_harness.running.plan import Plan, empty_plan
+from icl_harness.running.plan import Plan
+from icl_harness.running.planning import empty_plan
 from icl_harness.running.spec import RunSpec
 
 _KS = ("1", "3", "5")

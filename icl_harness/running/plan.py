@@ -1,36 +1,27 @@
-"""From a spec to its cells and their problems. Planning calls nothing and writes nothing."""
+"""What a run asks: its cells, their problems, and the folder that they belong in."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from itertools import groupby, islice, product
-from math import ceil
+from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from jinja2 import Environment, TemplateError, meta
 
 from icl_harness.checking.styles import STYLES
-from icl_harness.errors import InputError, LimitError, validating
+from icl_harness.errors import InputError, LimitError
 from icl_harness.languages import Source
-from icl_harness.problems.cell import STATING_RULES, Cell, ExamplesAs, PromptOptions, digest
+from icl_harness.problems.cell import Cell, ExamplesAs, digest
 from icl_harness.problems.questions import Question
-from icl_harness.problems.task import Task, load_task
-from icl_harness.problems.templates import QUOTED, is_bundled, load_templates
-from icl_harness.providers import create_provider, public_url
+from icl_harness.problems.task import Task
+from icl_harness.problems.templates import QUOTED, is_bundled
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Problem, Usage
 from icl_harness.rules.questions import questions_for
-from icl_harness.running.by_model import params_for, value_for
-from icl_harness.running.conflicts import (
-    given_rates,
-    refuse_conflicts,
-    refuse_oversized,
-    unclear_settings,
-)
-from icl_harness.running.held_out import only_held_out, trained_revisions
+from icl_harness.running.cells import cell_name, cells_of
+from icl_harness.running.held_out import only_held_out
 from icl_harness.running.layout import is_left_open, layout_for
 from icl_harness.running.limits import default_limit, most_prompt_tokens, why_hopeless
 from icl_harness.running.spec import RunSpec
@@ -132,45 +123,7 @@ class Plan:
         return None if plain is None or cached is None else max(plain, cached)
 
     def cells(self) -> Iterator[Cell]:
-        """Every combination that the spec names. One cell asks for rules, whatever the depths."""
-        cells: dict[Cell, None] = {}
-        for cell in self._combinations():
-            if cell.states_rules or cell.applies_own_rules:
-                cells[cell.summarising()] = None
-            if not cell.states_rules:
-                unused = set() if cell.applies_own_rules else {"hints", "traces"}
-                cells[Cell(**cell.model_dump(exclude=unused))] = None
-        return iter(cells)
-
-    def _combinations(self) -> Iterator[Cell]:
-        spec = self.spec
-        preferred = {
-            k: v for p in self.providers.values() for k, v in p.preferred_options().items()
-        }
-        given = {name: getattr(spec, name) for name in PromptOptions.model_fields}
-        options = preferred | {name: value for name, value in given.items() if value is not None}
-        depths, sizes, efforts = spec.depth or [None], spec.size or [None], spec.effort or [None]
-        combinations = product(self.tasks, spec.style, depths, sizes, self.providers, efforts)
-        for task, style, depth, size, model, effort in combinations:
-            provider, top_p = self.providers[model], value_for(model, spec.top_p)
-            url = spec.connection(model).base_url if provider.endpoint else None
-            with validating():
-                yield Cell(
-                    **options,
-                    task=task,
-                    style=style,
-                    depth=depth,
-                    size=size,
-                    model=model,
-                    effort=effort,
-                    temperature=spec.temperature,
-                    top_p=None if top_p is None else float(top_p),
-                    param=params_for(model, spec.param),
-                    max_tokens=spec.max_tokens,
-                    base_url=public_url(url),
-                    revision=provider.revision,
-                    held_out=trained_revisions(self.providers) if spec.held_out else None,
-                )
+        return cells_of(self.spec, self.tasks, self.providers)
 
     def add(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> None:
         """Draw a cell's first `count` problems, or as many as exist.
@@ -202,7 +155,7 @@ class Plan:
         except LimitError as error:
             del self._draws[cell]
             fix = "lower --depth or --size"
-            raise LimitError(f"{_name(cell)} is too large ({error}): {fix}") from error
+            raise LimitError(f"{cell_name(cell)} is too large ({error}): {fix}") from error
         return drawn[:count]
 
     def keep_layouts(self, stored: Mapping[Cell, ExamplesAs]) -> None:
@@ -239,7 +192,7 @@ class Plan:
         worst = max(tight, key=lambda problem: problem.reference_tokens)
         fix = "raise --max-tokens" if cell.max_tokens else f"{cell.model} has no more room"
         self.warn(
-            f"for {len(tight)} problem(s) of {_name(cell)}, even the reference reply may not "
+            f"for {len(tight)} problem(s) of {cell_name(cell)}, even the reference reply may not "
             f"fit the token limit (about {worst.reference_tokens:,} tokens against "
             f"{worst.max_tokens:,}): {fix}"
         )
@@ -258,93 +211,3 @@ class Plan:
                 "among its examples: change --depth, --size, --shape or --shots"
             )
         self.warn(f"{setup.task} has only {found} distinct {kind}(s) of {where}: using those")
-
-
-def _name(cell: Cell) -> str:
-    return " at ".join(filter(None, [cell.task, _place(cell)]))
-
-
-def _place(cell: Cell) -> str:
-    levels = {"depth": cell.depth, "size": cell.size}
-    return ", ".join(f"{name} {level}" for name, level in levels.items() if level is not None)
-
-
-def empty_plan(
-    spec: RunSpec, providers: Mapping[str, Provider] | None = None, loaded: Sequence[Task] = ()
-) -> Plan:
-    """A plan with no cell yet. `providers` stand in for models, and `loaded` for the tasks."""
-    refuse_oversized(spec)
-    tasks: dict[str, Task] = {}
-    for task in loaded or map(load_task, spec.task):
-        if tasks.setdefault(task.name, task) is not task:
-            raise InputError(f"two different tasks are called {task.name}: rename one file")
-    own, warnings = providers or {}, unclear_settings(spec)
-    chosen = {
-        model: own.get(model) or create_provider(model, spec.connection(model))
-        for model in spec.model
-    }
-    refuse_conflicts(spec, chosen)
-    plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
-    plan.warnings += warnings
-    if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
-        plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
-    return plan
-
-
-def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
-    return filled(empty_plan(spec, providers))
-
-
-def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total: None) -> Plan:
-    """The plan, with all its cells and their problems."""
-    spec, cells, drawn = plan.spec, list(plan.cells()), itertools.count(1)
-    total = sum(map(plan.problems_of, cells))
-    plan.progress = lambda: progress(next(drawn), total)
-    for deepest in {cell.task: cell for cell in cells}.values():
-        plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
-    skipped: dict[Cell, NoProblemError] = {}
-    for cell in cells:
-        try:
-            plan.add(cell, plan.problems_of(cell))
-        except NoProblemError as error:
-            if not spec.size or cell.states_rules:
-                raise
-            skipped[cell] = error
-            continue
-        if cell.applies_own_rules:  # each problem gets rules of its own, and no more are paid for
-            source = cell.summarising()
-            needed = ceil(len(plan.problems[cell]) / len(plan.problems[source]))
-            asked = spec.samples if STATING_RULES in spec.style else 0
-            plan.samples[source] = max(needed, asked, plan.samples.get(source, 0))
-    _note_skipped(plan, skipped)
-    _leave_out_hopeless(plan)
-    solving = (c for c in plan.problems if not c.states_rules and c.model != "reference")
-    if spec.shots != 0 and len(set(map(plan.layout_of, solving))) > 1:
-        plan.warn(
-            "examples are quoted where a model thinks, and turns of the chat elsewhere: for the "
-            "same prompts throughout, add --examples-as quoted"
-        )
-    return plan
-
-
-def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
-    for task, cells in groupby(skipped, lambda cell: cell.task):
-        first, *others = cells
-        if not any(cell.task == task and not cell.states_rules for cell in plan.problems):
-            raise skipped[first]
-        places = "; ".join(dict.fromkeys(map(_place, [first, *others])))
-        plan.warn(f"skipping what {task} has no problem of: {places}")
-
-
-def _leave_out_hopeless(plan: Plan) -> None:
-    """Such a cell stays, with no sample, so that the folder's name does not depend on estimates."""
-    for cell, problems in plan.problems.items():
-        if why := why_hopeless(plan.providers[cell.model], cell, problems):
-            plan.samples[cell] = 0
-            message = (
-                f"{_name(cell)}, style {cell.style}, cannot succeed and is not asked ({why}): "
-                "lower --depth or --size, or set --max-tokens to ask all the same"
-            )
-            if not plan.requests:
-                raise InputError(message)
-            plan.warn(message)

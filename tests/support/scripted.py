@@ -7,7 +7,7 @@ from random import Random
 from icl_harness.checking.styles import STYLES
 from icl_harness.providers.base import Provider
 from icl_harness.records import Reply
-from icl_harness.running.plan import make_plan
+from icl_harness.running.planning import make_plan
 from icl_harness.running.runner import execute
 from icl_harness.running.spec import RunSpec
 from tests.support.faults import KINDS, plant

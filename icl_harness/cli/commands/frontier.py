@@ -28,7 +28,7 @@ def command(
     from icl_harness.cli.frontier import explore
     from icl_harness.frontier.exploration import Exploration
     from icl_harness.running.config import read_spec
-    from icl_harness.running.plan import empty_plan
+    from icl_harness.running.planning import empty_plan
 
     spec = read_spec(None, flags | {"samples": 1})
     known_style(spec.style[0], or_rules=False)

@@ -7,6 +7,6 @@ def command(flags: Flags, address: RayAddress = None) -> None:
     """Ask models fresh problems, and check every step. The same command again resumes."""
     from icl_harness.cli.running import plan_and_run
     from icl_harness.running.config import read_spec
-    from icl_harness.running.plan import empty_plan
+    from icl_harness.running.planning import empty_plan
 
     plan_and_run(flags, address, lambda config, own: empty_plan(read_spec(config, own)))

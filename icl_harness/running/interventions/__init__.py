@@ -9,7 +9,8 @@ from icl_harness.running.config import read_spec
 from icl_harness.running.interventions.early_answers import EarlyAnswerPlan
 from icl_harness.running.interventions.planted import PlantedPlan
 from icl_harness.running.interventions.spec import InterventionSpec
-from icl_harness.running.plan import Plan, empty_plan
+from icl_harness.running.plan import Plan
+from icl_harness.running.planning import empty_plan
 from icl_harness.running.run_folder import RunFolder
 
 

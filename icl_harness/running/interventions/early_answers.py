@@ -20,7 +20,8 @@ from icl_harness.replies.thinking import split_thinking
 from icl_harness.running.by_model import joined, value_for
 from icl_harness.running.config import read_spec
 from icl_harness.running.interventions.spec import InterventionSpec
-from icl_harness.running.plan import Plan, empty_plan
+from icl_harness.running.plan import Plan
+from icl_harness.running.planning import empty_plan
 from icl_harness.running.run_folder import REPLIES, RunFolder, Sample
 
 _SHARES = (0, 0.25, 0.5, 0.75)

@@ -1,0 +1,66 @@
+"""The cells that a spec names, and what messages call them."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from icl_harness.errors import validating
+from icl_harness.problems.cell import Cell, PromptOptions
+from icl_harness.problems.task import Task
+from icl_harness.providers import public_url
+from icl_harness.providers.base import Provider
+from icl_harness.running.by_model import params_for, value_for
+from icl_harness.running.held_out import trained_revisions
+from icl_harness.running.spec import RunSpec
+
+
+def cells_of(
+    spec: RunSpec, tasks: Mapping[str, Task], providers: Mapping[str, Provider]
+) -> Iterator[Cell]:
+    """Every combination that the spec names. One cell asks for rules, whatever the depths."""
+    cells: dict[Cell, None] = {}
+    for cell in _combinations(spec, tasks, providers):
+        if cell.states_rules or cell.applies_own_rules:
+            cells[cell.summarising()] = None
+        if not cell.states_rules:
+            unused = set() if cell.applies_own_rules else {"hints", "traces"}
+            cells[Cell(**cell.model_dump(exclude=unused))] = None
+    return iter(cells)
+
+
+def _combinations(
+    spec: RunSpec, tasks: Mapping[str, Task], providers: Mapping[str, Provider]
+) -> Iterator[Cell]:
+    preferred = {k: v for p in providers.values() for k, v in p.preferred_options().items()}
+    given = {name: getattr(spec, name) for name in PromptOptions.model_fields}
+    options = preferred | {name: value for name, value in given.items() if value is not None}
+    depths, sizes, efforts = spec.depth or [None], spec.size or [None], spec.effort or [None]
+    combinations = product(tasks, spec.style, depths, sizes, providers, efforts)
+    for task, style, depth, size, model, effort in combinations:
+        provider, top_p = providers[model], value_for(model, spec.top_p)
+        url = spec.connection(model).base_url if provider.endpoint else None
+        with validating():
+            yield Cell(
+                **options,
+                task=task,
+                style=style,
+                depth=depth,
+                size=size,
+                model=model,
+                effort=effort,
+                temperature=spec.temperature,
+                top_p=None if top_p is None else float(top_p),
+                param=params_for(model, spec.param),
+                max_tokens=spec.max_tokens,
+                base_url=public_url(url),
+                revision=provider.revision,
+                held_out=trained_revisions(providers) if spec.held_out else None,
+            )
+
+
+def cell_name(cell: Cell) -> str:
+    return " at ".join(filter(None, [cell.task, place_of(cell)]))
+
+
+def place_of(cell: Cell) -> str:
+    levels = {"depth": cell.depth, "size": cell.size}
+    return ", ".join(f"{name} {level}" for name, level in levels.items() if level is not None)

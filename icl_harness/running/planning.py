@@ -1,0 +1,104 @@
+"""From a spec to a full plan. Planning calls nothing and writes nothing."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
+from math import ceil
+
+from icl_harness.errors import InputError
+from icl_harness.problems.cell import STATING_RULES, Cell
+from icl_harness.problems.task import Task, load_task
+from icl_harness.problems.templates import load_templates
+from icl_harness.providers import create_provider
+from icl_harness.providers.base import Provider
+from icl_harness.running.cells import cell_name, place_of
+from icl_harness.running.conflicts import (
+    given_rates,
+    refuse_conflicts,
+    refuse_oversized,
+    unclear_settings,
+)
+from icl_harness.running.limits import why_hopeless
+from icl_harness.running.plan import NoProblemError, Plan
+from icl_harness.running.spec import RunSpec
+
+
+def empty_plan(
+    spec: RunSpec, providers: Mapping[str, Provider] | None = None, loaded: Sequence[Task] = ()
+) -> Plan:
+    """A plan with no cell yet. `providers` stand in for models, and `loaded` for the tasks."""
+    refuse_oversized(spec)
+    tasks: dict[str, Task] = {}
+    for task in loaded or map(load_task, spec.task):
+        if tasks.setdefault(task.name, task) is not task:
+            raise InputError(f"two different tasks are called {task.name}: rename one file")
+    own, warnings = providers or {}, unclear_settings(spec)
+    chosen = {
+        model: own.get(model) or create_provider(model, spec.connection(model))
+        for model in spec.model
+    }
+    refuse_conflicts(spec, chosen)
+    plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
+    plan.warnings += warnings
+    if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
+        plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
+    return plan
+
+
+def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
+    return filled(empty_plan(spec, providers))
+
+
+def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total: None) -> Plan:
+    """The plan, with all its cells and their problems."""
+    spec, cells, drawn = plan.spec, list(plan.cells()), itertools.count(1)
+    total = sum(map(plan.problems_of, cells))
+    plan.progress = lambda: progress(next(drawn), total)
+    for deepest in {cell.task: cell for cell in cells}.values():
+        plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
+    skipped: dict[Cell, NoProblemError] = {}
+    for cell in cells:
+        try:
+            plan.add(cell, plan.problems_of(cell))
+        except NoProblemError as error:
+            if not spec.size or cell.states_rules:
+                raise
+            skipped[cell] = error
+            continue
+        if cell.applies_own_rules:  # each problem gets rules of its own, and no more are paid for
+            source = cell.summarising()
+            needed = ceil(len(plan.problems[cell]) / len(plan.problems[source]))
+            asked = spec.samples if STATING_RULES in spec.style else 0
+            plan.samples[source] = max(needed, asked, plan.samples.get(source, 0))
+    _note_skipped(plan, skipped)
+    _leave_out_hopeless(plan)
+    solving = (c for c in plan.problems if not c.states_rules and c.model != "reference")
+    if spec.shots != 0 and len(set(map(plan.layout_of, solving))) > 1:
+        plan.warn(
+            "examples are quoted where a model thinks, and turns of the chat elsewhere: for the "
+            "same prompts throughout, add --examples-as quoted"
+        )
+    return plan
+
+
+def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
+    for task, cells in groupby(skipped, lambda cell: cell.task):
+        first, *others = cells
+        if not any(cell.task == task and not cell.states_rules for cell in plan.problems):
+            raise skipped[first]
+        places = "; ".join(dict.fromkeys(map(place_of, [first, *others])))
+        plan.warn(f"skipping what {task} has no problem of: {places}")
+
+
+def _leave_out_hopeless(plan: Plan) -> None:
+    """Such a cell stays, with no sample, so that the folder's name does not depend on estimates."""
+    for cell, problems in plan.problems.items():
+        if why := why_hopeless(plan.providers[cell.model], cell, problems):
+            plan.samples[cell] = 0
+            message = (
+                f"{cell_name(cell)}, style {cell.style}, cannot succeed and is not asked ({why}): "
+                "lower --depth or --size, or set --max-tokens to ask all the same"
+            )
+            if not plan.requests:
+                raise InputError(message)
+            plan.warn(message)
