@@ -12,7 +12,7 @@ os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(autouse=True)
-def _no_real_endpoint(monkeypatch):
+def _no_real_endpoint(monkeypatch, tmp_path_factory):
     """No test sees a real key, and each prefix points at a closed loopback port by default."""
     for name in list(os.environ):
         if name.partition("_")[0].lower() in SERVICES:
@@ -20,6 +20,7 @@ def _no_real_endpoint(monkeypatch):
     for prefix in SERVICES:
         monkeypatch.setenv(f"{prefix.upper()}_BASE_URL", "http://127.0.0.1:1/v1")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
 
 
 @pytest.fixture

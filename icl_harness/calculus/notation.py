@@ -81,6 +81,19 @@ class Notation:
         """Whether `written` is a fair way to give `value`."""
         return value is written
 
+    def about(self, problem: Term) -> Notation:
+        """The notation in which what is the same throughout `problem` goes without saying."""
+        return self
+
+    def variable_name(self, name: str) -> str:
+        """What prompts call a variable of the program."""
+        return name
+
+    @property
+    def source(self) -> str:
+        """The program as prompts show it, where it has no rules."""
+        return ""
+
     def show(self, term: Term, memory: Memory | None = None, level: int = 0) -> str:
         """Lines that share a `memory` copy the parts that they have in common."""
         memory = memory or Memory()

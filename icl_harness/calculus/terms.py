@@ -54,6 +54,19 @@ class Native(Protocol):
     def value_given(self, call: Term, values: Mapping[Term, Term]) -> Term | None:
         """Its value if the calls that it makes directly have these. None if it then raises."""
 
+    def asides(self, call: Term) -> Sequence[Term]:
+        """Its calls of helpers that do not recurse. They are true work, but no part of `calls`."""
+
+    def locals(self, call: Term) -> Mapping[str, Sequence[Term]]:
+        """Every value that each parameter and local variable takes, up to a bound."""
+
+    def fault(self, call: Term) -> str:
+        """Why the call cannot be a problem, in words that follow its name, or nothing."""
+
+    @property
+    def lacks_steps(self) -> str:
+        """Why `step` is None for all its calls, or nothing."""
+
 
 @dataclass(eq=False, slots=True, repr=False)
 class Symbol:

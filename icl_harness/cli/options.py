@@ -27,7 +27,7 @@ class Flag:
     is_required: bool = False
 
 
-TASK_NAMES = "A task's name, a .v file, or random:SEED."
+TASK_NAMES = "A task's name, a .py or .v file, FILE:FUNCTION, or random:SEED."
 _MODEL_NAMES = (
     "gpt-…, claude-…, openai/NAME, anthropic/NAME, hf/ORG/NAME, checkpoint/DIR or reference."
 )
@@ -53,6 +53,7 @@ HEADINGS = {
             "turns|quoted",
             "quoted for a model that thinks",
         ),
+        "strategy": Flag(str, "With value, arguments are reduced first.", default="name for Coq"),
         "notation": Flag(str, "One of the task's notations.", default="its first"),
         "symbols": Flag(str, "Rename symbols."),
         "rules": Flag(str, "The rules, in the prompt. With own, the model first finds them."),

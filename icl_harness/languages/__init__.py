@@ -1,24 +1,62 @@
 """The languages that a task can be written in. A new one is a package and a row of `LANGUAGES`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, model_serializer, model_validator
 
+from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.program import Program
-from icl_harness.languages import coq
+from icl_harness.calculus.terms import Symbol, Term
+from icl_harness.languages import coq, python
+
+
+class Draws(Protocol):
+    """Where a task's problems come from."""
+
+    def problems(
+        self, seed: str, depth: int | None, size: int | None = None, shape: Any = "random"
+    ) -> Iterator[Term]:
+        """Distinct problems, until none is left."""
+
+    def smallest(self, seed: str) -> Iterator[Term]: ...
+
+    def depth_of(self, problem: Term) -> int: ...
 
 
 @dataclass(frozen=True)
 class Language:
     name: str  # the key of a task's text, wherever one is stored
     suffix: str
-    read: Callable[[str, str | None], Program]  # what the named function, or the last one, needs
+    # What the named function, or the last one, needs, with the function that inputs must satisfy.
+    read: Callable[[str, str | None, str | None], Program]
+    # Of a program and its function, with these templates, flat lists and brackets.
+    notation: Callable[[Program, Symbol | None, Mapping[str, str], bool, bool], Notation]
+    style: str = "trace"  # the default
+    strategies: tuple[str, ...] = ("name", "value")  # the first is the default
+    is_run: bool = False  # reading a file runs it, so the file must be trusted
+    # With this range of values, if any. None where problems are drawn from datatypes.
+    draws: Callable[[Program, tuple[int, int] | None], Draws] | None = None
 
 
-LANGUAGES = {language.name: language for language in [Language("coq", ".v", coq.read_function)]}
+LANGUAGES = {
+    language.name: language
+    for language in [
+        Language("coq", ".v", coq.read_function, coq.build_notation),
+        Language(
+            "python",
+            ".py",
+            python.read_function,
+            python.notation,
+            style="calls",
+            strategies=("value",),
+            is_run=True,
+            draws=python.sampler,
+        ),
+    ]
+}
 
 
 def language_of(file: str | Path) -> Language | None:

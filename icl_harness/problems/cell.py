@@ -49,6 +49,7 @@ class PromptOptions(Strict):
     operators: Operators | None = None
     notation: str | None = None
     symbols: Literal["original", "permuted"] = "original"
+    strategy: Literal["name", "value"] | None = None
     shots: NonNegativeInt | None = None
     examples: Literal["sequential", "random"] = "random"
     examples_as: ExamplesAs | None = None

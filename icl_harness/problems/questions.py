@@ -1,11 +1,12 @@
 """The examples, problems and prompts of one setup."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice
 
 from icl_harness.calculus.call_tree import CallTree
+from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import matching_rule, normal_form, trace
 from icl_harness.calculus.terms import Term, subterms
 from icl_harness.errors import InputError, LimitError
@@ -16,7 +17,6 @@ from icl_harness.problems.templates import QUOTED, TURNS, Renderer
 from icl_harness.records import Message, Prefix
 
 _PLACEHOLDER = "\x01problem\x01"
-_EXAMPLE_SPARE = 3
 _DEEPEST_EXAMPLE = 12
 _SPARE_EXAMPLES = 100
 _SHOTS_FOR_RULES = 10  # as in the paper
@@ -26,11 +26,20 @@ _CHARACTERS_PER_TOKEN = 1.6
 Prompt = Callable[[str], tuple[Message, ...]]  # from a problem's text to the messages that ask it
 
 
-@dataclass(frozen=True)
 class Example:
-    problem: str
-    steps: tuple[str, ...]
-    answer: str
+    """Each part is worked out only if a template uses it."""
+
+    def __init__(self, term: Term, notation: Notation, style: Style) -> None:
+        self._term, self._notation, self._style = term, notation, style
+        self.problem, self.answer = notation.show(term), notation.show(normal_form(term))
+
+    @cached_property
+    def steps(self) -> tuple[str, ...]:
+        return tuple(map(self._notation.about(self._term).show, trace(self._term)))
+
+    @cached_property
+    def solution(self) -> str:
+        return self._style.reference(self._term, self._notation)
 
 
 @dataclass(frozen=True)
@@ -56,7 +65,8 @@ def estimate_tokens(text: str) -> int:
 
 
 def shown_by(*examples: Term) -> set[Term]:
-    return set(subterms(*examples, *chain.from_iterable(map(trace, examples))))
+    shown = (CallTree(term).children if term.symbol.native else trace(term) for term in examples)
+    return set(subterms(*examples, *chain.from_iterable(shown)))
 
 
 def _count_calls(problem: Term) -> int | None:
@@ -72,6 +82,8 @@ class Questions:
     def __init__(
         self, task: Task, setup: Setup, templates: Mapping[str, str], style: Style
     ) -> None:
+        task = task.reducing(setup.strategy)
+        style.check_suits(task)
         self.task, self.setup, self.style = task, setup, style
         self.notation = task.notation_for(setup)
         self.sampler = task.sampler(setup.values, setup.operators)
@@ -150,7 +162,7 @@ class Questions:
 
     def _random_examples(self, seed: str) -> Iterator[Term]:
         """Take turns among the task's shallow depths, and use others only when those run out."""
-        sampler = replace(self.sampler, spare=min(self.sampler.spare, _EXAMPLE_SPARE))
+        sampler = self.task.sampler(self.setup.values, self.setup.operators, for_examples=True)
         depths = self.task.settings.examples.depths
         others = chain(reversed(range(min(depths))), range(max(depths) + 1, _DEEPEST_EXAMPLE))
         for group in [depths, *([depth] for depth in others)]:
@@ -163,17 +175,16 @@ class Questions:
 
     def context(self, examples: list[Term]) -> dict[str, object]:
         """The names that every template may use."""
-        show, setup = self.notation.show, self.setup
+        setup, source = self.setup, self.notation.source
         rules = self.task.rules if setup.rules == "shown" else []
         # A description would give away what permuted symbols or hidden rules keep back.
         describes = setup.symbols == "original" and setup.rules == "shown"
+        words = self.task.settings.description if describes else ""
+        code = f"```python\n{source}\n```" if source and setup.rules == "shown" else ""
         return {
-            "description": self.task.settings.description if describes else "",
+            "description": "\n\n".join(filter(None, [words, code])),
             "rules": [self.notation.show_rule(rule) for rule in rules],
-            "examples": [
-                Example(show(term), tuple(map(show, trace(term))), show(normal_form(term)))
-                for term in examples
-            ],
+            "examples": [Example(term, self.notation, self.style) for term in examples],
         }
 
     @cached_property

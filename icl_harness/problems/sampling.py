@@ -8,15 +8,18 @@ from functools import cached_property
 from itertools import count
 from random import Random
 
-from icl_harness.calculus.builtins import ARITHMETIC
+from icl_harness.calculus.builtins import ARITHMETIC, TRUE
+from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.program import Program
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import LITERAL, NUMBER, Symbol, Term, fingerprint, literal, subterms
 from icl_harness.errors import InputError, LimitError
+from icl_harness.languages.arranging import arrangements
 from icl_harness.problems.choices import Chooser, DeadEnd, every_outcome
 from icl_harness.problems.skeletons import Grammar, Shape, Skeleton, Slot, assemble
 
 _MISSES_BEFORE_LISTING = 300
+_MOST_UNFIT_SHAPES = 5_000
 _LARGEST_FREE_SIZE = 20_000
 
 
@@ -33,6 +36,7 @@ class Sampler:
     depth_is_steps: bool = False
     spare: int = 4  # the most constructors that do not count toward the depth
     size_offset: int = 0  # size minus recursive constructors: bits and numerals are one more
+    require: Symbol | None = None  # a Boolean function of the same arguments
 
     @cached_property
     def _sorts(self) -> tuple[str, ...]:
@@ -76,7 +80,7 @@ class Sampler:
 
     def smallest(self, seed: str, max_size: int = 64) -> Iterator[Term]:
         """A problem of every shape, in order of size, with seeded literals."""
-        chooser = Chooser(Random(seed))
+        chooser, misses = Chooser(Random(seed)), 0
         for nodes in range(max_size + 1 - self.size_offset):
             counts_down = self._counts_down
             sorts = tuple(s for i, s in enumerate(self._sorts) if i != counts_down)
@@ -84,8 +88,33 @@ class Sampler:
                 for skeleton in self._grammar.all_with(sorts, nodes - number):
                     try:
                         yield self._complete(skeleton, number, chooser)
+                        misses = 0
                     except DeadEnd:
-                        continue
+                        if (misses := misses + 1) > _MOST_UNFIT_SHAPES:
+                            return
+
+    def depth_of(self, problem: Term) -> int:
+        """As `draw` counts it."""
+        if self.depth_is_steps:
+            return CallTree(problem).depth
+        if self._counts_down is not None:
+            return int(normal_form(problem.args[self._counts_down]).value)
+        fields, deepest = self._grammar.recursive_fields, 0
+        stack = [
+            (normal_form(problem.args[self.function.principal]) if self.function else problem, 0)
+        ]
+        while stack:
+            term, depth = stack.pop()
+            deepest = max(deepest, depth)
+            if term.symbol.is_list:
+                cons = self._grammar.constructors[term.sort][-1]
+                deepest = max(deepest, depth + len(term.args))
+                if 0 in fields[cons]:
+                    stack += ((item, depth + place) for place, item in enumerate(term.args, 1))
+            else:
+                places = fields.get(term.symbol, range(len(term.args)))
+                stack += ((term.args[place], depth + 1) for place in places)
+        return deepest
 
     def draw(
         self, chooser: Chooser, depth: int | None, size: int | None = None, shape: Shape = "random"
@@ -174,7 +203,15 @@ class Sampler:
         args = assemble(skeleton, [literal(value) for value in literals])
         if self._counts_down is not None:
             args.insert(self._counts_down, literal(number))
-        return self.function(*args) if self.function else args[0]
+        return self._required(self.function(*args)) if self.function else args[0]
+
+    def _required(self, call: Term) -> Term:
+        if self.require is None:
+            return call
+        for arranged in arrangements(call):
+            if normal_form(self.require(*arranged.args)).symbol is TRUE:
+                return arranged
+        raise DeadEnd
 
     def _literals(self, wanted: int, chooser: Chooser) -> list[int]:
         low, high = self.values

@@ -26,6 +26,7 @@ class SamplingSettings(Strict):
     distinct: bool = True
     operators: tuple[Sign, ...] = ()
     signs: dict[str, Sign] = {}
+    require: str | None = None
 
     @field_validator("values")
     @classmethod

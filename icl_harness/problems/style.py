@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
+from icl_harness.problems.task import Task
 from icl_harness.records import Reply, Verdict
 
 
@@ -18,6 +19,11 @@ class Style:
     judge: Callable[[Term, Reply, Notation], Verdict]
     goal: Callable[[Term], Term] = normal_form  # the right answer
     measures: tuple[str, ...] = ("hit",)
+    is_reduction: bool = False  # it shows the whole term after a step
+
+    def check_suits(self, task: Task) -> None:
+        if self.is_reduction:
+            task.needs_steps(self.name)
 
     @property
     def shows_steps(self) -> bool:

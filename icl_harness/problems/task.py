@@ -2,114 +2,118 @@
 
 from __future__ import annotations
 
+import re
 import tomllib
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
-from icl_harness.calculus import builtins
-from icl_harness.calculus.forms import Form, coq_form, read_template
+from icl_harness.calculus.by_value import by_value
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.parser import ParseError
-from icl_harness.calculus.program import functions_used_by, symbols_used_by
-from icl_harness.calculus.reducer import trace
-from icl_harness.calculus.terms import NUMBER, Kind, Rule, Symbol, Term, subterms
+from icl_harness.calculus.program import functions_used_by
+from icl_harness.calculus.reducer import normal_form, trace
+from icl_harness.calculus.terms import BOOL, NUMBER, Rule, Symbol, Term
 from icl_harness.errors import InputError, validating
 from icl_harness.files import bundled, read_text
-from icl_harness.languages import LANGUAGES, Source, language_of
+from icl_harness.languages import LANGUAGES, Draws, Source, language_of
+from icl_harness.problems import trust
 from icl_harness.problems.cell import PromptOptions
+from icl_harness.problems.datatypes import check_sampling, sampler_of, suitable_sampling
 from icl_harness.problems.random_task import invent_task
 from icl_harness.problems.sampling import Sampler
-from icl_harness.problems.settings import NotationSettings, SamplingSettings, TaskSettings
-from icl_harness.problems.skeletons import Grammar
+from icl_harness.problems.settings import NotationSettings, TaskSettings
 
-COQ_NOTATION = "coq"
-_SMALL_REPEATING = {"values": (0, 9), "distinct": False}
+_EXAMPLE_SPARE = 3
 
 
 class Task:
-    def __init__(self, name: str, source: Source) -> None:
-        self.name, self.source = name, source
-        try:
-            with validating(f"{name}.toml"):
-                self.settings = TaskSettings.model_validate(tomllib.loads(source.settings))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(f"{name}.toml: {error}") from error
-        try:
-            self.program = LANGUAGES[source.language].read(source.text, self.settings.function)
+    def __init__(self, name: str, source: Source, strategy: str | None = None) -> None:
+        self.name, self.source, self.language = name, source, LANGUAGES[source.language]
+        self.settings = settings = _read_settings(name, source)
+        self.strategy = strategy or self.language.strategies[0]
+        with _blaming(name, source.suffix):
+            program = self.language.read(source.text, settings.function, settings.sampling.require)
+            self.program = by_value(program) if strategy else program
             self.function = self._entry_function()  # None when problems are bare expressions
-        except InputError as error:
-            raise InputError(f"{name}{source.suffix}: {error}") from error
         self.sort = self.function.sort if self.function else NUMBER
-        self.notation_names = list(dict.fromkeys([*self.settings.notations, COQ_NOTATION]))
+        self.notation_names = list(dict.fromkeys([*settings.notations, self.language.name]))
         self._notations: dict[tuple[str, str], Notation] = {}
-        self._check_sampling()
-        self.settings = self.settings.model_copy(update={"sampling": self._suitable_sampling()})
+        with _blaming(name, ".toml"):
+            self._check_settings()
+        sampling = suitable_sampling(settings.sampling, self.function)
+        self.settings = settings.model_copy(update={"sampling": sampling})
 
     def __repr__(self) -> str:
         return f"Task({self.name!r})"
 
     def __reduce__(self) -> tuple[object, tuple[str, Source]]:
-        return task_from_source, (self.name, self.source)
+        return _task, (self.name, self.source)
 
     def _entry_function(self) -> Symbol | None:
         named, program = self.settings.function, self.program
         if named is not None and named not in program.functions:
-            raise InputError(f"the TOML file names the function `{named}`, which is not defined")
+            raise InputError(f"the task names the function `{named}`, which is not defined")
         function = program.functions[named] if named else program.last_fixpoint
         if function is None and not self.settings.sampling.operators:
             raise InputError(
                 "there is no Fixpoint: the last one in the file is the task's function"
             )
-        if function is not None and not function.argument_sorts:
+        if function is not None and not (function.argument_sorts or function.native):
             raise InputError(f"`{function.name}` needs an argument to recurse on")
         return function
 
-    def _check_sampling(self) -> None:
+    def _check_settings(self) -> None:
         sampling, function = self.settings.sampling, self.function
-        takes = function.argument_sorts if function else (NUMBER,)
-        sort = takes[function.principal if function else 0]
-        fields = {s.name: s.argument_sorts for s in self.program.datatypes.get(sort, ())}
-        if sampling.depth == "steps" and not (fields and {*fields.values()} <= {(), (sort,)}):
-            raise InputError(
-                f'{self.name}.toml: depth = "steps" needs a datatype whose constructors have '
-                "no field but the datatype itself, once"
-            )
-        signed = all(fields.get(name) == (sort, sort) for name in sampling.signs)
-        leaves = [sorts for sorts in fields.values() if sort not in sorts]
-        if sampling.signs and not (signed and leaves == [(NUMBER,)] and takes == (sort,)):
-            raise InputError(
-                f"{self.name}.toml: `signs` needs an expression as the only argument, whose leaves "
-                "are numbers and whose signed constructors have two operands"
-            )
+        if self.has_rules:
+            check_sampling(sampling, self.program, function)
+        elif unused := sampling.model_fields_set - {"values", "require", "size"}:
+            raise InputError(f"sampling.{min(unused)} is only for Coq tasks")
+        elif self.settings.notations:
+            raise InputError("notations are only for Coq tasks")
+        if sampling.require is None:
+            return
+        if (require := self.program.functions.get(sampling.require)) is None:
+            raise InputError(f"sampling.require names `{sampling.require}`, which is not defined")
+        fits = function and require.argument_sorts == function.argument_sorts
+        if self.has_rules and not (fits and require.sort == BOOL):
+            raise InputError(f"`{require.name}` must take the task's arguments, and give a bool")
 
-    def _suitable_sampling(self) -> SamplingSettings:
-        """Distinct values up to 99 would never be equal, and take long to count down."""
-        sampling, function = self.settings.sampling, self.function
-        if function is None:
-            return sampling
-        patterns = [
-            arg
-            for rule in self.rules
-            for index, arg in enumerate(rule.lhs.args)
-            if (rule.lhs.symbol, index, arg.sort) != (function, function.principal, NUMBER)
-        ]
-        matches = any(
-            t.sort == NUMBER and t.symbol.kind is not Kind.VARIABLE for t in subterms(*patterns)
-        )
-        compares = builtins.NAT["=?"] in symbols_used_by(function)
-        if (matches or compares) and not sampling.model_fields_set & _SMALL_REPEATING.keys():
-            return sampling.model_copy(update=_SMALL_REPEATING)
-        return sampling
+    @property
+    def has_rules(self) -> bool:
+        """If not, its function is run, and its problems are not drawn from datatypes."""
+        return self.language.draws is None
+
+    def needs_rules(self, purpose: str) -> None:
+        if not self.has_rules:
+            raise InputError(f"{purpose} needs a task in Coq, and {self.name} is in Python")
 
     @property
     def rules(self) -> list[Rule]:
         """Those of the function and of every helper that it reaches."""
         functions = functions_used_by(self.function) if self.function else []
         return [rule for function in functions for rule in function.rules]
+
+    def needs_steps(self, style: str) -> None:
+        natives = (symbol.native for symbol in self.program.functions.values() if symbol.native)
+        if reason := next(filter(None, (native.lacks_steps for native in natives)), None):
+            raise InputError(f"{self.name} has no --style {style}, as {reason}: use --style calls")
+
+    def reducing(self, strategy: str | None) -> Task:
+        """The same task under another strategy. Its terms are its own."""
+        if strategy in (None, self.strategy):
+            return self
+        if strategy not in self.language.strategies:
+            choices = " or ".join(self.language.strategies)
+            raise InputError(f"--strategy is {choices} for {self.name}, not `{strategy}`")
+        return self._by_value
+
+    @cached_property
+    def _by_value(self) -> Task:
+        return Task(self.name, self.source, "value")
 
     def notation(self, name: str | None = None, symbols: str | None = None) -> Notation:
         key = (name or self.notation_names[0], symbols or "original")
@@ -121,48 +125,18 @@ class Task:
         if symbols == "permuted" and self.function is None:
             raise InputError(f"{self.name} has no names to permute: leave out --symbols")
         if key not in self._notations:
-            settings = self.settings.notations.get(key[0], NotationSettings())
-            notation = self._build_notation(settings)
-            if settings.templates or settings.flat_lists:
+            own = self.settings.notations.get(key[0], NotationSettings())
+            with _blaming(self.name, ".toml"):
+                notation = self.language.notation(
+                    self.program, self.function, own.templates, own.flat_lists, own.bracketed
+                )
+            if own.templates or own.flat_lists:
                 self._check_reads_back(key[0], notation)
             self._notations[key] = notation.permuted() if symbols == "permuted" else notation
         return self._notations[key]
 
     def notation_for(self, options: PromptOptions) -> Notation:
-        return self.notation(options.notation, options.symbols)
-
-    def _build_notation(self, settings: NotationSettings) -> Notation:
-        used = list(builtins.ARITHMETIC.values())
-        if self.function is not None:
-            used = symbols_used_by(self.function)
-            sorts = [sort for symbol in used for sort in (symbol.sort, *symbol.argument_sorts)]
-            used = [*Grammar(self.program.datatypes, sorts).recursive_fields, *used]
-            # A reply may write 3 - 2 for 3 + -2, whether or not the program subtracts.
-            if any(s.kind is Kind.OPERATOR and s.sort == NUMBER for s in used):
-                numbers = builtins.Z if self.program.signed else builtins.NAT
-                used += [numbers[name] for name in ("+", "-", "opp") if name in numbers]
-        written = [s for s in dict.fromkeys(used) if s.kind not in (Kind.LIST, Kind.LITERAL)]
-        known = {*self.program.constructors, *self.program.functions, *(s.name for s in written)}
-        if unknown := sorted(settings.templates.keys() - known):
-            raise InputError(
-                f"{self.name}.toml has a template for `{unknown[0]}`, which is unknown"
-            )
-        own = {*self.program.constructors.values(), *self.program.functions.values()}
-        taken = {symbol.name for symbol in written if symbol in own}
-        forms: dict[Symbol, Form] = {}
-        for symbol in written:
-            name = symbol.name
-            # A built-in makes way, as when the file's `max` of a list calls Nat.max.
-            makes_way = symbol not in own and symbol.kind is not Kind.CONDITIONAL
-            while makes_way and name.isidentifier() and name in taken:
-                name = f"std_{name}"
-            taken.add(name)
-            forms[symbol] = (
-                read_template(settings.templates[name], symbol)
-                if name in settings.templates
-                else coq_form(replace(symbol, name=name) if name != symbol.name else symbol)
-            )
-        return Notation(forms, flat_lists=settings.flat_lists, bracketed=settings.bracketed)
+        return self.reducing(options.strategy).notation(options.notation, options.symbols)
 
     def _check_reads_back(self, name: str, notation: Notation) -> None:
         """In an ambiguous notation, a right reply would be read as a wrong one."""
@@ -179,51 +153,96 @@ class Task:
                 )
 
     def read_term(self, text: str, notation: Notation) -> Term:
+        """A problem, as the user or a stored file gives it."""
+        shown = text if len(text) <= 80 else f"{text[:80]}..."
         try:
-            return notation.parse(text, self.sort)
+            term = notation.parse(text, self.sort)
         except ParseError as error:
-            example = next(self.sampler().problems("hint", depth=2), None)
-            hint = f" A problem looks like: {notation.show(example)}" if example else ""
-            shown = text if len(text) <= 80 else f"{text[:80]}..."
+            hint = ""
+            with suppress(InputError, StopIteration):
+                example = notation.show(next(self._owner(notation).sampler().problems("hint", 2)))
+                hint = f" A problem looks like: {example}"
             raise InputError(f'"{shown}" is no term of {self.name}: {error}.{hint}') from error
+        if self.has_rules:
+            return term
+        if term.symbol.native is not None and all(normal_form(a).is_value for a in term.args):
+            term = term.symbol(*map(normal_form, term.args))  # as in `fib(2 + 3)`
+            if fault := term.symbol.native and term.symbol.native.fault(term):
+                raise InputError(f"{shown} {fault}")
+        if not normal_form(term).is_value:
+            raise InputError(f"{shown} has no value: working it out raises an error")
+        return term
+
+    def _owner(self, notation: Notation) -> Task:
+        return self if notation in self._notations.values() else self.reducing("value")
 
     def sampler(
+        self,
+        values: tuple[int, int] | None = None,
+        operators: Sequence[str] | None = None,
+        *,
+        for_examples: bool = False,
+    ) -> Draws:
+        sampling = self.settings.sampling
+        if self.language.draws is None:
+            sampler = self.datatype_sampler(values, operators)
+            spare = min(sampler.spare, _EXAMPLE_SPARE)
+            return replace(sampler, spare=spare) if for_examples else sampler
+        if operators:
+            raise InputError(f"{self.name} has no operator `{operators[0]}`: leave out --operators")
+        own = sampling.values if "values" in sampling.model_fields_set else None
+        return self.language.draws(self.program, values or own)
+
+    def datatype_sampler(
         self, values: tuple[int, int] | None = None, operators: Sequence[str] | None = None
     ) -> Sampler:
         sampling = self.settings.sampling
-        low, _ = values or sampling.values
-        if low < 0 and not self.program.signed:
-            raise InputError(
-                f"the numbers of {self.name} are nats: --values must start at 0 or more"
-            )
-        return Sampler(
-            self.program,
-            self.function,
-            values or sampling.values,
-            distinct=sampling.distinct,
-            widens=values is None,
-            operators=self._operator_symbols(operators or sampling.operators),
-            depth_is_steps=sampling.depth == "steps",
-            spare=sampling.spare,
-            size_offset=sampling.size_offset,
-        )
+        return sampler_of(self.name, sampling, self.program, self.function, values, operators)
 
-    def _operator_symbols(self, signs: Sequence[str]) -> dict[Symbol, str]:
-        sampling, constructors = self.settings.sampling, self.program.constructors
-        offered = {
-            s: constructors[name] for name, s in sampling.signs.items() if name in constructors
-        }
-        if self.function is None:
-            offered = {sign: builtins.ARITHMETIC[sign] for sign in ("+", "-", "*", "/")}
-        if unknown := [sign for sign in signs if sign not in offered]:
-            fix = f"choose from {' '.join(offered)}" if offered else "leave out --operators"
-            raise InputError(f"{self.name} has no operator `{unknown[0]}`: {fix}")
-        return {symbol: sign for sign, symbol in offered.items() if sign in signs}
+
+@contextmanager
+def _blaming(name: str, suffix: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name.partition(':')[0]}{suffix}: {error}") from error
+
+
+def _read_settings(name: str, source: Source) -> TaskSettings:
+    try:
+        with validating(f"{name}.toml"):
+            return TaskSettings.model_validate(tomllib.loads(source.settings))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{name}.toml: {error}") from error
 
 
 @lru_cache(maxsize=64)
-def task_from_source(name: str, source: Source) -> Task:
+def _task(name: str, source: Source) -> Task:
     return Task(name, source)
+
+
+def _code(name: str, source: Source) -> object:
+    """All that decides what is run."""
+    settings = _read_settings(name, source)
+    return [source.text, settings.function, settings.sampling.require]
+
+
+def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Task:
+    """`is_named` says that the user pointed at this source, and did not only receive it."""
+    if LANGUAGES[source.language].is_run:
+        if is_named:
+            trust.remember(_code(name, source))
+        elif not (_is_bundled(source) or trust.is_trusted(_code(name, source))):
+            raise InputError(
+                f"the task {name} is Python code that you have not run before, and checking "
+                "replies runs it. If you trust where it came from, give --trust"
+            )
+    return _task(name, source)
+
+
+@cache
+def _is_bundled(source: Source) -> bool:
+    return any(source == _read_source(path) for path in bundled_tasks().values())
 
 
 @cache
@@ -232,21 +251,34 @@ def bundled_tasks() -> dict[str, Path]:
     return {path.stem.replace("_", "-"): path for path in programs}
 
 
-def load_task(name: str | Path) -> Task:
-    """Load a bundled task, `random:SEED`, or a `.v` file with the `.toml` beside it, if any."""
-    path = Path(name).expanduser()
-    if language_of(path):
-        name = path.stem
-    elif str(name).lower().startswith("random:"):
-        return task_from_source(*invent_task(str(name).lower()))
-    elif (name := str(name).lower().replace("_", "-")) in bundled_tasks():
-        path = bundled_tasks()[name]
-    else:
-        choices = ", ".join(bundled_tasks())
-        raise InputError(
-            f"there is no task `{path}`: give a .v file, random:SEED, or one of {choices}"
-        )
+def task_file(name: str | Path) -> tuple[Path, str] | None:
+    """The file, and the function or nothing, in `FILE` or `FILE:NAME`. None for a task's name."""
+    file, function = re.fullmatch(r"(?s)(.*?)(?::+([\w']+))?", str(name)).groups("")  # type: ignore[union-attr]
+    return (Path(file).expanduser(), function) if language_of(file) else None
+
+
+def _read_source(path: Path) -> Source:
     language, toml = language_of(path), path.with_suffix(".toml")
     assert language is not None
     text, settings = read_text(path), read_text(toml) if toml.exists() else ""
-    return task_from_source(name, Source(language=language.name, text=text, settings=settings))
+    return Source(language=language.name, text=text, settings=settings)
+
+
+def load_task(name: str | Path, *, is_named: bool = True) -> Task:
+    """A bundled task, `random:SEED`, or a file with the `.toml` beside it, if any."""
+    if (found := task_file(name)) is not None:
+        (path, function), source = found, _read_source(found[0])
+        if function and (own := _read_settings(path.stem, source).function) != function:
+            # Settings that name another function are that one's.
+            settings = f'function = "{function}"\n' + ("" if own else source.settings)
+            source = source.model_copy(update={"settings": settings})
+        name = f"{path.stem}:{function}" if function else path.stem
+        return task_from_source(name, source, is_named=is_named)
+    if str(name).lower().startswith("random:"):
+        return _task(*invent_task(str(name).lower()))
+    if (known := str(name).lower().replace("_", "-")) not in bundled_tasks():
+        choices = ", ".join(bundled_tasks())
+        raise InputError(
+            f"there is no task `{name}`: give a .py or .v file, random:SEED, or one of {choices}"
+        )
+    return _task(known, _read_source(bundled_tasks()[known]))

@@ -23,6 +23,7 @@ class RuleQuestions(Questions):
     """A problem is one draw of examples, and its answer is the task's rules."""
 
     def __init__(self, task: Task, setup: Setup, templates: Mapping[str, str]) -> None:
+        task.needs_rules("finding rules")
         super().__init__(task, setup, templates, STYLES["direct"])
 
     def __iter__(self) -> Iterator[Question]:

@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 class Trials:
     def __init__(self, task: Task) -> None:
         assert task.function is not None
-        self._function, self._sampler = task.function, task.sampler()
+        self._function, self._sampler = task.function, task.datatype_sampler()
         # A copy, which gains nothing from the results that the task's own terms remember.
         self._reference = OwnRules(task.rules, task.function, task.notation())
         grammar = Grammar(task.program.datatypes, task.function.argument_sorts)

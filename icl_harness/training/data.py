@@ -75,7 +75,7 @@ class Dataset:
 def create_sampler(
     task: Task, language: Language, settings: Data, operators: Sequence[str] | None = None
 ) -> Sampler:
-    sampler = task.sampler(language.values, operators or language.operators)
+    sampler = task.datatype_sampler(language.values, operators or language.operators)
     return replace(sampler, distinct=sampler.distinct and not settings.repeats, widens=False)
 
 

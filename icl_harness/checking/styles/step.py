@@ -16,4 +16,4 @@ def _judge(problem: Term, reply: Reply, notation: Notation) -> Verdict:
     return check_reply(problem, reply.text, notation, "step", reply.finish)
 
 
-STEP = Style("step", "Single step", "step.jinja", _reference, _judge, goal=step)
+STEP = Style("step", "Single step", "step.jinja", _reference, _judge, goal=step, is_reduction=True)

@@ -23,4 +23,5 @@ TRACE = Style(
     _reference,
     _judge,
     measures=("hit", "valid_hit", "exact_hit"),
+    is_reduction=True,
 )

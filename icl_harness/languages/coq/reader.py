@@ -20,12 +20,18 @@ def read_program(source: str, *, total: bool = True) -> Program:
     return _compile(needed_by(wanted, every), total=total)
 
 
-def read_function(source: str, name: str | None = None) -> Program:
-    """Read only what the named function, or else the last Fixpoint, needs."""
+def read_function(source: str, name: str | None = None, require: str | None = None) -> Program:
+    """Read only what the named function, or else the last Fixpoint, needs, and `require` does."""
     every = outline(source)
     fitting = [s for s in every if (name in s.defines if name else s.keyword in RECURSIVE)]
+    fitting = [s for s in fitting if name or require not in s.defines]
     wanted = fitting[-1:] or [sentence for sentence in every if sentence.keyword == "Open"]
-    return _compile(needed_by(wanted, every), total=True)
+    program = _compile(needed_by(wanted, every), total=True)
+    if require is None:
+        return program
+    wanted += [sentence for sentence in every if require in sentence.defines][-1:]
+    both, last = _compile(needed_by(wanted, every), total=True), program.last_fixpoint
+    return replace(both, last_fixpoint=last and both.functions[last.name])
 
 
 def _compile(sentences: list[Sentence], *, total: bool) -> Program:

@@ -1,0 +1,43 @@
+"""Tasks in Python. A function's meaning is found by running it, and replies are only parsed."""
+
+from dataclasses import dataclass
+
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.program import Program
+from icl_harness.errors import InputError
+from icl_harness.languages.python.machine import Function, Machine
+from icl_harness.languages.python.notation import PythonNotation
+from icl_harness.languages.python.outline import INPUTS, Outline
+from icl_harness.languages.python.sampling import SizeSearch
+
+
+@dataclass(frozen=True, eq=False)
+class _Program(Program):
+    machine: Machine
+    entry: Function
+    require: str | None
+
+
+def read_function(text: str, name: str | None = None, require: str | None = None) -> Program:
+    """Run what the named function, or else the last recursive one, needs of the file."""
+    outline = Outline(text)
+    entry = outline.entry(name, [require]).name
+    used = outline.needed_by([entry])
+    hidden = [n for n in (INPUTS, require) if n in outline.top and outline.top[n].node not in used]
+    machine = Machine(outline, [entry], [each for each in hidden if each])
+    if entry not in machine.functions:
+        raise InputError(f"`{entry}` takes any keywords: give each parameter a name")
+    functions = {name: function.symbol for name, function in machine.functions.items()}
+    return _Program(
+        {}, functions, functions[entry], True, machine, machine.functions[entry], require
+    )
+
+
+def notation(program: Program, *_: object) -> Notation:
+    assert isinstance(program, _Program)
+    return PythonNotation(program.machine, program.entry.name)
+
+
+def sampler(program: Program, values: tuple[int, int] | None) -> SizeSearch:
+    assert isinstance(program, _Program)
+    return SizeSearch(program.machine, program.entry, program.require, values)

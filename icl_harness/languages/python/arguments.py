@@ -1,0 +1,166 @@
+"""Arguments of a given size, for a file with no `inputs`: from annotations and docstring calls."""
+
+import ast
+import doctest
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from random import Random
+from string import ascii_uppercase
+from typing import Any
+
+from icl_harness.errors import InputError
+from icl_harness.languages.python import fuel
+from icl_harness.languages.python.machine import FAILURES, Function, Machine
+from icl_harness.languages.python.module import Module
+from icl_harness.languages.python.shapes import Drawing, Shape, Shapes, UnknownType
+from icl_harness.languages.python.values import decode
+
+_STARTS = re.compile(r"(lo|low|lower|left|l|start|begin|first|i|idx|index|pos)(_\w+)?")
+_ENDS = re.compile(r"(hi|high|upper|right|r|end|last)(_\w+)?")
+_LENGTHS = re.compile(r"n|length|size")
+
+
+class Arguments:
+    def __init__(self, machine: Machine, function: Function) -> None:
+        self._function, signature = function, function.signature
+        self._examples = _documented_calls(machine, function)
+        given, shapes = function.definition.node.args, Shapes(machine.module)
+        annotations = {a.arg: a.annotation for a in (*given.posonlyargs, *given.args)}
+        annotations |= {a.arg: a.annotation for a in given.kwonlyargs}
+        # A parameter with a default keeps it, unless there is no other.
+        drawn = [name for name in signature.names if name not in signature.defaults]
+        self._shapes: dict[str, Shape] = {}
+        for name in drawn or signature.names:
+            seen, annotation = self._seen(name), annotations[name]
+            try:
+                if annotation is None and not seen:
+                    raise InputError(self._advice(f"nothing says what `{name}` is"))
+                self._shapes[name] = shapes.of(ast.unparse(annotation) if annotation else Any, seen)
+            except UnknownType as error:
+                raise InputError(self._advice(f"no {error} can be drawn for `{name}`")) from None
+        if not self._shapes:
+            raise InputError(self._advice("it has no parameter with a name"))
+        self._unchanged = _passed_on(function)
+
+    def _advice(self, cause: str) -> str:
+        return (
+            f"inputs for `{self._function.name}` cannot be drawn, as {cause}: annotate its "
+            "parameters, show a call in its docstring, add `def inputs(rng, size)` that returns "
+            "a tuple of arguments, or give --inputs FILE"
+        )
+
+    def _seen(self, name: str) -> list[Any]:
+        return [example[name] for example in self._examples]
+
+    def draw(self, random: Random, size: int, values: tuple[int, int], is_given: bool) -> list[Any]:
+        """One seed gives arguments of much the same kind at every size."""
+        shapes, signature = self._shapes, self._function.signature
+        drawing = Drawing(random, values, is_given=is_given)
+        numbers = [name for name, shape in shapes.items() if shape.kind in (int, float)]
+        labels = [name for name in shapes if shapes[name].kind is str and self._is_label(name)]
+        labels = labels if len(labels) < len(shapes) else []
+        growing = [name for name in shapes if name not in (*numbers, *labels)]
+        shares = {name: random.uniform(0.5, 1) for name in shapes}
+        luck = {name: random.random() for name in shapes}
+        pegs = random.sample(ascii_uppercase[: max(len(labels), 3)], len(labels))
+        drawn: dict[str, Any] = dict(zip(labels, pegs, strict=True))
+        for name in growing:
+            own = size if name == growing[0] else round(size * shares[name])
+            drawn[name] = drawing.value(shapes[name], own)
+        for name in numbers:
+            holder = next((n for n in growing if hasattr(drawn[n], "__len__")), None)
+            place = self._place(name, holder) if holder and shapes[name].kind is int else None
+            is_small = name in self._unchanged and (growing or {*numbers} - self._unchanged)
+            if holder and place is not None:
+                drawn[name] = len(drawn[holder]) + place - 1 if place >= 0 else 0
+            elif not is_small:
+                drawn[name] = shapes[name].kind(int(size * shares[name] + 0.5))
+            elif (items := _numbers_in(drawn.get(holder or ""))) and luck[name] < 0.7:
+                drawn[name] = random.choice(items)  # what is looked for is mostly there
+            else:
+                drawn[name] = drawing.value(shapes[name], 1, is_inner=True)
+        return [drawn[n] if n in drawn else decode(signature.defaults[n]) for n in signature.names]
+
+    def _place(self, name: str, holder: str) -> int | None:
+        """-1 for an index that starts at 0, 0 for one at the last item, and 1 for a length."""
+        pairs = [
+            (number, len(items))
+            for number, items in zip(self._seen(name), self._seen(holder), strict=True)
+            if hasattr(items, "__len__")
+        ]
+        is_named = [p.fullmatch(name) for p in (_STARTS, _ENDS, _LENGTHS)]
+        for place, named in zip((-1, 0, 1), is_named, strict=True):
+            fits = [number == (length + place - 1 if place >= 0 else 0) for number, length in pairs]
+            if all(fits) and (len(fits) > 1 or (named and (fits or place < 1))):
+                return place
+        return None
+
+    def _is_label(self, name: str) -> bool:
+        """Text that is handed on and never looked into, such as a peg."""
+        looked_into = rf"\b{name}[\[.]|\b(len\(|in ){name}\b"
+        body = ast.unparse(ast.Module(self._function.definition.node.body[-50:], []))
+        return name in self._unchanged and not re.search(looked_into, body)
+
+
+def _numbers_in(items: Any) -> list[Any]:
+    return sorted(item for item in items or () if type(item) in (int, float))
+
+
+def _passed_on(function: Function) -> set[str]:
+    """The parameters that its own calls only ever pass on, or swap among themselves."""
+    passed: list[dict[str, ast.expr]] = [
+        dict(zip(function.signature.names, node.args, strict=False))
+        | {keyword.arg or "": keyword.value for keyword in node.keywords}
+        for node in ast.walk(function.definition.node)
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == function.name
+    ]
+    nodes = ast.walk(function.definition.node)
+    assigned = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    kept = set(function.signature.names) - assigned if passed else set()
+    for _ in function.signature.names:
+        kept -= {n for call in passed for n, arg in call.items() if ast.unparse(arg) not in kept}
+    return kept
+
+
+def _documented_calls(machine: Machine, function: Function) -> list[dict[str, Any]]:
+    """The arguments of each call in the docstrings that gives a value."""
+    outline, found = machine.outline, []
+    docstrings = (
+        ast.get_docstring(node) or "" for node in (function.definition.node, outline.module)
+    )
+    statements = [s for text in docstrings for s in _statements(text, function.name)]
+    try:
+        module = Module(outline, re.findall(r"\w+", " ".join(statements)), [])
+    except InputError:
+        return []
+
+    def spy(*args: Any, **keywords: Any) -> Any:
+        bound = function.signature.bind(args, keywords, decode)
+        result = module.namespace[function.name](*args, **keywords)
+        found.append(dict(zip(function.signature.names, bound, strict=False)))
+        return result
+
+    scope = module.namespace | {function.name: spy}
+    for statement in statements:
+        with suppress(*FAILURES, fuel.Exhausted):
+            code = module.compiled(ast.parse(statement).body)
+            fuel.bounded(lambda: exec(code, scope), 5 * fuel.REPLY_FUEL)  # noqa: B023
+    return found
+
+
+def _statements(docstring: str, name: str) -> Iterator[str]:
+    """Its doctests up to the last that calls the function, or else its calls in running text."""
+    with suppress(ValueError):
+        examples = [example.source for example in doctest.DocTestParser().get_examples(docstring)]
+        while examples and name not in examples[-1]:
+            examples.pop()
+        if examples:
+            yield from examples
+            return
+    for start in re.finditer(rf"\b{name}\(.*", docstring):
+        for end in re.finditer(r"\)", start[0]):
+            with suppress(SyntaxError):
+                ast.parse(call := start[0][: end.end()])
+                yield call
+                break

@@ -1,0 +1,173 @@
+"""Running a task's Python code within bounds. Fuel is counted, so it runs out at the same place."""
+
+import ast
+import io
+import operator
+import sys
+import threading
+import time
+from collections.abc import Callable, Sized
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from icl_harness.calculus.terms import MAX_NUMBER_BITS, MAX_TERM_SIZE
+
+T = TypeVar("T")
+
+PROBLEM_FUEL = 2_000_000  # calls and turns of loops
+REPLY_FUEL = 20_000
+MAX_CALL_DEPTH = 6_000
+_SHALLOW, _FRAMES, _STACK_BYTES = 100, 10 * MAX_CALL_DEPTH, 256 << 20
+_SECONDS = 60  # for what fuel cannot see, such as a loop that sleeps
+_MAX_BITS = 10 * MAX_NUMBER_BITS
+_SEQUENCES = (str, bytes, list, tuple)
+
+
+class Exhausted(BaseException):
+    """Not an `Exception`, which the task's code might catch. Its text follows "the call"."""
+
+
+class _NeedsStack(BaseException):
+    pass
+
+
+@dataclass
+class _Meter:
+    left: int
+    is_shallow: bool = False
+    deadline: float = field(default_factory=lambda: time.monotonic() + _SECONDS)
+
+
+_meter = _Meter(0)
+turn = threading.RLock()  # the output streams and the recursion limit are the whole process's
+spent = 0  # by all runs so far
+
+
+def bounded(work: Callable[[], T], fuel: int) -> T:
+    """Do `work` in silence. It may be started twice, the second time with a far larger stack."""
+    with turn, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        try:
+            return _metered(work, _Meter(fuel, is_shallow=True))
+        except (_NeedsStack, RecursionError):
+            pass
+        meter, limit = _Meter(fuel), sys.getrecursionlimit()
+        stack = threading.stack_size(_STACK_BYTES)
+        sys.setrecursionlimit(_FRAMES)
+        try:
+            with ThreadPoolExecutor(1) as thread:
+                try:
+                    return thread.submit(_metered, work, meter).result()
+                finally:
+                    meter.left = -1  # after Ctrl-C, this stops the thread
+        except RecursionError:
+            raise Exhausted("recurses without end") from None
+        finally:
+            sys.setrecursionlimit(limit)
+            threading.stack_size(stack)
+
+
+def _metered(work: Callable[[], T], meter: _Meter) -> T:
+    global _meter, spent
+    _meter, fuel = meter, meter.left
+    try:
+        result = work()
+        tick(0)
+        return result
+    finally:
+        spent += fuel - meter.left
+
+
+def tick(cost: int = 1) -> bool:
+    _meter.left -= cost
+    if _meter.left < 0 or time.monotonic() > _meter.deadline:
+        raise Exhausted("does not end, or takes too many steps")
+    return True
+
+
+def descend(depth: int) -> None:
+    if depth > _SHALLOW and _meter.is_shallow:
+        raise _NeedsStack
+    if depth > MAX_CALL_DEPTH:
+        raise Exhausted(f"does not end: it is still recursing {MAX_CALL_DEPTH:,} calls deep")
+
+
+def _within(size: int, most: int) -> None:
+    if size > most:
+        raise Exhausted("makes too large a value")
+
+
+def sized(value: T) -> T:
+    if isinstance(value, int):
+        _within(value.bit_length(), _MAX_BITS)
+    elif isinstance(value, _SEQUENCES):
+        _within(len(value), MAX_TERM_SIZE)
+    return value
+
+
+def times(left: Any, right: Any) -> Any:
+    for items, count in ((left, right), (right, left)):
+        if isinstance(count, int) and isinstance(items, Sized):
+            _within(len(items) * count, MAX_TERM_SIZE)
+    return sized(left * right)
+
+
+def power(base: Any, exponent: Any) -> Any:
+    if hasattr(base, "denominator") and hasattr(exponent, "denominator"):
+        bits = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
+        _within(bits * abs(exponent), _MAX_BITS)
+    return base**exponent
+
+
+def shifted(number: Any, places: Any) -> Any:
+    _within(places if isinstance(places, int) else 0, _MAX_BITS)
+    return number << places
+
+
+def added(left: Any, right: Any) -> Any:
+    result = sized(operator.add(left, right))
+    if isinstance(result, _SEQUENCES):
+        tick(len(result) // 100)
+    return result
+
+
+_GROWING = {ast.Mult: times, ast.Pow: power, ast.LShift: shifted, ast.Add: added}
+HOOKS = {f"__{hook.__name__}__": hook for hook in (tick, sized, *_GROWING.values())}
+
+
+def hook_call(name: str, *args: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(f"__{name}__", ast.Load()), list(args), [])
+
+
+class Metering(ast.NodeTransformer):
+    """Makes code pay for each call and each turn of a loop, and keeps its values from exploding."""
+
+    def _with_tick(self, node: ast.FunctionDef | ast.For | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, ast.Expr(hook_call("tick")))
+        return node
+
+    visit_FunctionDef = visit_For = visit_While = _with_tick
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        self.generic_visit(node)
+        node.ifs.insert(0, hook_call("tick"))
+        return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        hook = _GROWING.get(type(node.op))
+        return hook_call(hook.__name__, node.left, node.right) if hook else node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.AST]:
+        self.generic_visit(node)
+        if not isinstance(node.target, ast.Name):
+            return [node]
+        return [node, ast.Expr(hook_call("sized", ast.Name(node.target.id, ast.Load())))]
+
+    def visit_match_case(self, node: ast.match_case) -> ast.AST:
+        pattern, node.pattern = node.pattern, ast.MatchAs()  # a pattern may hold no call
+        self.generic_visit(node)
+        node.pattern = pattern
+        return node

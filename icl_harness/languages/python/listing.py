@@ -1,0 +1,86 @@
+"""The source that a prompt shows: no docstrings or comments, which often hold answers."""
+
+import ast
+import builtins
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from itertools import count
+
+from icl_harness.languages.python.outline import own_nodes
+
+
+def listing(statements: Sequence[ast.stmt], names: Mapping[str, str]) -> str:
+    shown = [_Cleaning(names).visit(deepcopy(statement)) for statement in statements]
+    return ast.unparse(ast.Module(shown, []))
+
+
+def neutral_names(statements: Sequence[ast.stmt], entry: str) -> dict[str, str]:
+    """Functions become f, g, h… and variables a, b, c…. Classes keep all their names."""
+    nodes = [n for s in statements if not isinstance(s, ast.ClassDef) for n in _in_order(s)]
+    functions = [entry, *(node.name for node in nodes if isinstance(node, ast.FunctionDef))]
+    variables = [name for node in nodes if (name := _variable_bound(node))]
+    variables = [
+        v for v in variables if v not in functions and v != "_" and v not in vars(builtins)
+    ]
+    every = (node for statement in statements for node in ast.walk(statement))
+    taken = {node.id for node in every if isinstance(node, ast.Name)} - {*functions, *variables}
+    renamed: dict[str, str] = {}
+    for group, letters in ((functions, "fghk"), (variables, "abcdemnpqrstuvwxyz")):
+        fresh = (f"{letter}{turn or ''}" for turn in count() for letter in letters)
+        renamed |= zip(dict.fromkeys(group), (n for n in fresh if n not in taken), strict=False)
+    return renamed
+
+
+def _in_order(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in ast.iter_child_nodes(node):
+        yield from _in_order(child)
+
+
+def _variable_bound(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return node.id
+    if isinstance(node, ast.MatchAs | ast.MatchStar | ast.ExceptHandler):
+        return node.name
+    return node.arg if isinstance(node, ast.arg) else None
+
+
+class _Cleaning(ast.NodeTransformer):
+    def __init__(self, names: Mapping[str, str]) -> None:
+        self._names = names
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
+        own = {name for inner in ast.walk(node) if (name := _variable_bound(inner))}
+        own |= {inner.name for inner in own_nodes(node) if isinstance(inner, ast.FunctionDef)}
+        names = {old: new for old, new in self._names.items() if old not in own}
+        return _Cleaning(names).generic_visit(node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST | None:
+        return None if isinstance(node.value, ast.Constant) else self.generic_visit(node)
+
+    def visit_Raise(self, node: ast.Raise) -> ast.AST:
+        if self._names and isinstance(node.exc, ast.Call):  # its message would give names away
+            node.exc = node.exc.func
+        return self.generic_visit(node)
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        node.msg = None if self._names else node.msg
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if isinstance(node.func, ast.Name) and node.func.id in self._names:
+            for keyword in node.keywords:
+                keyword.arg = keyword.arg and self._names.get(keyword.arg, keyword.arg)
+        return self.generic_visit(node)
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        super().generic_visit(node)
+        if getattr(node, "body", None) == []:
+            node.body = [ast.Pass()]  # type: ignore[attr-defined]
+        if isinstance(node, ast.Global | ast.Nonlocal):
+            node.names = [self._names.get(name, name) for name in node.names]
+        elif not isinstance(node, ast.keyword | ast.alias):
+            for field in ("id", "arg", "name"):
+                if (name := getattr(node, field, None)) in self._names:
+                    setattr(node, field, self._names[name])
+        return node

@@ -1,0 +1,328 @@
+"""CPython is the meaning: a call's value is found by running it, and a run records its calls."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import FrameType
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from icl_harness.calculus.reducer import normal_form
+from icl_harness.calculus.terms import Kind, Symbol, Term, build
+from icl_harness.errors import LimitError
+from icl_harness.languages.python import fuel, steps
+from icl_harness.languages.python.module import FILE, Captured, Module, describe, functions_in
+from icl_harness.languages.python.outline import Definition, Outline
+from icl_harness.languages.python.values import (
+    VALUE,
+    Encoder,
+    Signature,
+    Unwritable,
+    decode,
+    encode,
+)
+
+_RECORDING = 4  # the fuel that it takes to record a call, and one more for every 20 parts
+_MOST_LOCALS = 200
+FAILURES = (Exception, SystemExit)
+Called = Callable[..., Any]
+
+
+@dataclass(slots=True)
+class Record:
+    value: Term | None = None
+    calls: list[Term] = field(default_factory=list)
+    asides: list[Term] = field(default_factory=list)
+    failure: str = ""  # why there is no value
+
+
+class TwoValues(BaseException):
+    """Not an `Exception`, which the task's code might catch."""
+
+
+class Machine:
+    def __init__(self, outline: Outline, shown: Sequence[str], hidden: Sequence[str]) -> None:
+        """`shown` names the task's function. `hidden` are those that only draw its inputs."""
+        self.outline, self.shown = outline, outline.needed_by(shown)
+        self.hidden = hidden
+        definitions = functions_in(outline, outline.needed_by([*shown, *hidden]))
+        watched = functions_in(outline, self.shown)
+        self.module = Module(outline, [*shown, *hidden], watched)
+        self.functions = {
+            definition.name: Function(self, definition, signature)
+            for definition in dict.fromkeys(
+                [*watched, *(d for d in definitions if d.name in hidden)]
+            )
+            if (signature := self.module.signature(definition)) is not None
+        }
+        self.callables: dict[str, tuple[Symbol, Signature]] = {
+            **{name: (symbol, symbol.signature) for name, symbol in self.module.classes.items()},
+            **{n: (f.symbol, f.signature) for n, f in self.functions.items() if n not in hidden},
+        }
+        self.module.namespace |= steps.hooks(self.callables)
+        self.records: WeakKeyDictionary[Term, Record] = WeakKeyDictionary()
+
+    def call_of(
+        self, name: str, args: Sequence[Any], keywords: dict[str, Any], outer: Captured, to: Encoder
+    ) -> Term | None:
+        """None for a call that no term can stand for, as when an argument is a function."""
+        try:
+            function = self.functions[name]
+            named = keywords | dict(zip(function.captured, outer(), strict=True))
+            bound = function.signature.bind(args, named, decode)
+            return build(function.symbol, tuple([to(value) for value in bound]))
+        except (KeyError, NameError, TypeError, Unwritable):
+            return None
+
+
+class _Recorder:
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._encode = machine, Encoder()
+        self._open = [Record()]
+        self.records: dict[Term, Record] = {}
+
+    def __call__(
+        self,
+        name: str,
+        run: Called,
+        args: tuple[Any, ...],
+        keywords: dict[str, Any],
+        outer: Captured,
+    ) -> Any:
+        machine, caller, record = self._machine, self._open[-1], Record()
+        call = machine.call_of(name, args, keywords, outer, self._encode)
+        fuel.descend(len(self._open))
+        function = machine.functions.get(name)
+        if call is None or function is None or function.is_lazy:
+            self._open.append(caller)
+            try:
+                return run(*args, **keywords)
+            finally:
+                self._open.pop()
+        fuel.tick(_RECORDING + call.size // 20)
+        self._open.append(record)
+        try:
+            result = run(*args, **keywords)
+            result = list(result) if function.is_generator else result
+        finally:
+            self._open.pop()
+        try:
+            record.value = self._encode(result)
+        except Unwritable:
+            caller.calls += record.calls
+        else:
+            # The first record is kept: the second time, a cache may have hidden the calls.
+            if self.records.setdefault(call, record).value is not record.value:
+                raise TwoValues
+            (caller.calls if function.recurses else caller.asides).append(call)
+        caller.asides += () if function.recurses and record.value else record.asides
+        return iter(result) if function.is_generator else result
+
+
+class Function:
+    """One function of the file, as the `native` meaning of its symbol."""
+
+    def __init__(self, machine: Machine, definition: Definition, signature: Signature) -> None:
+        self._machine, self._module = machine, machine.module
+        self.definition, self.signature, self.name = definition, signature, definition.name
+        self.captured, self.recurses = definition.closure[1], machine.outline.recurses(definition)
+        # The value of a recursive generator is the list of what it yields. Others may never end.
+        self.is_generator = definition.is_generator
+        self.is_lazy = self.is_generator and not self.recurses
+        sorts = () if signature.is_variadic else (VALUE,) * len(signature.names)
+        self.symbol = Symbol(self.name, Kind.FUNCTION, VALUE, sorts, signature.names, native=self)
+        self._steps: WeakKeyDictionary[Term, Term | None] = WeakKeyDictionary()
+
+    def value(self, call: Term) -> Term | None:
+        return self.record(call).value
+
+    def calls(self, call: Term) -> Sequence[Term]:
+        return self.record(call).calls
+
+    def asides(self, call: Term) -> Sequence[Term]:
+        return self.record(call).asides
+
+    def fault(self, call: Term) -> str:
+        record = self.record(call)
+        # A call that is made alone may show a dependence on the calls before it.
+        for made in (call, *record.calls[-1:]):
+            again = function_of(made).record(made, anew=True)
+            if made is call and again.failure:
+                return again.failure
+            if again.value is not self._machine.records[made].value:
+                return GIVES_TWO_VALUES
+        return ""
+
+    def record(self, call: Term, *, anew: bool = False) -> Record:
+        """Raises `LimitError` for a call that does not end."""
+        known = self._machine.records
+        if not anew and (record := known.get(call)) is not None:
+            return record
+
+        def work() -> dict[Term, Record]:
+            self._module.observe(recorder := _Recorder(self._machine))
+            args = [decode(arg) for arg in call.args]
+            value = encode(self.invoke(args))
+            root = recorder.records.setdefault(call, Record(value))
+            if call.args != tuple(map(encode, args)):
+                root.failure = CHANGES_ARGUMENTS
+            return recorder.records
+
+        try:
+            records = self._module.run(work, fuel.PROBLEM_FUEL)
+        except fuel.Exhausted as error:
+            raise LimitError(f"a call of {self.name} {error}") from None
+        except LimitError:
+            raise
+        except FAILURES as error:
+            records = {call: Record(failure=describe(error))}
+        except TwoValues:
+            records = {call: Record(failure=GIVES_TWO_VALUES)}
+        if anew:
+            return records[call]
+        for made, record in records.items():
+            known.setdefault(made, record)
+        return known[call]
+
+    def invoke(self, args: Sequence[Any], maker: Called | None = None) -> Any:
+        """Inside a run, call it on all its arguments, captured variables included."""
+        signature = self.signature
+        count = len(args) if signature.is_variadic else signature.positional
+        keywords = dict(zip(signature.names[count:], args[count:], strict=True))
+        outer = [keywords.pop(name) for name in self.captured]
+        maker = maker or (self._maker if self.definition.outer else None)
+        function = maker(*outer) if maker else self._module.namespace[self.name]
+        result = function(*args[:count], **keywords)
+        return list(result) if self.is_generator else result
+
+    @cached_property
+    def _maker(self) -> Called:
+        return self._module.maker(self.definition, self.definition.node)
+
+    def run_alone(self, call: Term, amount: int) -> Term | None:
+        """Its value, with no use of any record, and none left. Raises `Exhausted`."""
+
+        def work() -> Term:
+            depth = 0
+
+            def observer(_: str, run: Called, args: Any, keywords: Any, __: Captured) -> Any:
+                nonlocal depth
+                fuel.descend(depth := depth + 1)
+                try:
+                    return run(*args, **keywords)
+                finally:
+                    depth -= 1
+
+            self._module.observe(observer)
+            return encode(self.invoke([decode(arg) for arg in call.args]))
+
+        try:
+            return self._module.run(work, amount)
+        except FAILURES:
+            return None
+
+    def step(self, call: Term) -> Term | None:
+        if not self.recurses or self.lacks_steps:
+            return None
+        if call not in self._steps:
+            value, term = self.value(call), None
+            with suppress(*FAILURES, fuel.Exhausted):
+                args, maker = call.args, self._stepping
+                found = self._module.run(
+                    lambda: steps.as_term(self.invoke([*map(decode, args)], maker)),
+                    fuel.PROBLEM_FUEL,
+                )
+                # It may hold a call that `and` spares CPython, and that has no value.
+                term = found if normal_form(found) is value else None
+            self._steps[call] = term
+        return self._steps[call]
+
+    @cached_property
+    def lacks_steps(self) -> str:
+        try:
+            if self.recurses and self.name in self._machine.callables:
+                self._stepping  # noqa: B018
+            return ""
+        except steps.NoSteps as error:
+            return f"no expression can stand for what `{self.name}` does at line {error}"
+
+    @cached_property
+    def _stepping(self) -> Called:
+        functions = self._machine.functions
+        own = {n: functions[n].captured if n in functions else () for n in self._machine.callables}
+        recursive = {name for name, function in functions.items() if function.recurses}
+        node = steps.stepping(self.definition.node, recursive, own)
+        return self._module.maker(self.definition, node)
+
+    def value_given(self, call: Term, values: Mapping[Term, Term]) -> Term | None:
+        return self._replay(call, values, None)
+
+    def locals(self, call: Term) -> Mapping[str, Sequence[Term]]:
+        seen: dict[str, dict[Term, None]] = {}
+
+        def tracer(frame: FrameType, event: str, _: Any) -> Any:
+            code = frame.f_code
+            if event == "call" and (seen or (code.co_filename, code.co_name) != (FILE, self.name)):
+                return None
+            for name, value in frame.f_locals.items():
+                if len(values := seen.setdefault(name, {})) < _MOST_LOCALS:
+                    with suppress(Unwritable):
+                        values[term := encode(value)] = None
+                        fuel.tick(term.size)
+            return tracer
+
+        self._replay(call, {}, tracer)
+        return {name: list(values) for name, values in seen.items() if values}
+
+    def _replay(
+        self, call: Term, values: Mapping[Term, Term], tracer: Called | None
+    ) -> Term | None:
+        """Run one call's body, and answer its own calls from `values` or from their records."""
+        machine = self._machine
+        answers = {made: machine.records[made].value for made in self.calls(call)} | dict(values)
+
+        def work() -> Term:
+            encoder, is_inner = Encoder(), False
+
+            def observer(name: str, run: Called, args: Any, keywords: Any, outer: Captured) -> Any:
+                nonlocal is_inner
+                made = machine.call_of(name, args, keywords, outer, encoder) if is_inner else None
+                is_inner = True
+                # A call that gives None is made for its effects.
+                if made is None or (answer := answers.get(made)) in (None, encode(None)):
+                    return run(*args, **keywords)
+                return (
+                    iter(decode(answer)) if machine.functions[name].is_generator else decode(answer)
+                )
+
+            self._module.observe(observer)
+            args, before = [decode(arg) for arg in call.args], sys.gettrace()
+            sys.settrace(tracer or before)
+            try:
+                result = self.invoke(args)
+            finally:
+                sys.settrace(before)
+            return encode(result)
+
+        try:
+            return self._module.run(work, 5 * fuel.REPLY_FUEL)
+        except (*FAILURES, fuel.Exhausted):
+            return None
+
+
+def function_of(call: Term) -> Function:
+    assert isinstance(call.symbol.native, Function)
+    return call.symbol.native
+
+
+CHANGES_ARGUMENTS = (
+    "changes its arguments, so a call has no one meaning: work on a copy, "
+    "and use functools.cache in place of a memo"
+)
+GIVES_TWO_VALUES = (
+    "gives two values for one call: it may not use chance, the time, or what other calls change"
+)

@@ -1,0 +1,237 @@
+"""What a Python file defines, what each part uses, and which functions recurse. Nothing is run."""
+
+from __future__ import annotations
+
+import ast
+import re
+import symtable
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from icl_harness.errors import InputError
+
+INPUTS = "inputs"  # the function, if the file has one, that draws arguments
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    node: ast.FunctionDef
+    outer: Definition | None
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @cached_property
+    def uses(self) -> set[str]:
+        """The names that it takes from outside."""
+        return _names_used(self.node)
+
+    @cached_property
+    def nested(self) -> list[Definition]:
+        return [Definition(n, self) for n in own_nodes(self.node) if isinstance(n, ast.FunctionDef)]
+
+    @cached_property
+    def variables(self) -> set[str]:
+        arguments = {node.arg for node in ast.walk(self.node.args) if isinstance(node, ast.arg)}
+        return arguments.union(*map(_names_bound, self.node.body)) - self.uses
+
+    @property
+    def is_generator(self) -> bool:
+        return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(self.node))
+
+    @cached_property
+    def closure(self) -> tuple[list[Definition], list[str]]:
+        """The nested functions that it needs, itself first, and the outer variables they read."""
+        needed, captured = [self], set[str]()
+        for function in needed:
+            for name in sorted(function.uses):
+                scope = function.outer
+                while scope is not None and name not in scope.variables:
+                    scope = scope.outer
+                if scope is None:
+                    continue
+                sibling = next((inner for inner in scope.nested if inner.name == name), None)
+                if sibling is None:
+                    captured.add(name)
+                elif sibling not in needed:
+                    needed.append(sibling)
+        own = {node.arg for node in ast.walk(self.node.args) if isinstance(node, ast.arg)}
+        return needed, sorted(captured - own)
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.module = ast.parse(text)
+                compile(text, "", "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            line = f"line {error.lineno}: " if getattr(error, "lineno", None) else ""
+            raise InputError(f"{line}{getattr(error, 'msg', error)}") from error
+        body = [s for s in self.module.body if not _is_main_guard(s)]
+        self.top = {s.name: Definition(s, None) for s in body if isinstance(s, ast.FunctionDef)}
+        self.classes = {s.name: s for s in body if isinstance(s, ast.ClassDef)}
+        self._statements = [
+            s for s in body if not isinstance(s, ast.FunctionDef) or self.top[s.name].node is s
+        ]
+        self._uses = {statement: _names_used(statement) for statement in self._statements}
+
+    def entry(self, name: str | None, helpers: Iterable[str | None] = ()) -> Definition:
+        """The named function, or else the last that recurses or holds one that does."""
+        own = [
+            function
+            for function in self.top.values()
+            if function.name not in (INPUTS, *helpers)
+            and any(inner in self._reached_by(inner) for inner in with_nested([function]))
+        ]
+        choices = f": choose from {', '.join(f.name for f in own)}" if own else ""
+        if name is not None and name not in self.top:
+            raise InputError(f"there is no function `{name}` at the top level{choices}")
+        if name is not None and not self.recurses(self.top[name]):
+            raise InputError(f"`{name}` does not recurse{choices}")
+        if name is None and not own:
+            fix = ". A method cannot be a task: make it a function" if self.classes else ""
+            raise InputError(f"no function recurses, and the last that does is the task{fix}")
+        return self.top[name] if name else own[-1]
+
+    def recurses(self, function: Definition) -> bool:
+        """Whether it calls itself, or reaches a function that does."""
+        return any(inner in self._reached_by(inner) for inner in self._reached_by(function))
+
+    def _reached_by(self, function: Definition) -> list[Definition]:
+        found, callers = list[Definition](), [function]
+        for caller in callers:
+            visible, scope = {}, caller
+            while scope is not None:
+                visible = {inner.name: inner for inner in scope.nested} | visible
+                scope = scope.outer  # type: ignore[assignment]
+            visible = self.top | visible
+            called = [*caller.nested, *(visible[n] for n in sorted(caller.uses) if n in visible)]
+            new = [callee for callee in called if callee not in found]
+            found += new
+            callers += new
+        return found
+
+    def needed_by(self, names: Iterable[str]) -> list[ast.stmt]:
+        """The statements that make these names, and all that they use, in the file's order."""
+        wanted, kept = {"*", *names}, set[ast.stmt]()
+        while new := [s for s in self._statements if s not in kept and self._makes(s) & wanted]:
+            kept.update(new)
+            wanted.update(*(self._uses[statement] for statement in new))
+            # A function with no annotations names only the attributes of the class that it takes.
+            nodes = (node for statement in new for node in ast.walk(statement))
+            read = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+            read -= {a for n, node in self.classes.items() if n in wanted for a in attributes(node)}
+            wanted.update(name for name, node in self.classes.items() if read & {*attributes(node)})
+        return [statement for statement in self._statements if statement in kept]
+
+    def _makes(self, statement: ast.stmt) -> set[str]:
+        """What it binds, or changes as in `TABLE[0] = 1` and `TABLE.append(1)`."""
+        changed = set()
+        for node in own_nodes(ast.Module([statement], [])):
+            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+                node = node.value.func if isinstance(node.value.func, ast.Attribute) else statement
+            elif not isinstance(getattr(node, "ctx", None), ast.Store):
+                continue
+            while isinstance(node, ast.Attribute | ast.Subscript):
+                node = node.value
+            if isinstance(node, ast.Name):
+                changed.add(node.id)
+        return _names_bound(statement) | (changed - self._imported)
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        imports = (s for s in self._statements if isinstance(s, ast.Import | ast.ImportFrom))
+        return set().union(*map(_names_bound, imports))
+
+
+def with_nested(functions: Iterable[Definition]) -> list[Definition]:
+    found = list(functions)
+    for function in found:
+        found += function.nested
+    return found
+
+
+def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
+    """The nodes of a body, in order, but not those inside the functions and classes in it."""
+    stack = list(reversed(getattr(scope, "body", [])))
+    while stack:
+        yield (node := stack.pop())
+        if not isinstance(node, _SCOPES):
+            stack += reversed(list(ast.iter_child_nodes(node)))
+
+
+def attributes(node: ast.ClassDef) -> dict[str, ast.expr | None]:
+    """Those that a class declares or that its `__init__` sets, each with what it is set to."""
+    found: dict[str, ast.expr | None] = {}
+    inits = [s for s in node.body if isinstance(s, ast.FunctionDef) and s.name == "__init__"]
+    for statement in own_nodes(inits[-1] if inits else node):
+        if not isinstance(statement, ast.Assign | ast.AnnAssign):
+            continue
+        targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+        for target in targets:
+            pairs = [(target, statement.value)]
+            if isinstance(target, ast.Tuple) and isinstance(statement.value, ast.Tuple):
+                pairs = list(zip(target.elts, statement.value.elts, strict=False))
+            for place, value in pairs:
+                if inits and isinstance(place, ast.Attribute):
+                    found.setdefault(place.attr, value)
+                elif not inits and isinstance(statement, ast.AnnAssign):
+                    found[ast.unparse(place)] = value
+    return found
+
+
+def _is_main_guard(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
+
+
+def _names_bound(statement: ast.stmt) -> set[str]:
+    names = set()
+    for node in own_nodes(ast.Module([statement], [])):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(name := getattr(node, "name", None), str):
+            names.add(name)
+    return names
+
+
+def _names_used(statement: ast.stmt) -> set[str]:
+    if isinstance(statement, ast.ImportFrom):
+        return set()
+    text = re.sub(r"^(\s*)nonlocal ", r"\1global ", ast.unparse(statement), flags=re.MULTILINE)
+    declared = isinstance(statement, ast.FunctionDef) and {
+        name
+        for node in own_nodes(statement)
+        if isinstance(node, ast.Nonlocal)
+        for name in node.names
+    }
+    with warnings.catch_warnings(action="ignore"):
+        tables = [symtable.symtable(text, "", "exec")]
+    names = {symbol.get_name() for symbol in tables[0].get_symbols() if symbol.is_referenced()}
+    for table in tables:
+        tables += table.get_children()
+    outside = {s.get_name() for table in tables[1:] for s in table.get_symbols() if s.is_global()}
+    if isinstance(statement, ast.FunctionDef):  # a `nonlocal` inside it may name its own variable
+        own = {node.arg for node in ast.walk(statement.args) if isinstance(node, ast.arg)}
+        shared = {n for s in own_nodes(statement) if isinstance(s, ast.Global) for n in s.names}
+        outside -= own.union(*map(_names_bound, statement.body)) - shared - (declared or set())
+    return names | outside | _quoted_types(statement)
+
+
+def _quoted_types(statement: ast.stmt) -> set[str]:
+    """The names in annotations such as `list["Node"]`."""
+    annotations = [
+        annotation
+        for node in ast.walk(statement)
+        for annotation in (getattr(node, "annotation", None), getattr(node, "returns", None))
+        if annotation is not None
+    ]
+    if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Subscript | ast.BinOp):
+        annotations.append(statement.value)  # perhaps an alias
+    return {name for node in annotations for name in re.findall(r"\w+", ast.unparse(node))}

@@ -1,0 +1,225 @@
+"""Problems of an exact depth. For each seed, the size of the arguments is searched for."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import count, islice
+from math import inf
+from random import Random
+from typing import Any
+
+from icl_harness.calculus.call_tree import CallTree
+from icl_harness.calculus.terms import Term, build, fingerprint
+from icl_harness.errors import InputError, LimitError
+from icl_harness.languages.arranging import arrangements
+from icl_harness.languages.python import fuel
+from icl_harness.languages.python.arguments import Arguments
+from icl_harness.languages.python.machine import FAILURES, Function, Machine
+from icl_harness.languages.python.module import describe
+from icl_harness.languages.python.operators import is_true
+from icl_harness.languages.python.outline import INPUTS
+from icl_harness.languages.python.values import ATOMS, Unwritable, decode, encode, weight
+
+_LARGEST_SIZE, _MOST_PARTS = 10**40, 50_000
+_STALLS = 10  # a search ends when this many larger sizes in a row get no deeper
+# A depth is given up after this many seeds in a row give no new problem, or this much work does.
+_MOST_MISSES, _MOST_WORK = 400, 1_500_000
+_TRY = 150  # the work of any one try, in fuel
+_DRAWING_FUEL = 500_000
+
+
+class _TooDeep(BaseException):
+    pass
+
+
+class _Dropped(Exception):
+    """The text says why, and follows the function's name."""
+
+
+class SizeSearch:
+    def __init__(
+        self, machine: Machine, entry: Function, require: str | None, values: tuple[int, int] | None
+    ) -> None:
+        """`values` is None where nobody gave any."""
+        self._machine, self._module, self._entry = machine, machine.module, entry
+        self._require, self._values = machine.functions.get(require or ""), values
+        self._has_inputs = INPUTS in machine.hidden
+        if self._has_inputs and values is not None:
+            raise InputError(f"`{INPUTS}` draws the values of this task: leave out --values")
+
+    @cached_property
+    def _arguments(self) -> Arguments:
+        return Arguments(self._machine, self._entry)
+
+    def depth_of(self, problem: Term) -> int:
+        return CallTree(problem).depth
+
+    def problems(
+        self, seed: str, depth: int | None, size: int | None = None, shape: str = "random"
+    ) -> Iterator[Term]:
+        """Distinct problems, until no more are found. Raises `InputError` if no input will do."""
+        if shape != "random":
+            raise InputError(f"a Python task's shapes are up to `def {INPUTS}`: leave out --shape")
+        seen, tally = set[object](), Counter[object]()
+        misses = work = 0
+        for index in count():
+            before, tries = fuel.spent, tally.total()
+            problem = self._search(f"{seed}/{index}", depth, size, tally)
+            if problem is not None and (key := fingerprint(problem)) in seen:
+                misses += max(0, _MOST_MISSES // (20 + 10 * len(seen)) - 1)  # of few, all are seen
+            elif problem is not None:
+                seen.add(key)
+                if self._is_sound(problem, depth):
+                    misses = work = 0
+                    yield problem
+                    continue
+            misses += 1
+            work += fuel.spent - before + _TRY * (tally.total() - tries)
+            if misses > _MOST_MISSES or work > _MOST_WORK:
+                break
+        if not seen:
+            self._explain(tally, depth)
+
+    def smallest(self, seed: str) -> Iterator[Term]:
+        for depth in range(1, 13):
+            yield from islice(self.problems(f"{seed}/{depth}", depth), depth)
+
+    def _search(
+        self, seed: str, depth: int | None, size: int | None, tally: Counter[object]
+    ) -> Term | None:
+        """Sizes grow until one is too deep, and then the gap is split."""
+        random, is_fixed = Random(seed), size is not None
+        low, high, size = -1, inf, size or random.randint(0, 1 + min(depth or 0, 6))
+        deepest, stalls, parts, room = -1.0, 0, 0, inf
+        while low < size < min(high, _LARGEST_SIZE) and stalls < _STALLS:
+            try:
+                call = self._draw(seed, size)
+                if (parts := weight(call)) > room and high == inf:
+                    break
+                found = self._depth(call, depth or fuel.MAX_CALL_DEPTH)
+                tally[found] += 1
+            except _Dropped as reason:
+                tally[str(reason)] += 1
+                found = 0
+            except (fuel.Exhausted, LimitError) as reason:
+                tally[str(reason)] += 1
+                found = inf
+            if found == depth or (depth is None and 0 < found < inf):
+                return call
+            if is_fixed:
+                break
+            stalls += 1
+            if found > deepest:  # where size does not bring depth, a hit would be huge for nothing
+                deepest, stalls, room = found, 0, 4 * parts + 20
+            low, high = (size, high) if found < (depth or 0) else (low, size)
+            if high == inf:
+                size += 1 + int(size * random.uniform(0.3, 1))
+            else:
+                stalls, size = 0, low + 1 + int((high - low - 1) * random.uniform(0.3, 0.7))
+        return None
+
+    def _draw(self, seed: str, size: int) -> Term:
+        entry, arguments = self._entry, None if self._has_inputs else self._arguments
+
+        def work() -> list[Term]:
+            args: Sequence[Any]
+            if arguments is not None:
+                args = arguments.draw(
+                    Random(seed), size, self._values or (1, 99), bool(self._values)
+                )
+            else:
+                given = self._module.namespace[INPUTS](Random(seed), size)
+                is_one = (
+                    not isinstance(given, tuple) or len(given) > entry.signature.positional == 1
+                )
+                args = entry.signature.bind([given] if is_one else given, {}, decode)
+            return [encode(arg) for arg in args]
+
+        try:
+            call = build(entry.symbol, tuple(self._module.run(work, _DRAWING_FUEL)))
+        except LimitError:
+            raise
+        except FAILURES as error:
+            raise _Dropped(f"has no inputs, as drawing them {describe(error)}") from None
+        fuel.spent += 3 * (parts := weight(call))
+        if parts > _MOST_PARTS:
+            raise fuel.Exhausted(f"has arguments of more than {_MOST_PARTS:,} parts")
+        if (require := self._require) is None:
+            return call
+        for arranged in [call] if self._has_inputs else arrangements(call):
+            with_defaults = require.signature.bind(
+                arranged.args[: require.signature.positional], {}, lambda t: t
+            )
+            holds = require.run_alone(
+                build(require.symbol, tuple(with_defaults)), fuel.PROBLEM_FUEL
+            )
+            if holds is not None and is_true(holds):
+                return arranged
+        raise _Dropped(f"has no inputs that satisfy `{require.name}`")
+
+    def _depth(self, call: Term, most: int) -> float:
+        """Infinite past `most`. It makes no terms, so it is far quicker than a recorded run."""
+        functions = self._machine.functions
+
+        def work() -> int:
+            below, known = [0], dict[object, int]()  # a cache hides calls the second time
+
+            def observer(name: str, run: Callable[..., Any], args: Any, named: Any, _: Any) -> Any:
+                function = functions.get(name)
+                if function is None or not function.recurses:
+                    return run(*args, **named)
+                if len(below) > most:
+                    raise _TooDeep
+                fuel.descend(len(below))
+                fuel.tick(4)
+                below.append(0)
+                try:
+                    result = run(*args, **named)
+                    result = iter(list(result)) if function.is_generator else result
+                finally:
+                    own = below.pop() + 1
+                if not named and all(type(arg) in ATOMS for arg in args):
+                    own = known[name, args] = max(own, known.get((name, args), 0))
+                below[-1] = max(below[-1], own)
+                return result
+
+            self._module.observe(observer)
+            encode(self._entry.invoke([decode(arg) for arg in call.args]))
+            return below[0]
+
+        try:
+            return self._module.run(work, fuel.PROBLEM_FUEL)
+        except _TooDeep:
+            self._endless = call
+            return inf
+        except Unwritable as error:
+            raise _Dropped(f"gives a result that {describe(error)}") from None
+        except FAILURES as error:
+            raise _Dropped(describe(error)) from None
+
+    def _is_sound(self, problem: Term, depth: int | None) -> bool:
+        if fault := self._entry.fault(problem):
+            raise InputError(f"`{self._entry.name}` {fault}")
+        return depth in (None, self.depth_of(problem))
+
+    def _explain(self, tally: Counter[object], depth: int | None) -> None:
+        """With no problem at this depth: is it the depth, or would no other do?"""
+        name = self._entry.name
+        reasons = [key for key, _ in tally.most_common() if isinstance(key, str)]
+        if any(isinstance(key, int) for key in tally):
+            return
+        if inf in tally:
+            try:
+                self._entry.record(self._endless)
+            except LimitError as error:
+                raise InputError(
+                    f"{error}: give it a base case, or inputs that reach one"
+                ) from None
+            return
+        source = f"mend `{INPUTS}`" if self._has_inputs else f"add `def {INPUTS}(rng, size)`"
+        raise InputError(
+            f"on every input that was drawn, `{name}` {reasons[0]}. "
+            f"If the inputs are at fault, {source} or give --inputs FILE"
+        )

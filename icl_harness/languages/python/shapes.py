@@ -1,0 +1,214 @@
+"""The type of an argument, from its annotation or from examples of it, and values of that type."""
+
+from __future__ import annotations
+
+import collections
+import types
+import typing
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import lru_cache
+from random import Random
+from typing import Any
+
+from icl_harness.languages.python import fuel
+from icl_harness.languages.python.module import Module
+from icl_harness.languages.python.values import Class, class_of
+
+_SCALARS = (int, float, str, bool)
+_COLLECTIONS = (list, tuple, set, frozenset, collections.deque, dict)
+_SIDE = 2  # the depth of a branch off the longest path, at most
+
+
+class UnknownType(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Shape:
+    """`kind` is a scalar, a collection, a `Class`, "fixed" (a tuple), "either" or "among"."""
+
+    kind: Any
+    parts: list[Shape] = field(default_factory=list)
+    examples: Sequence[Any] = ()  # for "among", all that there is
+
+    @property
+    def nests(self) -> bool:
+        """Whether its values can be of any depth."""
+        return any(inner in inner.inside() for inner in (self, *self.inside()))
+
+    def inside(self) -> list[Shape]:
+        found = list(self.parts)
+        for shape in found:
+            found += [part for part in dict.fromkeys(shape.parts) if part not in found]
+        return found
+
+
+@lru_cache(maxsize=1_000)
+def _nests(finished: Shape) -> bool:
+    return finished.nests
+
+
+class Shapes:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._named: dict[object, Shape] = {}  # these may hold themselves
+
+    def of(self, annotation: Any, examples: Sequence[Any]) -> Shape:
+        """What the annotation leaves open is as in the examples, or else a whole number."""
+        if isinstance(annotation, typing.ForwardRef):
+            annotation = annotation.__forward_arg__
+        if isinstance(annotation, str) or hasattr(annotation, "__value__"):
+            return self._of_name(annotation, examples)
+        origin, args = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
+        if origin in (None, types.NoneType):
+            return Shape("among", examples=[None])
+        if origin is typing.Annotated or hasattr(origin, "__supertype__"):
+            return self.of(args[0] if args else origin.__supertype__, examples)
+        if origin in (typing.Union, types.UnionType):
+            return Shape("either", [self.of(option, examples) for option in args])
+        if origin is typing.Literal or (isinstance(origin, type) and issubclass(origin, Enum)):
+            return Shape("among", examples=args or list(origin))
+        if origin in (Any, object) or isinstance(origin, typing.TypeVar):
+            return self._of_examples(examples)
+        if isinstance(origin, type) and origin.__name__ in self._module.classes:
+            return self._of_class(self._module.classes[origin.__name__], examples)
+        if origin in _SCALARS:
+            return Shape(origin, examples=[e for e in examples if type(e) is origin])
+        with suppress(TypeError):
+            for kind in _COLLECTIONS:
+                if issubclass(kind, origin):
+                    return self._of_collection(kind, args, [e for e in examples if type(e) is kind])
+        if getattr(origin, "_is_protocol", False):  # such as `Comparable`
+            return self._of_examples(examples)
+        raise UnknownType(getattr(origin, "__name__", str(origin)))
+
+    def _of_name(self, name: Any, examples: Sequence[Any]) -> Shape:
+        if name in self._named:
+            return self._named[name]
+        try:
+            meaning = self._module.evaluated(name) if isinstance(name, str) else name.__value__
+        except Exception:
+            meaning = Any
+        shape = self._named[name] = Shape("either")
+        shape.parts.append(self.of(meaning, examples))
+        if not shape.nests:  # its next use has examples of its own
+            del self._named[name]
+            return shape.parts[0]
+        return shape
+
+    def _of_collection(self, kind: type, args: Sequence[Any], examples: Sequence[Any]) -> Shape:
+        rows = list(zip(*examples, strict=False)) if kind is tuple else []
+        if kind is tuple and not args and len({*map(len, examples)}) == 1 and len(rows) <= 3:
+            args = [Any] * len(rows)
+        if kind is tuple and args and args[-1] is not ...:
+            columns = [*rows, *[()] * len(args)]
+            return Shape("fixed", [self.of(a, c) for a, c in zip(args, columns, strict=False)])
+        parts = [self.of((*args, Any)[0], [item for each in examples for item in each])]
+        if kind is dict:
+            held = [value for each in examples for value in each.values()]
+            parts.append(self.of((*args, Any, Any)[1], held))
+        return Shape(kind, parts, examples)
+
+    def _of_examples(self, examples: Sequence[Any]) -> Shape:
+        kinds = dict.fromkeys(map(type, examples)) or {int: None}
+        options = [self.of(kind, [e for e in examples if type(e) is kind]) for kind in kinds]
+        either = Shape("either", options)
+        for option in options:
+            if option.kind is list and any(other.kind in _SCALARS for other in options):
+                option.parts = [either]  # lists among numbers: they can nest to any depth
+        return either if len(options) > 1 else options[0]
+
+    def _of_class(self, symbol: Class, examples: Sequence[Any]) -> Shape:
+        if symbol in self._named:
+            return self._named[symbol]
+        shape = self._named[symbol] = Shape(symbol)
+        instances = list(examples)
+        for each in instances:
+            instances += (getattr(each, n) for n in getattr(class_of(each), "parameters", ()))
+            instances += each if isinstance(each, list) else ()
+        instances = [each for each in instances if type(each).__name__ == symbol.name]
+        hints = dict(getattr(symbol.type.__init__, "__annotations__", {}))
+        for ancestor in reversed(symbol.type.__mro__):
+            hints |= getattr(ancestor, "__annotations__", {})
+        for name, attribute in zip(symbol.signature.names, symbol.parameters, strict=True):
+            seen = [getattr(each, attribute) for each in instances]
+            default = symbol.signature.defaults.get(name)
+            guess: Any = Any
+            if default is not None and not any(seen) and default.value is None:
+                guess = symbol.type | None
+            elif default is not None and not any(seen) and default.symbol.name == "list":
+                guess = list[symbol.type]  # type: ignore[name-defined]
+            shape.parts.append(self.of(hints.get(attribute, hints.get(name, guess)), seen))
+        return shape
+
+
+class Drawing:
+    """The values of one problem. `size` is a collection's length, or a nested value's depth."""
+
+    def __init__(self, random: Random, values: tuple[int, int], *, is_given: bool) -> None:
+        """Values that nobody gave make way for those of the examples, and are sometimes few."""
+        self.random, self._values, self._is_given = random, values, is_given
+        self._is_narrow = random.random() < 0.3  # so that equal items occur
+        self._letters = random.sample("abcdefghijklmnopqrstuvwxyz", random.choice([2, 3, 5, 8]))
+
+    def value(self, shape: Shape, size: int, *, is_inner: bool = False) -> Any:
+        kind, random = shape.kind, self.random
+        fuel.tick()
+        if kind == "among":
+            return random.choice(shape.examples)
+        if kind == "either":
+            fitting = [part for part in shape.parts if _nests(part) == (size > 0)] or shape.parts
+            options = [part for part in fitting if is_inner or part.kind != "among"] or fitting
+            return self.value(random.choice(options), size, is_inner=is_inner)
+        if kind in _SCALARS:
+            return self._scalar(shape, random.randint(1, 3) if is_inner else size)
+        if kind == "fixed" or isinstance(kind, Class):
+            items = self._parts(shape.parts, size)
+            return tuple(items) if kind == "fixed" else kind.instance(items)
+        count = random.randint(1, 3) if _nests(shape) and size > 0 else max(size, 0)
+        items = self._parts([shape.parts[-1]] * count, size)
+        if kind is dict:
+            return {self.value(shape.parts[0], 1, is_inner=True): item for item in items}
+        return kind(sorted(items) if _are_sorted(shape) else items)
+
+    def _parts(self, shapes: Sequence[Shape], size: int) -> list[Any]:
+        """One of those that nest is as deep as can be. The others stay small."""
+        nesting = {shape for shape in set(shapes) if _nests(shape)}
+        places = [index for index, shape in enumerate(shapes) if shape in nesting]
+        sizes = dict.fromkeys(range(len(shapes)), size)
+        sizes |= {i: self.random.randint(0, max(0, min(size - 1, _SIDE))) for i in places}
+        if places:
+            sizes |= {i: min(size, 3) for i in sizes.keys() - places}
+            sizes[self.random.choice(places)] = size - 1
+        return [self.value(shape, sizes[i], is_inner=True) for i, shape in enumerate(shapes)]
+
+    def _scalar(self, shape: Shape, length: int) -> Any:
+        if shape.kind is bool:
+            return self.random.random() < 0.5
+        if shape.kind is str:
+            used = sorted({letter for example in shape.examples for letter in example})
+            is_special = used and not any(letter.islower() for letter in used)
+            return "".join(self.random.choices(used if is_special else self._letters, k=length))
+        number = self.number(shape)
+        return round(number + self.random.randrange(10) / 10, 1) if shape.kind is float else number
+
+    def number(self, shape: Shape) -> int:
+        low, high = self._values
+        seen = [example for example in shape.examples if type(example) is int]
+        if not self._is_given and len(seen) > 2 and max(seen) < 10:
+            low, high = max(min(seen), -9), max(seen) if max(seen) < 2 else 9
+        if not self._is_given and self._is_narrow:
+            high = min(high, low + 3)
+        return self.random.randint(low, high)
+
+
+def _are_sorted(shape: Shape) -> bool:
+    long = [example for example in shape.examples if len(example) > 2]
+    is_ordered = shape.kind in (list, tuple) and shape.parts[0].kind in (int, float, str)
+    try:
+        return bool(is_ordered and long) and all([*each] == sorted(each) for each in long)
+    except TypeError:
+        return False
