@@ -12,7 +12,6 @@ from icl_harness.problems.cell import Cell
 from icl_harness.providers.base import Request
 from icl_harness.records import Failure, Reply
 from icl_harness.running.budget import BudgetReached
-from icl_harness.running.limits import why_hopeless
 from icl_harness.running.plan import Plan
 from icl_harness.running.run_folder import Sample, SampleKey
 from icl_harness.running.run_writer import RunWriter
@@ -68,8 +67,8 @@ class Exploration:
             self.refusals[depth] = error
             return None
         [problem] = trial.problems[cell]
-        if why := why_hopeless(trial.providers[cell.model], cell, [problem]):
-            self.refusals[depth] = InputError(f"depth {depth} cannot succeed: {why}")
+        if why := trial.why_hopeless(cell, [problem]):
+            self.refusals[depth] = InputError(f"depth {depth} cannot succeed, as {why}")
             return None
         return problem.reference_tokens + len(problem.input)
 

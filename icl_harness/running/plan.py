@@ -145,18 +145,21 @@ class Plan:
         for model, provider in self.providers.items():
             if model == cell.model or provider.holds_out:  # a checkpoint sets every cell's options
                 provider.check(cell)
-        if summaries is not None or cell not in self._draws:
-            self._draws[cell] = ([], self.questions(cell, summaries))
-        drawn, questions = self._draws[cell]
         try:
+            if summaries is not None or cell not in self._draws:
+                self._draws[cell] = ([], self.questions(cell, summaries))
+            drawn, questions = self._draws[cell]
             for question in islice(questions, max(0, count - len(drawn))):
                 drawn.append(self._problem(cell, len(drawn), question))
                 self.progress()
         except LimitError as error:
-            del self._draws[cell]
+            self._draws.pop(cell, None)
             fix = "lower --depth or --size"
             raise LimitError(f"{cell_name(cell)} is too large ({error}): {fix}") from error
         return drawn[:count]
+
+    def why_hopeless(self, cell: Cell, problems: Sequence[Problem]) -> str | None:
+        return why_hopeless(self.providers[cell.model], cell, problems)
 
     def keep_layouts(self, stored: Mapping[Cell, ExamplesAs]) -> None:
         """A model goes on with the layout that a folder's replies had, whatever today's choice."""
@@ -187,7 +190,7 @@ class Plan:
 
     def _note_tight_limits(self, cell: Cell) -> None:
         tight = [p for p in self.problems[cell] if p.reference_tokens > p.max_tokens]
-        if not tight or why_hopeless(self.providers[cell.model], cell, tight):
+        if not tight or self.why_hopeless(cell, tight):
             return
         worst = max(tight, key=lambda problem: problem.reference_tokens)
         fix = "raise --max-tokens" if cell.max_tokens else f"{cell.model} has no more room"

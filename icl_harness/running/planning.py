@@ -18,7 +18,6 @@ from icl_harness.running.conflicts import (
     refuse_oversized,
     unclear_settings,
 )
-from icl_harness.running.limits import why_hopeless
 from icl_harness.running.plan import NoProblemError, Plan
 from icl_harness.running.spec import RunSpec
 
@@ -58,8 +57,9 @@ def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total
         plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
     skipped: dict[Cell, NoProblemError] = {}
     for cell in cells:
+        is_hopeless = plan.why_hopeless(cell, plan.draw(cell, 1))  # such problems are slow to draw
         try:
-            plan.add(cell, plan.problems_of(cell))
+            plan.add(cell, 1 if is_hopeless else plan.problems_of(cell))
         except NoProblemError as error:
             if not spec.size or cell.states_rules:
                 raise
@@ -93,7 +93,7 @@ def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
 def _leave_out_hopeless(plan: Plan) -> None:
     """Such a cell stays, with no sample, so that the folder's name does not depend on estimates."""
     for cell, problems in plan.problems.items():
-        if why := why_hopeless(plan.providers[cell.model], cell, problems):
+        if why := plan.why_hopeless(cell, problems):
             plan.samples[cell] = 0
             message = (
                 f"{cell_name(cell)}, style {cell.style}, cannot succeed and is not asked ({why}): "

@@ -43,7 +43,7 @@ def test_depths_and_sizes_are_one_run(quick_cli, tmp_path):
         (["--samples", 10**6], "lower --samples"),
         (["--shots", 100_000], "--shots: give at most 10,000"),
         (["--depth", "1-1000"], "at most 500 depths"),
-        (["--depth", "1-16", "--shape", "full"], "more than 50,000 nodes"),
+        (["--depth", "1-16", "--shape", "full"], "50,000 nodes): lower --depth"),
         (["--size", "1-999999999"], "--size: the greatest size"),
         (["--size", 0], "--size: give more than 0"),
         (["--max-tokens", 0], "--max-tokens: give more than 0, not `0`"),

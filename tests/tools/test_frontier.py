@@ -62,6 +62,14 @@ def test_the_token_limit_is_not_the_models(frontier):
     assert "--max-tokens" in found["explanation"]
 
 
+def test_a_depth_with_no_room_for_its_reply_is_not_asked(quick_cli):
+    with Server(solver("inorder")) as server:
+        search = ["frontier", "--task", "inorder", "--shape", "full", "--model", "gpt-4", "--json"]
+        found = json.loads(quick_cli(*search, "--max-calls", 60, env=server.env).stdout)
+    assert (found["depth"], found["limit"]) == (None, "max_depth")
+    assert "gpt-4 has room for" in found["explanation"]
+
+
 def test_failed_calls_are_no_wrong_answers_and_are_asked_again_only_on_resume(frontier):
     solve = breaking_after(9)
     with Server(lambda call: Error(400) if call.number % 3 == 2 else solve(call)) as server:
