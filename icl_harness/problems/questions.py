@@ -19,6 +19,7 @@ from icl_harness.records import Message, Prefix
 _PLACEHOLDER = "\x01problem\x01"
 _DEEPEST_EXAMPLE = 12
 _SPARE_EXAMPLES = 100
+_LARGEST_TRACE = 500_000_000  # about its characters, which must fit in memory
 _SHOTS_FOR_RULES = 10  # as in the paper
 # Digits are a token each in many vocabularies, so terms take far more tokens than prose does.
 _CHARACTERS_PER_TOKEN = 1.6
@@ -115,6 +116,8 @@ class Questions:
 
     def ask(self, problem: Term, prompt: Prompt | None = None) -> Question:
         text = self.notation.show(problem)
+        if self.style.shows_steps and len(text) * (self.setup.depth or 1) > _LARGEST_TRACE:
+            raise LimitError(f"its characters times its depth pass {_LARGEST_TRACE:,}")
         messages = (prompt or self._prompt)(text)
         answer = self.notation.show(self.style.goal(problem))
         tokens = estimate_tokens(self.style.reference(problem, self.notation))

@@ -63,9 +63,10 @@ def test_the_token_limit_is_not_the_models(frontier):
 
 
 def test_a_depth_with_no_room_for_its_reply_is_not_asked(quick_cli):
-    with Server(solver("inorder")) as server:
-        search = ["frontier", "--task", "inorder", "--shape", "full", "--model", "gpt-4", "--json"]
-        found = json.loads(quick_cli(*search, "--max-calls", 60, env=server.env).stdout)
+    solve = solver("succ", "direct")  # a right answer is enough, and is quick to check
+    with Server(solve) as server:
+        search = ["frontier", "--task", "succ", "--max-depth", 200, "--model", "gpt-4", "--json"]
+        found = json.loads(quick_cli(*search, env=server.env).stdout)
     assert (found["depth"], found["limit"]) == (None, "max_depth")
     assert "gpt-4 has room for" in found["explanation"]
 
