@@ -1,9 +1,9 @@
 """What a run would ask, and what that would cost."""
 
 from icl_harness.cli.console import printable, say
+from icl_harness.providers.turns import prompt_tokens
 from icl_harness.records import Usage
 from icl_harness.running.budget import dollars
-from icl_harness.running.limits import prompt_tokens
 from icl_harness.running.plan import Plan
 
 

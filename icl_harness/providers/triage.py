@@ -89,7 +89,8 @@ class Triage:
         if self.limits.learn_window(text, request):
             return PassingError(cause)
         flag = self._flag_to_blame(text, request)
-        if extra and not is_too_long and flag in (None, "--max-tokens"):
+        is_asked_for = flag and (flag.startswith("--param") or extra == "thinking")
+        if extra and not (is_too_long or is_asked_for):
             self.extras.discard(extra)
             return PassingError(cause)
         return self._blame(flag, cause) if flag else None

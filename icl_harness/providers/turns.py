@@ -6,7 +6,7 @@ from icl_harness.providers.base import FatalError
 from icl_harness.records import Message, Problem
 from icl_harness.replies.thinking import MARKS
 
-_TOKENS_A_MESSAGE = 8  # for its role and separators
+TOKENS_A_MESSAGE = 8  # for its role and separators
 _CHARACTERS_PER_TOKEN = 1.4  # terms are denser in tokens than prose: `X1 X0` is four
 
 
@@ -33,7 +33,7 @@ def cannot_continue(model: str, why: str) -> FatalError:
 
 def prompt_tokens(messages: tuple[Message, ...]) -> int:
     """A generous estimate."""
-    return sum(int(len(m.content) / _CHARACTERS_PER_TOKEN) + _TOKENS_A_MESSAGE for m in messages)
+    return sum(int(len(m.content) / _CHARACTERS_PER_TOKEN) + TOKENS_A_MESSAGE for m in messages)
 
 
 def shared_part(problem: Problem) -> tuple[Message, ...]:

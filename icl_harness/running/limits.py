@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.questions import Question
 from icl_harness.providers.base import Provider
+from icl_harness.providers.turns import TOKENS_A_MESSAGE, prompt_tokens
 from icl_harness.records import Message, Problem
 
-_TOKENS_A_MESSAGE = 8  # for its role and separators
-_CHARACTERS_PER_TOKEN = 1.4  # terms are denser in tokens than prose: `X1 X0` is four
 _ROOM_TO_FIND_RULES = 500  # tokens: rules are short, but a model explains them
 _LEAST_LIMIT = 64
 _FEWEST_OF_ESTIMATE = 0.4  # a reference reply at four characters a token, as plain prose has
@@ -39,11 +38,6 @@ def why_hopeless(provider: Provider, cell: Cell, problems: Sequence[Problem]) ->
     return None
 
 
-def prompt_tokens(messages: tuple[Message, ...]) -> int:
-    """A generous estimate."""
-    return sum(int(len(m.content) / _CHARACTERS_PER_TOKEN) + _TOKENS_A_MESSAGE for m in messages)
-
-
 def most_prompt_tokens(messages: tuple[Message, ...]) -> int:
     """A bound: no token is shorter than a byte."""
-    return sum(len(m.content.encode()) + _TOKENS_A_MESSAGE for m in messages)
+    return sum(len(m.content.encode()) + TOKENS_A_MESSAGE for m in messages)

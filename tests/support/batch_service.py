@@ -48,10 +48,14 @@ class BatchService:
             "protocol": _protocol(request),
             "requests": {row["custom_id"]: row.get("body") or row["params"] for row in rows},
             "metadata": body.get("metadata"),
+            "url": request.path_qs,
             "created": datetime.now(UTC),
             "status": "in_progress",
         }
         assert len(batch["requests"]) == len(rows), "custom_id must be unique"
+        for row in rows if batch["protocol"] == "openai" else []:
+            route = "responses" if "input" in row["body"] else "chat/completions"
+            assert row["url"] == body["endpoint"] == f"/v1/{route}"
         self.submitted.append(batch)
         lost = self.after_creation(request)
         return web.json_response(self._describe(batch)) if lost is None else lost
@@ -66,10 +70,10 @@ class BatchService:
             body = error_body(_protocol(request), "no such batch", "not_found_error")
             return web.json_response(body, status=404)
         if batch["status"] == "in_progress" and not self.is_held:
-            await self._finish(batch, request.headers)
+            await self._finish(batch, request)
         return web.json_response(self._describe(batch))
 
-    async def _finish(self, batch, headers):
+    async def _finish(self, batch, request):
         if self.fail_with:
             code, message = self.fail_with
             batch |= {"status": "failed", "errors": {"data": [{"code": code, "message": message}]}}
@@ -80,7 +84,7 @@ class BatchService:
         for index, (name, body) in enumerate(batch["requests"].items()):
             call = result = None
             if answered is None or index < answered:
-                call, result = await self._server.answer(protocol, body, headers)
+                call, result = await self._server.answer(request, body)
             is_output = protocol == "anthropic" or isinstance(result, Answer)
             (output if is_output else errors).append(
                 {"custom_id": name} | _result(protocol, call, result, self.cancels)

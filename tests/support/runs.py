@@ -12,6 +12,7 @@ from icl_harness.running.run_folder import RunFolder
 # Both SDKs, each with a token limit that gets the reply whole and one that gets it streamed.
 WHOLE = {"openai": ("--model", "gpt-4"), "anthropic": ("--model", "claude-haiku-4-5")}
 STREAMED = {f"{name}-stream": (*flags, "--max-tokens", 5000) for name, flags in WHOLE.items()}
+STREAMED["responses-stream"] = ("--model", "gpt-5.5", "--effort", "max", "--max-tokens", 5000)
 
 
 def small_run(*flags, problems=4, samples=2):

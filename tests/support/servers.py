@@ -17,6 +17,7 @@ from aiohttp import web
 
 from icl_harness.checking.styles import STYLES
 from icl_harness.problems.task import load_task
+from icl_harness.providers.services import SERVICES
 from tests.support.batch_service import BatchService
 from tests.support.wire import Answer, error_body, event, streamed_reply, whole_reply
 
@@ -25,10 +26,11 @@ KEY = "sk-loopback-0123456789"
 
 @dataclass
 class Call:
-    protocol: str  # "openai" or "anthropic"
+    protocol: str  # "openai", "responses" or "anthropic"
     body: dict
     headers: dict  # names in lower case
     number: int  # of all calls, from 0
+    url: str = ""  # its path and query
     repeat: int = 0  # how many earlier calls had this model and problem
     time: float = field(default_factory=time.monotonic)
 
@@ -37,8 +39,12 @@ class Call:
         return self.body["model"]
 
     @property
+    def messages(self):
+        return self.body.get("messages") or self.body["input"]
+
+    @property
     def texts(self):
-        contents = (message["content"] for message in self.body["messages"])
+        contents = (message["content"] for message in self.messages)
         return [c if isinstance(c, str) else "".join(p["text"] for p in c) for c in contents]
 
     @property
@@ -51,7 +57,8 @@ class Call:
 
     @property
     def token_limit(self):
-        return self.body.get("max_tokens") or self.body.get("max_completion_tokens")
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+        return next(self.body[name] for name in names if name in self.body)
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,14 @@ class Broken:
     how: str
 
 
+@dataclass(frozen=True)
+class Raw:
+    """A body as it is: JSON, or the bytes of a stream in the pieces that they are sent in."""
+
+    body: object
+    status: int = 200
+
+
 def solver(task, style="trace", notation=None, symbols=None):
     """A script that gives the reference reply to every problem."""
     task = load_task(task)
@@ -80,7 +95,7 @@ def solver(task, style="trace", notation=None, symbols=None):
 
 
 class Server:
-    """`script(call)`, which may be async, returns a text, an `Answer`, an `Error` or a `Broken`."""
+    """`script(call)`, which may be async, returns a text, `Answer`, `Error`, `Broken` or `Raw`."""
 
     def __init__(self, script, *, latency=0.0, models=("gpt-6-sol",), keeps_calls=True):
         self.script, self.latency, self.models = script, latency, models
@@ -91,9 +106,10 @@ class Server:
 
     @property
     def env(self):
-        """Points both SDKs here. For --base-url, OpenAI's is `url + "/v1"`."""
-        urls = {"OPENAI_BASE_URL": f"{self.url}/v1", "ANTHROPIC_BASE_URL": self.url}
-        return urls | {"OPENAI_API_KEY": KEY, "ANTHROPIC_API_KEY": KEY}
+        """Points every prefix here. For --base-url, OpenAI's is `url + "/v1"`."""
+        urls = {f"{prefix.upper()}_BASE_URL": f"{self.url}/v1" for prefix in SERVICES}
+        keys = {f"{p.upper()}_API_KEY": KEY for p, row in SERVICES.items() if row.needs_key}
+        return urls | keys | {"ANTHROPIC_BASE_URL": self.url}
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
@@ -110,8 +126,7 @@ class Server:
 
     async def _start(self):
         app = web.Application(client_max_size=1 << 28)
-        app.router.add_post("/v1/chat/completions", self._complete)
-        app.router.add_post("/v1/messages", self._complete)
+        app.router.add_post("/{route:.*(chat/completions|responses|v1/messages)}", self._complete)
         app.router.add_get("/v1/models", self._list_models)
         app.add_routes(self.batches.routes)
         options = {"access_log": None, "handler_cancellation": True, "shutdown_timeout": 0.05}
@@ -123,8 +138,11 @@ class Server:
     async def _list_models(self, request):
         return web.json_response({"data": [{"id": name} for name in self.models]})
 
-    async def answer(self, protocol, body, headers):
-        call = Call(protocol, body, {k.lower(): v for k, v in headers.items()}, self.count)
+    async def answer(self, request, body):
+        protocol = "responses" if "input" in body else "openai"
+        protocol = "anthropic" if "/messages" in request.path else protocol
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        call = Call(protocol, body, headers, self.count, request.path_qs)
         self.count += 1
         if self._keeps_calls:
             call.repeat = self._repeats[call.model, call.problem]
@@ -135,12 +153,12 @@ class Server:
         return call, Answer(result) if isinstance(result, str) else result
 
     async def _complete(self, request):
-        protocol = "anthropic" if request.path == "/v1/messages" else "openai"
         body = await request.json()
+        assert ("input" in body) == request.path.endswith("/responses")
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
-            call, result = await self.answer(protocol, body, request.headers)
+            call, result = await self.answer(request, body)
             if self.latency and not isinstance(result, Error):
                 await asyncio.sleep(self.latency)
             return await _respond(request, call, result)
@@ -148,7 +166,20 @@ class Server:
             self.in_flight -= 1
 
 
+async def _respond_raw(request, raw):
+    if not isinstance(raw.body, tuple):
+        return web.json_response(raw.body, status=raw.status)
+    response = web.StreamResponse(headers={"content-type": "text/event-stream"})
+    await response.prepare(request)
+    for piece in raw.body:
+        await response.write(piece)
+        await asyncio.sleep(0)
+    return response
+
+
 async def _respond(request, call, result):
+    if isinstance(result, Raw):
+        return await _respond_raw(request, result)
     streams, how = call.body.get("stream"), getattr(result, "how", None)
     if isinstance(result, Error):
         error = error_body(call.protocol, result.message, result.code)

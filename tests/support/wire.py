@@ -24,7 +24,7 @@ class Answer:
 
 
 def error_body(protocol, message, code):
-    if protocol == "openai":
+    if protocol != "anthropic":
         return {"error": {"message": message, "type": code, "code": code}}
     return {"type": "error", "error": {"type": code, "message": message}}
 
@@ -52,7 +52,30 @@ def _usage(call, answer):
     }
 
 
+def _response(call, answer):
+    """Thinking comes as a summary, if one was asked for."""
+    usage = _usage(call, answer)
+    usage = usage and {
+        name.replace("prompt", "input").replace("completion", "output"): value
+        for name, value in usage.items()
+    }
+    is_shown = answer.thinking and "summary" in call.body.get("reasoning", {})
+    summary = [{"type": "summary_text", "text": answer.thinking}] if is_shown else []
+    message = {"type": "message", "content": [{"type": "output_text", "text": answer.text}]}
+    reason = {"length": "max_output_tokens", "refusal": "content_filter"}.get(answer.finish)
+    return {
+        "model": call.model,
+        "status": "completed" if answer.finish == "stop" else "incomplete",
+        "incomplete_details": reason and {"reason": reason},
+        "error": None,
+        "output": [{"type": "reasoning", "summary": summary}, *[message] * bool(answer.text)],
+        "usage": usage,
+    }
+
+
 def whole_reply(call, answer):
+    if call.protocol == "responses":
+        return _response(call, answer)
     reason = _STOP_REASONS[call.protocol].get(answer.finish, answer.finish)
     common = {"id": f"reply-{call.number}", "model": call.model, "usage": _usage(call, answer)}
     if call.protocol == "openai":
@@ -73,7 +96,9 @@ def whole_reply(call, answer):
 
 
 def event(protocol, data):
-    name = f"event: {data['type']}\n" if protocol == "anthropic" else ""
+    if protocol == "responses" and "error" in data:
+        data = data["error"] | {"type": "error"}
+    name = "" if protocol == "openai" else f"event: {data['type']}\n"
     return f"{name}data: {json.dumps(data)}\n\n".encode()
 
 
@@ -89,6 +114,10 @@ def streamed_reply(call, answer):
         end = [chunk | {"choices": [last]}]
         if call.body.get("stream_options", {}).get("include_usage"):
             end.append(chunk | {"choices": [], "usage": whole["usage"]})
+    elif call.protocol == "responses":
+        start = [{"type": "response.created", "response": {"status": "in_progress", "output": []}}]
+        start += [{"type": "response.output_text.delta", "delta": line} for line in lines]
+        end = [{"type": f"response.{whole['status']}", "response": whole}]
     else:
         usage = whole["usage"] or {}
         empty = {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}

@@ -1,0 +1,101 @@
+"""A begun turn is continued, or the run stops. Only the new text is stored."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from icl_harness.providers import Connection, create_provider
+from icl_harness.providers.base import FatalError, Request
+from icl_harness.records import Message
+from icl_harness.running.plan import make_plan
+from icl_harness.running.spec import RunSpec
+from tests.support.runs import replies
+from tests.support.servers import Answer, Error, Server
+
+SEQUEL = "= 1 2 3"
+
+
+def chat_server(continues, *, counts=True, echoes=False, is_able=True):
+    """Its model ends any trace at once, and begins a new turn with the first line of the last."""
+
+    def script(call):
+        is_begun = call.messages[-1]["role"] == "assistant"
+        goes_on, start = is_begun and continues(call), call.texts[-1]
+        turns = len(call.messages) - goes_on
+        text = " seven" if is_able and start.endswith(" six") else SEQUEL
+        text = start * echoes + text if goes_on else start.splitlines()[0].replace("one", "=")
+        return Answer(text, input_tokens=len(call.prompt.split()) + 4 * turns, has_usage=counts)
+
+    return script
+
+
+def by_flags(call):
+    return call.body.get("continue_final_message") and call.body["add_generation_prompt"] is False
+
+
+def intervene(quick_cli, script, model, *flags, status=0):
+    asked = ("--task", "inorder", "--depth", 5, "--at", 0.75, "--problems", 2, "--samples", 2)
+    with Server(script) as server:
+        command = ("intervene", *asked, "--out", "run", "--model", model, *flags)
+        return server, quick_cli(*command, env=server.env, status=status).stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "script"),
+    [
+        ("vllm/m", chat_server(by_flags)),
+        ("sglang/m", chat_server(by_flags, is_able=False)),
+        ("llamacpp/m", chat_server(by_flags, echoes=True)),
+        ("deepseek/m", chat_server(lambda call: call.messages[-1].get("prefix", False))),
+        ("openai/m --prefix-as assistant", chat_server(by_flags, counts=False, is_able=False)),
+        ("claude-haiku-4-5 --prefix-as assistant", chat_server(lambda c: c.texts[-1][-1] != "\n")),
+    ],
+    ids=lambda given: given if isinstance(given, str) else "",
+)
+def test_a_turn_is_continued(quick_cli, tmp_path, model, script):
+    server, _ = intervene(quick_cli, script, *model.split())
+    stored = [(s.problem.messages[-1].role, s.outcome.text) for s in replies(tmp_path)]
+    assert stored == [("assistant", SEQUEL)] * 8
+    assert server.count <= 8 + 2
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        chat_server(lambda call: False),
+        chat_server(lambda call: False, counts=False),
+        lambda call: Error(400, "The conversation must end with a user message."),
+        lambda call: Error(500, "Assistant response prefill is incompatible with enable_thinking."),
+    ],
+    ids=["new turn", "new turn, no counts", "refused", "refused with a 500"],
+)
+def test_a_server_that_does_not_continue_stops_the_run(quick_cli, tmp_path, script):
+    _, said = intervene(quick_cli, script, "openai/m", "--prefix-as", "assistant", status=1)
+    assert "use --prefix-as user" in said
+    assert not replies(tmp_path)
+
+
+def complete(model, begun, script):
+    plan = make_plan(RunSpec(task="inorder", depth=3, model="reference", problems=1))
+    ((cell, (problem,)),) = plan.problems.items()
+    problem = replace(problem, messages=(*problem.messages, Message("assistant", begun)))
+
+    async def ask(provider):
+        await provider.open()
+        try:
+            return await provider.complete(Request(plan.tasks["inorder"], cell, problem, 0))
+        finally:
+            await provider.close()
+
+    with Server(script) as server:
+        return asyncio.run(ask(create_provider(model, Connection(server.url)))), server.calls[-1]
+
+
+def test_thinking_is_continued_only_where_the_server_takes_it():
+    begun, script = "<think>\nLeft first\n</think>\n\nThe answer is", chat_server(lambda call: True)
+    reply, call = complete("deepseek/m", begun, script)
+    turn = {"role": "assistant", "reasoning_content": "Left first", "content": "The answer is"}
+    assert (reply.text, call.messages[-1]) == (SEQUEL, turn | {"prefix": True})
+    with pytest.raises(FatalError, match="--prefix-as user"):
+        complete("vllm/m", begun, script)
