@@ -1,6 +1,5 @@
 """A server's default token limits, and what its replies and refusals teach about them."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -13,8 +12,6 @@ from icl_harness.records import Reply
 from icl_harness.replies.thinking import split_thinking
 
 THINKING_ROOM = 25_000
-_ABOUT_THINKING = re.compile(r"think|reasoning")
-_OFF = re.compile(r'disabled|"none"|(thinking|enabled)\W+false')
 _CUT_TO_STOP = 3
 _MOSTLY = 0.8
 _SLACK = 2  # tokens: servers differ on whether they count the ones that end a turn
@@ -27,14 +24,9 @@ class TokenLimits:
         self._prompts: dict[tuple[str, int], int] = {}  # the tokens that it counted in a problem
         self._replies: Counter[tuple[str | None, bool]] = Counter()  # and whether thinking took all
 
-    def thinks(self, cell: Cell) -> bool:
-        for param in filter(_ABOUT_THINKING.search, cell.param):
-            return not _OFF.search(param)
-        return cell.effort != "none" and bool(cell.effort or self._traits.thinks_unasked)
-
     def default(self, reference_tokens: int, cell: Cell) -> int:
         limit = 2 * reference_tokens + 1024
-        if self.thinks(cell):
+        if self._traits.thinks(cell):
             limit = 2 * limit + THINKING_ROOM  # thinking often goes through the trace again
         return min(limit, self._traits.longest_reply)
 
@@ -97,7 +89,7 @@ class TokenLimits:
 
     def _group(self, cell: Cell) -> str | None:
         """A model that was given room to think, and runs out only when deep, is measured fairly."""
-        return None if self.thinks(cell) else cell.id
+        return None if self._traits.thinks(cell) else cell.id
 
 
 def _is_thinking(reply: Reply) -> bool:

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
+from icl_harness.problems.cell import Cell
+
+_ABOUT_THINKING = re.compile(r"think|reasoning")
+_OFF = re.compile(r'disabled|"none"|(thinking|enabled)\W+false')
+
 
 @dataclass(frozen=True)
 class Traits:
@@ -18,6 +23,11 @@ class Traits:
     # How Anthropic's API turns its thinking on and off.
     thinking_on: Literal["adaptive", "budget", "budget and effort"] = "adaptive"
     thinking_off: Literal["disabled", "between_tools"] = "disabled"
+
+    def thinks(self, cell: Cell) -> bool:
+        for param in filter(_ABOUT_THINKING.search, cell.param):
+            return not _OFF.search(param)
+        return cell.effort != "none" and bool(cell.effort or self.thinks_unasked)
 
 
 # Each trait comes from the first row that fits and gives it. A cloud or a gateway may put a prefix

@@ -70,7 +70,7 @@ class RemoteProvider(Provider):
         self._listing = Listing(name, self.endpoint, self.service.seller or self.traits.maker)
         self.window = self._listing.window
         self._limits = TokenLimits(name, self.traits)
-        self.thinks = self._limits.thinks
+        self.thinks = self.traits.thinks
         self._key = credentials.NO_KEY
         self.extras = set(faults.EXTRA.groupindex)  # our choices, until the server refuses one
 

@@ -18,5 +18,4 @@ def layout_for(cell: Cell, templates: Mapping[str, str]) -> ExamplesAs:
     if is_bundled(QUOTED, templates) and not is_bundled(TURNS, templates):
         return "turns"  # the user's own layout is never passed over
     name = cell.model.partition("/")[2] or cell.model
-    thinks = cell.effort != "none" and (cell.effort or traits_of(name).thinks_unasked)
-    return "quoted" if thinks else "turns"
+    return "quoted" if traits_of(name).thinks(cell) else "turns"

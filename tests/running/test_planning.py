@@ -117,6 +117,7 @@ TURNS, QUOTED = ("user", "assistant") * 3 + ("user",), ("user",)
         (["openai/plain"], TURNS),
         (["openai/plain", "--effort", "high"], QUOTED),
         (["openai/plain", "--examples-as", "quoted"], QUOTED),
+        (["openai/plain", "--param", "enable_thinking=true"], QUOTED),
         (["openai/Qwen/Qwen3-8B"], QUOTED),
         (["openai/Qwen/Qwen3-8B", "--effort", "none"], TURNS),
         (["openai/Qwen/Qwen3-8B", "--examples-as", "turns"], TURNS),
