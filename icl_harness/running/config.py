@@ -9,7 +9,7 @@ from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
 from icl_harness.languages import language_of
 from icl_harness.providers import split_model
-from icl_harness.running.by_model import split, split_param
+from icl_harness.running.by_model import EVERY_MODEL, split, split_param
 from icl_harness.running.spec import RunSpec
 
 S = TypeVar("S", bound=RunSpec)
@@ -18,7 +18,7 @@ CONFIG_VERSION = 1
 
 
 def read_spec(config: Path | None, flags: dict[str, Any], kind: type[S] = RunSpec) -> S:  # type: ignore[assignment]
-    """The flags override the file."""
+    """The flags override the file. One that names a model does so for that model alone."""
     settings = _read_config(config, kind) if config else {}
     if "task" not in settings | flags:
         raise InputError("give --task, such as inorder: `icl-harness tasks` lists them")
@@ -27,27 +27,36 @@ def read_spec(config: Path | None, flags: dict[str, Any], kind: type[S] = RunSpe
         if not settings:
             return spec
         filed = kind.model_validate({"task": "any"} | settings)
-    kept = {
-        name: tuple(s for s in getattr(filed, name) if _still_holds(name, s, filed, spec))
-        for name in ("base_url", "api_key_env", "top_p", "param", "price")
-        if name not in flags
-    }
-    return spec.model_copy(update=kept)
+    for name in ("base_url", "api_key_env", "top_p", "param", "price"):  # servers before their keys
+        own = getattr(spec, name) if name in flags else ()
+        named = {_model_in(name, setting) for setting in own}
+        rest = (s for s in getattr(filed, name) if _model_in(name, s) not in named)
+        rest = (s for s in rest if EVERY_MODEL not in named and _still_holds(name, s, filed, spec))
+        spec = spec.model_copy(update={name: (*rest, *own)})
+    return spec
+
+
+def _model_in(name: str, setting: str) -> str:
+    return (split_param if name == "param" else split)(setting)[0]
 
 
 def _still_holds(name: str, setting: str, filed: RunSpec, spec: RunSpec) -> bool:
     """What a file says of one model or host does not follow a flag to another."""
-    model = (split_param if name == "param" else split)(setting)[0]
+    model = _model_in(name, setting)
     if model and model not in spec.model:
         return spec.model == filed.model  # then it is a slip, which is refused later
-    if name == "api_key_env":
-        return _servers(spec, model) <= _servers(filed, model)
+    if name == "api_key_env" and model:
+        return _server(spec, model) == _server(filed, model)
+    if name == "api_key_env":  # it goes to each model that is left with no key of its own
+        keyed = {_model_in(name, key) for key in filed.api_key_env}
+        meant = {_server(filed, m) for m in filed.model if m not in keyed}
+        left = (m for m in spec.model if m not in keyed or _server(spec, m) != _server(filed, m))
+        return all(_server(spec, m) in meant for m in left)
     return name != "price" or bool(model) or set(spec.model) == set(filed.model)
 
 
-def _servers(spec: RunSpec, model: str) -> set[str]:
-    models = [model] if model else spec.model
-    return {spec.connection(m).base_url or split_model(m)[0] for m in models}
+def _server(spec: RunSpec, model: str) -> str:
+    return spec.connection(model).base_url or split_model(model)[0]
 
 
 def _read_config(path: Path, kind: type[RunSpec]) -> dict[str, Any]:
@@ -66,7 +75,7 @@ def _read_config(path: Path, kind: type[RunSpec]) -> dict[str, Any]:
             raise InputError(f"{path} has no setting `{key}`: {fix}")
         if name in settings:
             raise InputError(f"{path} sets {name} twice: keep one")
-        if isinstance(value, bool) and name != "batch":
+        if isinstance(value, bool) and kind.model_fields[name].annotation is not bool:
             raise InputError(f"{path}: {key} is not true or false: write it as for its flag")
         settings[name] = value
     with validating(str(path)):

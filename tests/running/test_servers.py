@@ -60,6 +60,18 @@ def test_a_flag_for_one_model_drops_what_the_file_says_of_the_other(quick_cli, t
     assert seen(servers[1]) == {("a", "Bearer none")}
 
 
+def test_a_flag_that_names_a_model_leaves_the_others_their_servers(quick_cli, tmp_path, servers):
+    (tmp_path / "e.toml").write_text(
+        f'model = ["openai/a", "openai/b"]\nheld-out = false\n'
+        f'base-url = ["{servers[0].url}/v1", "openai/b={CLOSED}"]\n'
+        'api-key-env = ["openai/a=KEY_A", "KEY_B"]'
+    )
+    moved = ("--base-url", f"openai/b={servers[1].url}/v1")
+    quick_cli(*small_run("--config", "e.toml", *moved), env=KEYS)
+    assert seen(servers[0]) == {("a", f"Bearer {KEYS['KEY_A']}")}
+    assert seen(servers[1]) == {("b", "Bearer none")}  # the file's key was for another host
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
