@@ -12,7 +12,7 @@ APPLICATION = 90
 NEGATIVE = 70
 SEQUENCE = INFIX["++"]
 
-TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|\w[\w']*|\+\+|::|&&|\|\||<=\?|[=<]\?|\S")
+TOKEN = re.compile(r"\d+(?:\.\d+)?(?!\w)|~[01](?!\w)|\w[\w']*|\+\+|::|&&|\|\||<=\?|[=<]\?|\S")
 QUOTING_TOKEN = re.compile(rf'"(?:[^"\n]|"")*"|{TOKEN.pattern}')  # where there are characters
 _HOLE = re.compile(r"\{(\w*)(?::(\d+))?\}")
 

@@ -1,6 +1,7 @@
 """A program: datatypes, and functions defined by rules."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from icl_harness.calculus.terms import Kind, Symbol, subterms
 
@@ -11,6 +12,7 @@ class Program:
     functions: dict[str, Symbol]
     last_fixpoint: Symbol | None
     signed: bool  # numbers are Coq's Z, not its nat
+    templates: Mapping[str, str] = field(default_factory=dict)  # the language's own, by name
 
     @property
     def constructors(self) -> dict[str, Symbol]:

@@ -8,6 +8,7 @@ from icl_harness.calculus.builtins import FALSE, TRUE
 from icl_harness.calculus.program import Program
 from icl_harness.calculus.terms import (
     BOOL,
+    CHARACTER,
     LITERAL,
     NUMBER,
     Kind,
@@ -102,11 +103,11 @@ def _view(pattern: Term, program: Program) -> tuple[str, Sequence[Term]] | None:
         return ("cons", [args[0], symbol(*args[1:])]) if args else ("nil", [])
     if symbol is LITERAL and not program.signed and 0 < pattern.value <= _LARGEST_UNARY:
         return "S", [literal(pattern.value - 1)]
-    return str(pattern.value) if symbol is LITERAL else symbol.name, args
+    return repr(pattern.value) if symbol.kind is Kind.LITERAL else symbol.name, args
 
 
 def _alternatives(sort: str | None, named: set[str], program: Program) -> list[tuple[str, int]]:
-    if sort is None:
+    if sort is None or sort == CHARACTER:
         return [("_", 0)]
     if sort == NUMBER and program.signed:
         unnamed = next(str(number) for number in count() if str(number) not in named)

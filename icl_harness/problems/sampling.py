@@ -7,16 +7,28 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 from random import Random
+from string import ascii_lowercase
 
 from icl_harness.calculus.builtins import ARITHMETIC, TRUE
 from icl_harness.calculus.call_tree import CallTree
-from icl_harness.calculus.program import Program
+from icl_harness.calculus.program import Program, symbols_used_by
 from icl_harness.calculus.reducer import normal_form
-from icl_harness.calculus.terms import LITERAL, NUMBER, Symbol, Term, fingerprint, literal, subterms
+from icl_harness.calculus.terms import (
+    BOOL,
+    CHARACTER,
+    LITERAL,
+    NUMBER,
+    Symbol,
+    Term,
+    constant,
+    fingerprint,
+    literal,
+    subterms,
+)
 from icl_harness.errors import InputError, LimitError
 from icl_harness.languages.arranging import arrangements
 from icl_harness.problems.choices import Chooser, DeadEnd, every_outcome
-from icl_harness.problems.skeletons import Grammar, Shape, Skeleton, Slot, assemble
+from icl_harness.problems.skeletons import LETTER, Grammar, Shape, Skeleton, Slot, assemble
 
 _MISSES_BEFORE_LISTING = 300
 _MOST_UNFIT_SHAPES = 5_000
@@ -33,6 +45,7 @@ class Sampler:
     distinct: bool = True  # no literal twice in a problem
     widens: bool = True  # `values` is only a default, and grows for a problem that needs more
     operators: Mapping[Symbol, str] = field(default_factory=dict)  # an expression's nodes, by sign
+    characters: str = ""  # by default, ones that suit the function
     depth_is_steps: bool = False
     spare: int = 4  # the most constructors that do not count toward the depth
     size_offset: int = 0  # size minus recursive constructors: bits and numerals are one more
@@ -200,7 +213,8 @@ class Sampler:
         else:
             literals = self._literals(skeleton.count(LITERAL), chooser)
             self._avoid_fractions(skeleton, literals, chooser)
-        args = assemble(skeleton, [literal(value) for value in literals])
+        atoms = {LITERAL: map(literal, literals), LETTER: self._letters(skeleton, chooser)}
+        args = assemble(skeleton, [next(atoms[symbol]) for symbol in skeleton if symbol in atoms])
         if self._counts_down is not None:
             args.insert(self._counts_down, literal(number))
         return self._required(self.function(*args)) if self.function else args[0]
@@ -212,6 +226,28 @@ class Sampler:
             if normal_form(self.require(*arranged.args)).symbol is TRUE:
                 return arranged
         raise DeadEnd
+
+    def _letters(self, skeleton: Skeleton, chooser: Chooser) -> Iterator[Term]:
+        alphabet, tests = self._alphabet
+        is_distinct = self.distinct and not tests and skeleton.count(LETTER) <= len(alphabet)
+        while True:
+            yield constant(letter := chooser.one_of(alphabet), CHARACTER)
+            alphabet = alphabet.replace(letter, "") if is_distinct else alphabet
+
+    @cached_property
+    def _alphabet(self) -> tuple[str, bool]:
+        """Few letters, which repeat, if the function tests them: first those that it tests for."""
+        used = symbols_used_by(self.function) if self.function else []
+        rules = [rule for symbol in used for rule in symbol.rules]
+        tests = [
+            term
+            for term in subterms(*(rule.rhs for rule in rules))
+            if term.symbol.compute and term.sort == BOOL and term.args[0].sort.endswith(CHARACTER)
+        ]
+        tested = subterms(*tests, *(rule.lhs for rule in rules))
+        named = "".join(term.value for term in tested if term.symbol is LETTER)
+        default = f"{named}x" if named else "abc" if tests else ascii_lowercase
+        return "".join(dict.fromkeys(self.characters or default)), bool(named or tests)
 
     def _literals(self, wanted: int, chooser: Chooser) -> list[int]:
         low, high = self.values

@@ -24,6 +24,7 @@ class SamplingSettings(Strict):
     spare: int = Field(default=4, ge=0, le=1_000)
     values: tuple[int, int] = (1, 99)
     distinct: bool = True
+    characters: str = Field(default="", pattern="^[ -~]*$")
     operators: tuple[Sign, ...] = ()
     signs: dict[str, Sign] = {}
     require: str | None = None

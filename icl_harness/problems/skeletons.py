@@ -1,4 +1,4 @@
-"""The shapes of inputs: constructors in prefix order, with `LITERAL` wherever a number goes."""
+"""The shapes of inputs: constructors in prefix order, with a place for each number or character."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from icl_harness.calculus.builtins import FALSE, TRUE
 from icl_harness.calculus.terms import (
     BOOL,
+    CHARACTER,
     LITERAL,
     MAX_TERM_SIZE,
     NUMBER,
@@ -18,6 +19,7 @@ from icl_harness.calculus.terms import (
     Symbol,
     Term,
     build,
+    constant_symbol,
     element_of,
     list_symbol,
 )
@@ -26,6 +28,7 @@ from icl_harness.problems.choices import Chooser
 
 Shape = Literal["random", "full", "left", "right"]
 Skeleton = list[Symbol]
+LETTER = constant_symbol(CHARACTER)
 
 # Beside the longest path, a node has 1.2 children on average and at most 6 in 10 are present.
 # Side branches end after five levels, so that size grows in step with depth.
@@ -54,6 +57,7 @@ class Grammar:
     def __init__(self, datatypes: Mapping[str, Sequence[Symbol]], sorts: Sequence[str]) -> None:
         """The constructors of `sorts`, and of every sort inside them."""
         known: dict[str, Sequence[Symbol]] = {NUMBER: [LITERAL], BOOL: [TRUE, FALSE], **datatypes}
+        known[CHARACTER] = [LETTER]
         self.constructors: dict[str, Sequence[Symbol]] = {}
         pending = list(sorts)
         for sort in pending:
@@ -219,7 +223,7 @@ def assemble(skeleton: Skeleton, literals: Sequence[Term]) -> list[Term]:
     """The terms that a skeleton spells, with `literals` in their places from left to right."""
     unused, stack = list(literals), list[Term]()
     for symbol in reversed(skeleton):
-        if symbol is LITERAL:
+        if symbol.kind is Kind.LITERAL:
             stack.append(unused.pop())
             continue
         args = tuple([stack.pop() for _ in symbol.argument_sorts])

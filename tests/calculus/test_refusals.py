@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 from random import Random
@@ -42,18 +43,36 @@ def on_trees(cases, sort="nat"):
         (on_trees("| Leaf => 0\n| Node val l r => v"), 5, "`v` is not defined"),
         (on_trees("| Leaf => 0\n| Node v l l => v"), 5, "bound twice"),
         (on_trees("| Leaf => 0\n| Node v l r => if v < 3 then 0 else 1"), 5, "compare with =?"),
-        (on_trees("| Leaf => 0\n| _ => (fun x => x) 1"), 5, "`fun` is not supported"),
-        (on_trees("| Leaf => []\n| Node v l r => map S (f l)", "list nat"), 5, "as a Fixpoint"),
-        (on_trees("| Node (0 | 1) l r => 0\n| _ => 1"), 4, "write each case out"),
+        (on_trees("| Leaf => 0\n| _ => fun x => x"), 5, "`fun` is not supported"),
+        (
+            on_trees("| Leaf => []\n| _ => map (fun x => length (f t)) [1]", "list nat"),
+            5,
+            "not str",
+        ),
+        (on_trees("| _ => (fix g n := match n with 0 => 0\n| S _ => g n end) 3"), 5, "not struct"),
+        (
+            on_trees(
+                "| _ => (fix g u := match u with Leaf => 0 | Node _ l _ => f l end)\n(Node 1 t t)"
+            ),
+            4,
+            "not struct",
+        ),
+        ("Fixpoint f n m := match n with 0 => m\n| S _ => f (m mod S n) n end.", 2, "not struct"),
+        (on_trees("| Node (0 | 1) l r => 0\n| Leaf => 1"), 3, "no case for `Node (S (S _)) _ _`"),
         (on_trees("| Leaf => 0\n| _ => -1"), 5, "use Z"),
         (on_trees("| _ => 0", "Z"), 2, "both nat and Z"),
-        (on_trees('| _ => "a"', "string"), 4, "strings"),
+        (on_trees('| _ => "ab"', "ascii"), 4, "one character is needed"),
+        (on_trees('| _ => "é"', "string"), 4, "only printable ASCII"),
+        (on_trees('| _ => "a"'), 4, "is a string where a number is needed"),
+        (on_trees("| _ => 0", "positive"), 4, "is for numbers"),
+        ('Fixpoint f s := match s with "" => 0\n| String "a" r => f r end.', 1, "no case for"),
         (on_trees("| Leaf => 0.\n| _ => 1"), 5, "remove the full stop"),
         (on_trees(f"| _ => {'(' * 99}0{')' * 99}"), 4, "nested more than 60"),
         (on_trees(f"| _ => [{'1 + 1; ' * 200}0]", "list nat"), 4, "more than 250 parts"),
         (TREE + "Fixpoint f t := match t with\nLeaf => None | _ => Some 1 end.", 3, "option nat"),
         (TREE + "Fixpoint f (g : nat -> nat) (t : tree) := 0.", 2, "functions as arguments"),
-        (TREE + "Fixpoint f (t : tree) : nat -> nat := S.", 2, "name each argument"),
+        (TREE + SIZE + "Fixpoint g (t : tree) : nat. Admitted.", 3, "as in FILE.v:NAME"),
+        ("Section S. Variable k : nat.\nFixpoint f (n : nat) := k. End S.", 1, "`k` has no value"),
         (TREE + SIZE + "Function g t {measure size t} := 0.", 3, "`Function` is not supported"),
         (TREE + SIZE + "Program Fixpoint g t {measure (size t)} := 0.", 3, "only structural"),
         (TREE + SIZE + "fixpoint g t := size t.", 3, "write Fixpoint"),
@@ -151,6 +170,6 @@ def test_a_mutated_term_is_refused_or_reads_back():
                     continue
                 read += 1
                 assert normal_form(term).sort == task.sort
-                if all(part.value.denominator == 1 for part in subterms(term)):
+                if all(not isinstance(part.value, Fraction) for part in subterms(term)):
                     assert notation.parse(notation.show(term), task.sort) is term
     assert read > 500

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from icl_harness.calculus import builtins
 from icl_harness.calculus.program import Program
 from icl_harness.calculus.reducer import instantiate
 from icl_harness.calculus.terms import (
+    SUCCESSOR,
     Kind,
     Rule,
     Symbol,
@@ -19,8 +21,9 @@ from icl_harness.calculus.terms import (
     variables,
 )
 from icl_harness.calculus.totality import Call, decreasing_arguments, missing_case
-from icl_harness.languages.coq.expressions import LIST, Expression
-from icl_harness.languages.coq.inference import Inference, is_numeral
+from icl_harness.languages.coq.characters import text_literal
+from icl_harness.languages.coq.expressions import HIDDEN, LIST, Expression, is_text
+from icl_harness.languages.coq.inference import Inference, is_literal, is_numeral
 from icl_harness.languages.coq.syntax import Declaration, Group
 from icl_harness.languages.coq.tokens import CoqError
 
@@ -31,13 +34,22 @@ _MAX_RULE_SIZE = 250
 @dataclass(frozen=True)
 class _Scope:
     lhs: Term  # of the rule that is being built
-    origin: Term  # of the function that the user wrote: differs from `lhs` in a lifted match
-    names: dict[str, Term]
+    # Of the function that the user wrote, then of each `fix` around this place. A lifted match
+    # has a `lhs` that is none of them.
+    origins: tuple[Term, ...]
+    names: dict[str, Term]  # a local function is its helper, applied to what it captures
 
     def refined(self, patterns: dict[Term, Term], bound: dict[str, Term]) -> _Scope:
         names = {name: instantiate(term, patterns) for name, term in self.names.items()}
-        lhs, origin = instantiate(self.lhs, patterns), instantiate(self.origin, patterns)
-        return _Scope(lhs, origin, names | bound)
+        origins = tuple(instantiate(origin, patterns) for origin in self.origins)
+        return _Scope(instantiate(self.lhs, patterns), origins, names | bound)
+
+    def captured(self, names: set[str]) -> list[Term]:
+        used = variables(*(term for name, term in self.names.items() if name in names))
+        return [v for v in variables(self.lhs) if v in used]
+
+    def taken(self, *but: Term) -> set[str]:
+        return {v.symbol.name for v in variables(self.lhs, *self.origins) if v not in but}
 
 
 class FunctionCompiler:
@@ -51,6 +63,7 @@ class FunctionCompiler:
         )
         self.group = {d.name: self._declare(d) for d in self.declarations}
         self.calls: list[Call] = []
+        self.local: dict[Symbol, list[int]] = {}  # each `fix`, and the argument that must shrink
 
     def _declare(self, declaration: Declaration) -> Symbol:
         *takes, gives = self.inference.signature(declaration)
@@ -71,12 +84,12 @@ class FunctionCompiler:
             ]
             names = dict(zip(function.parameters, args, strict=True))
             assert declaration.body is not None
-            self._add_rules(declaration.body, _Scope(function(*args), function(*args), names))
+            self._add_rules(declaration.body, _Scope(function(*args), (function(*args),), names))
         if self.total:
             self._check_recursion()
 
     def _check_recursion(self) -> None:
-        allowed = {}
+        allowed = dict(self.local)
         for declaration in self.declarations:
             function = self.group[declaration.name]
             named = [
@@ -111,8 +124,7 @@ class FunctionCompiler:
                     "this case is never reached, as the one before it matches everything: "
                     "is a constructor misspelt there?",
                 )
-            others = [v for v in variables(scope.lhs, scope.origin) if v not in scrutinees]
-            taken, bound = {v.symbol.name for v in others}, dict[str, Term]()
+            taken, bound = scope.taken(*scrutinees), dict[str, Term]()
             rows.append([self._pattern(pattern, bound, taken) for pattern in patterns])
             self._add_rules(
                 body, scope.refined(dict(zip(scrutinees, rows[-1], strict=True)), bound)
@@ -126,7 +138,7 @@ class FunctionCompiler:
 
     def _is_variable(self, pattern: Expression) -> bool:
         is_data = pattern in self.inference.meaning or pattern.head == LIST
-        return not (pattern.args or is_data or is_numeral(pattern.head))
+        return not (pattern.args or is_data or is_literal(pattern.head))
 
     def _let(self, match: Expression, scope: _Scope) -> _Scope:
         pairs = zip(match.branches[0][0], match.args, strict=True)
@@ -149,9 +161,17 @@ class FunctionCompiler:
             return self._term(expression.branches[0][1], self._let(expression, scope))
         if head == "match":
             return self._lift(expression, scope)
-        term = self._apply(expression, [self._term(arg, scope) for arg in expression.args])
-        if head in self.group and term.symbol is self.group[head]:
-            self.calls.append(Call(scope.origin, term, expression.line))
+        if head == "fix":
+            return self._lift_fix(expression, scope)
+        args = [self._term(arg, scope) for arg in expression.args]
+        if (local := scope.names.get(head)) is not None and local.symbol in self.local:
+            term = local.symbol(*local.args, *args)
+        else:
+            term = self._apply(expression, args)
+        if (local and term.symbol is local.symbol) or term.symbol is self.group.get(head):
+            origin = next((o for o in scope.origins if o.symbol is term.symbol), scope.origins[0])
+            bounds = term.symbol(*map(_bound_of, term.args))
+            self.calls.append(Call(origin, bounds, expression.line))
         return term
 
     def _apply(self, expression: Expression, args: list[Term]) -> Term:
@@ -162,6 +182,8 @@ class FunctionCompiler:
             return self.inference.meaning[expression](*args)
         if is_numeral(head):
             return literal(int(head))
+        if is_text(head):
+            return text_literal(head, self.inference.sort_of(expression), expression.line)
         if head in (LIST, "::", "++"):
             return list_symbol(self.inference.sort_of(expression))(*args)
         if head == "if":
@@ -173,9 +195,7 @@ class FunctionCompiler:
         # Of the scrutinees, only a variable is passed on: the others are computed by the caller.
         inside = {head for _, body in match.branches for head in body.heads()}
         inside |= {arg.head for arg in match.args if not arg.args}
-        used = variables(*(term for name, term in scope.names.items() if name in inside))
-        context = [v for v in variables(scope.lhs) if v in used]
-        taken = {v.symbol.name for v in variables(scope.lhs, scope.origin)}
+        context, taken = scope.captured(inside), scope.taken()
         scrutinees: list[Term] = []
         computed: dict[Term, Term] = {}
         for arg in match.args:
@@ -186,14 +206,58 @@ class FunctionCompiler:
                 scrutinees.append(_fresh("value", value.sort, taken))
                 computed[scrutinees[-1]] = value
         parameters = [*computed, *context]
-        name = f"{scope.origin.symbol.name}_case"
+        helper = self._helper(f"{scope.origins[0].symbol.name}_case", match, parameters)
+        self._add_branches(match, scrutinees, replace(scope, lhs=helper(*parameters)))
+        return helper(*computed.values(), *context)
+
+    def _lift_fix(self, fix: Expression, scope: _Scope) -> Term:
+        """A local recursion becomes a helper function, which first takes what it captures."""
+        (((name, *binders), body),) = fix.branches
+        heads = [binder.head for binder in binders]
+        matched = (heads.index(part.head) for part in _scrutinees(body) if part.head in heads)
+        struct = next(matched, 0) if fix.struct is None else fix.struct
+        given = [self._term(arg, scope) for arg in fix.args]
+        context = scope.captured(set(body.heads()).difference(heads))
+        taken = scope.taken(given[struct]) | {v.symbol.name for v in context}
+        own = [_fresh(binder.head, self.inference.sort_of(binder), taken) for binder in binders]
+        owner = f"{scope.origins[0].symbol.name}_" * name.head.endswith(HIDDEN)
+        helper = self._helper(owner + name.head.rstrip(HIDDEN), fix, context + own)
+        helper.principal = len(context) + struct
+        self.local[helper] = [helper.principal]
+        # It only ever gets parts of what it is first given, so theirs are parts of that too.
+        parts = {given[struct]: own[struct]} if variables(given[struct]) == [given[struct]] else {}
+        origins = (*scope.refined(parts, {}).origins, helper(*context, *own))
+        names = scope.names | {name.head: helper(*context)} | dict(zip(heads, own, strict=True))
+        self._add_rules(body, _Scope(origins[-1], origins, names))
+        return helper(*context, *given)
+
+    def _helper(self, name: str, meaning: Expression, parameters: list[Term]) -> Symbol:
         while name in self.program.functions:
             name += "'"
         sorts = tuple(parameter.sort for parameter in parameters)
-        helper = Symbol(name, Kind.FUNCTION, self.inference.sort_of(match), sorts)
+        helper = Symbol(name, Kind.FUNCTION, self.inference.sort_of(meaning), sorts)
         self.program.functions[name] = helper
-        self._add_branches(match, scrutinees, replace(scope, lhs=helper(*parameters)))
-        return helper(*computed.values(), *context)
+        return helper
+
+
+def _scrutinees(body: Expression) -> Iterator[Expression]:
+    if body.head == "match":
+        yield from body.args
+    for part in (*body.args, *(case for _, case in body.branches)):
+        yield from _scrutinees(part)
+
+
+def _bound_of(argument: Term) -> Term:
+    """What an argument cannot exceed, as Coq too sees by unfolding `-`, `pred`, `mod` and `tl`."""
+    while argument.symbol.kind is Kind.OPERATOR:
+        name, args = argument.symbol.name, argument.args
+        if name == "mod" and args[1].symbol is SUCCESSOR:
+            argument = args[1].args[0]
+        elif name == "tl" or argument.symbol in (builtins.NAT["-"], builtins.NAT["pred"]):
+            argument = args[0]
+        else:
+            break
+    return argument
 
 
 def _idleness(function: Symbol, index: int) -> tuple[bool, bool]:
@@ -208,7 +272,7 @@ def _idleness(function: Symbol, index: int) -> tuple[bool, bool]:
 
 
 def _fresh(name: str, sort: str, taken: set[str]) -> Term:
-    name = "x" if name == "_" else name
+    name = "x" if name == "_" else name.rstrip(HIDDEN)
     while name in taken:
         name += "'"
     taken.add(name)

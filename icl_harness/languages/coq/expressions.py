@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
 
 from icl_harness.calculus.builtins import INFIX
 from icl_harness.languages.coq.sorts import Sorts
-from icl_harness.languages.coq.tokens import CoqError, Tokens, is_name
+from icl_harness.languages.coq.tokens import DIGITS, CoqError, Tokens, is_name
 
 LIST = "[]"
+HIDDEN = "·"  # ends a name that the reader made up, so that it captures none of the file's
 
-_MAX_DIGITS = 1_000
+_MAX_DIGITS = _MAX_CASES = 1_000
 _NEGATION = 65
 _FLIPPED = {">?": "<?", ">=?": "<=?"}
 # How tightly each operator binds, and whether it groups to the right.
@@ -21,20 +24,42 @@ FIXITIES |= dict.fromkeys(_FLIPPED, FIXITIES["<?"]) | {"^": (70, True)}
 
 @dataclass(eq=False)
 class Expression:
-    """A name, numeral, operator, `LIST`, "if", "as" or "match", applied to `args`.
+    """A name, numeral, operator, `LIST`, "if", "as", "match", "fun" or "fix", applied to `args`.
 
-    Patterns are expressions too. A match has its scrutinees as `args`.
+    Patterns are expressions too. A match has its scrutinees as `args`. A function has one branch,
+    from its parameters to its body, and those of a "fix" follow its own name.
     """
 
     head: str
     args: list[Expression]
     line: int
     branches: list[tuple[list[Expression], Expression]] = field(default_factory=list)
+    struct: int | None = None  # the parameter that a "fix" recurses on, where it says
 
     def heads(self) -> Iterator[str]:
         yield self.head
         for part in (*self.args, *(body for _, body in self.branches)):
             yield from part.heads()
+
+
+def applied(function: Expression, args: list[Expression]) -> Expression:
+    """An expression that gives a function, applied. Under a binder, `args` must be `HIDDEN`."""
+    if not args:
+        return function
+    if function.head == "fun":
+        ((parameters, body),) = function.branches
+        count = len(parameters)
+        if len(args) < count:
+            raise CoqError(function.line, f"this `fun` needs {count} arguments")
+        case = (parameters, applied(body, args[count:]))
+        return Expression("match", args[:count], function.line, [case])
+    if function.head == "match":
+        cases = [(row, applied(body, deepcopy(args))) for row, body in function.branches]
+        return replace(function, branches=cases)
+    if function.head == "if":
+        condition, *ways = function.args
+        return replace(function, args=[condition, *(applied(w, deepcopy(args)) for w in ways)])
+    return replace(function, args=function.args + args)
 
 
 @dataclass(frozen=True)
@@ -99,24 +124,36 @@ class ExpressionParser:
             return Expression("if", args, line)
         if tokens.accept("let"):
             return self._let(line)
+        if tokens.peek() in ("fun", "fix"):
+            return self._local_function()
         if tokens.accept("-"):
             negated = self.expression(_NEGATION)
             if negated.head.isdecimal():
                 return Expression(f"-{negated.head}", negated.args, line)
             return Expression("Z.opp", [negated], line)
         tokens.accept("@")
-        is_function, applied = self._at_name(), self.atom()
-        while is_function and (
-            self._at_name()
-            or tokens.peek().isdecimal()
-            or tokens.peek() in ("(", "[", LIST, "match")
-        ):
+        is_function, function, args = self._at_name(), self.atom(), list[Expression]()
+        while (is_function or function.head in ("fun", "fix")) and self._at_argument():
             if not tokens.accept("nat", *self.sorts.variables):  # a type argument says nothing
-                applied.args.append(self.atom())
-        return applied
+                args.append(self.atom())
+        if function.head == "fun" and len(args) > len(function.branches[0][0]):
+            raise tokens.error("this `fun` is given too many arguments")
+        return applied(function, args)
+
+    def _at_argument(self) -> bool:
+        text = self.tokens.peek()
+        is_literal = text.isdecimal() or is_text(text)
+        return self._at_name() or is_literal or text in ("(", "[", LIST, "match")
 
     def _let(self, line: int) -> Expression:
         tokens = self.tokens
+        if tokens.peek() == "fix":
+            function = self._local_function()
+            tokens.expect("in")
+            call = self.expression()
+            if call.head != function.branches[0][0][0].head:
+                raise tokens.error("after `let fix`, only a call of that function is supported")
+            return applied(function, call.args)
         tokens.accept("'")
         pattern = self.atom()
         if tokens.accept(":"):
@@ -127,12 +164,45 @@ class ExpressionParser:
         tokens.expect("in")
         return _untupled(Expression("match", [value], line, [([pattern], self.expression())]))
 
+    def _local_function(self) -> Expression:
+        tokens, line, keyword = self.tokens, self.tokens.line, self.tokens.take()
+        names, struct = list[Expression](), None
+        while self._at_name() or tokens.peek() in ("(", "'"):
+            if tokens.accept("'") or tokens.peek() != "(":
+                names.append(self.atom())
+                continue
+            tokens.take()
+            while not tokens.accept(":"):
+                names.append(Expression(tokens.name(), [], line))
+            self.sorts.read_field(tokens)
+            tokens.expect(")")
+        if len(names) <= (keyword == "fix"):
+            raise tokens.unexpected("an argument")
+        if tokens.accept("{"):
+            tokens.expect("struct")
+            if tokens.peek() not in (parameters := [name.head for name in names[1:]]):
+                raise tokens.unexpected("an argument")
+            struct = parameters.index(tokens.take())
+            tokens.expect("}")
+        if tokens.accept(":"):
+            self.sorts.read_field(tokens)
+        tokens.expect("=>" if keyword == "fun" else ":=")
+        return Expression(keyword, [], line, [(names, self.expression())], struct)
+
     def atom(self) -> Expression:
+        atom, tokens, nesting = self._bare_atom(), self.tokens, self.tokens.nesting
+        while tokens.peek() in DIGITS:
+            tokens.descend()
+            atom = Expression(DIGITS[tokens.take()], [atom], atom.line)
+        tokens.nesting = nesting
+        return atom
+
+    def _bare_atom(self) -> Expression:
         tokens, line = self.tokens, self.tokens.line
         if tokens.accept("("):
             parts = tokens.separated(self.expression, ",")
-            if tokens.peek() == "|":
-                raise tokens.error("`|` inside a pattern is not supported: write each case out")
+            if len(parts) == 1 and tokens.accept("|"):
+                parts = [Expression("|", parts + tokens.separated(self.expression, "|"), line)]
             if tokens.accept(":"):
                 self.sorts.read_field(tokens)
             tokens.expect(")")
@@ -142,13 +212,9 @@ class ExpressionParser:
         if tokens.accept("match"):
             return self._match(line)
         text = tokens.peek()
-        if text in ("fun", "fix"):
-            raise tokens.error(f"`{text}` is not supported: define a named helper")
-        if text[0] == '"':
-            raise tokens.error("strings and characters are not supported: use nat, or an Inductive")
         if text.isdecimal() and len(text) > _MAX_DIGITS:
             raise tokens.error(f"this number has more than {_MAX_DIGITS:,} digits")
-        if not (self._at_name() or text.isdecimal() or text == LIST):
+        if not (self._at_name() or text.isdecimal() or text == LIST or is_text(text)):
             raise tokens.unexpected("an expression")
         tokens.take()
         return self._named(text, line)
@@ -183,11 +249,31 @@ class ExpressionParser:
                 raise tokens.error(f"each case of this match needs {len(match.args)} pattern(s)")
             tokens.expect("=>")
             body = self.expression()
-            match.branches += [(row, body) for row in rows]
+            cases = (list(case) for row in rows for case in product(*map(_alternatives, row)))
+            match.branches += [(case, body) for case in _few(cases, line)]
             if tokens.accept("end"):
                 return _untupled(match)
             if not tokens.accept("|"):
                 raise tokens.unexpected("`|` or `end`")
+
+
+def is_text(token: str) -> bool:
+    return len(token) > 1 and token[0] == '"'
+
+
+def _alternatives(pattern: Expression) -> list[Expression]:
+    """The patterns without `|` that a pattern stands for."""
+    choices = list(map(_alternatives, pattern.args))
+    if pattern.head == "|":
+        return [each for choice in choices for each in choice]
+    rows = _few(map(list, product(*choices)), pattern.line)
+    return [replace(pattern, args=args) for args in rows]
+
+
+def _few(rows: Iterable[list[Expression]], line: int) -> list[list[Expression]]:
+    if len(listed := list(islice(rows, _MAX_CASES + 1))) > _MAX_CASES:
+        raise CoqError(line, f"this pattern stands for more than {_MAX_CASES:,} cases")
+    return listed
 
 
 def _untupled(match: Expression) -> Expression:

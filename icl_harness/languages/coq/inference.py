@@ -6,34 +6,50 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from icl_harness.calculus.builtins import ANY, LIST_OPERATORS, list_operator
-from icl_harness.calculus.terms import BOOL, NUMBER, SUCCESSOR, Kind, Symbol, element_of, list_of
-from icl_harness.languages.coq.expressions import LIST, Expression
+from icl_harness.calculus.terms import (
+    BOOL,
+    CHARACTER,
+    NUMBER,
+    STRING,
+    SUCCESSOR,
+    Kind,
+    Symbol,
+    element_of,
+    list_of,
+)
+from icl_harness.languages.coq.characters import CONVERSIONS, EQUALITIES
+from icl_harness.languages.coq.expressions import LIST, Expression, is_text
+from icl_harness.languages.coq.higher_order import RECURSIONS, specialised
 from icl_harness.languages.coq.syntax import Declaration
-from icl_harness.languages.coq.tokens import CoqError
+from icl_harness.languages.coq.tokens import DIGITS, MAX_NESTING, CoqError
 
 # Other spellings of built-in names. A name that the file defines wins over these.
 _ALIASES = {"add": "+", "plus": "+", "sub": "-", "minus": "-", "mul": "*", "mult": "*"}
 _ALIASES |= {"div": "/", "modulo": "mod", "^": "pow", "succ": "S", "O": "0"}
 _ALIASES |= {"eqb": "=?", "leb": "<=?", "ltb": "<?", "beq_nat": "=?", "Bool.eqb": "eqb"}
 _ALIASES |= {
-    "eq_dec": "=?",
+    **dict.fromkeys(("eq_dec", "ascii_dec", "string_dec"), "=?"),
     "le_dec": "<=?",
     "le_lt_dec": "<=?",
     "le_gt_dec": "<=?",
     "lt_dec": "<?",
 }
 _ALIASES |= {"andb": "&&", "orb": "||", "nil": LIST, "cons": "::", "app": "++"}
-_LIBRARIES = ("Nat", "N", "Z", "List", "Bool", "Datatypes", "PeanoNat.Nat")
+_LIBRARIES = ("Nat", "N", "Z", "List", "Bool", "Datatypes", "PeanoNat.Nat", "String", "Ascii")
+_OF_STRINGS = {"EmptyString": LIST, "String": "::", "append": "++"}
+_OF_POSITIVES = {"+": "Pos_add", "*": "Pos_mul", "=?": "Pos_eqb"}
+_POSITIVE = "positive"
+_NO_VARIABLES = (LIST, "nil", "O", "true", "false", "match", "EmptyString")
 _HINTS = dict.fromkeys(("Some", "None"), "name its type in an annotation, as in `: option nat`")
 _HINTS |= dict.fromkeys(("pair", "fst", "snd"), "name the pair's type, as in `: nat * nat`")
-_HINTS |= dict.fromkeys(
-    ("map", "filter", "fold_left", "fold_right", "flat_map", "forallb", "existsb"),
-    "functions as arguments are not supported, so write its recursion as a Fixpoint",
-)
 
 
 def is_numeral(head: str) -> bool:
     return head.removeprefix("-").isdecimal()
+
+
+def is_literal(head: str) -> bool:
+    return is_numeral(head) or is_text(head)
 
 
 @dataclass(eq=False)
@@ -79,6 +95,9 @@ class _Type:
         return list_of(str(this.element)) if this.element else this.name or "?"
 
 
+_Scope = dict[str, list[_Type]]  # the types that each name takes, if any, and the one that it gives
+
+
 class Inference:
     """Infers one Definition or one group of Fixpoints.
 
@@ -98,6 +117,7 @@ class Inference:
         self._defined, self._builtins = defined, builtins
         self._types: dict[Expression, _Type] = {}
         self._list_operators: dict[Expression, tuple[str, _Type]] = {}
+        self._overloaded: dict[Expression, _Type] = {}  # each with the type that decides it
         self._signatures = {
             function.name: [*(_Type.of(b.sort) for b in function.binders), _Type.of(function.sort)]
             for function in group
@@ -105,9 +125,11 @@ class Inference:
         self._callable = self._signatures if recursive else {}
         for function in group:
             *takes, gives = self._signatures[function.name]
-            scope = {b.name: taken for b, taken in zip(function.binders, takes, strict=True)}
+            scope = {b.name: [taken] for b, taken in zip(function.binders, takes, strict=True)}
             assert function.body is not None
             self._check(function.body, gives, scope)
+        for use in sorted(self._overloaded, key=lambda use: not is_text(use.head)):
+            self._resolve(use, self._overloaded[use])
         for use, (name, element) in self._list_operators.items():
             self.meaning[use] = list_operator(name, self._sort(element, use.line))
 
@@ -125,17 +147,23 @@ class Inference:
         return str(inferred)
 
     def _check(
-        self, expression: Expression, wanted: _Type, scope: dict[str, _Type], *, binds: bool = False
+        self, expression: Expression, wanted: _Type, scope: _Scope, *, binds: bool = False
     ) -> None:
         """Check an expression, or with `binds` a pattern, whose variables then join the scope."""
         self._types[expression] = wanted
+        name = expression.head.removeprefix("List.")
+        is_own = any(expression.head in names for names in (scope, self._defined, self._callable))
+        if name in RECURSIONS and not (binds or is_own):
+            vars(expression).update(vars(specialised(name, expression)))
         head, args, line = expression.head, expression.args, expression.line
+        if head in ("fun", "|") or (binds and head == "fix"):
+            raise CoqError(line, f"`{head}` is not supported here: define a named helper")
         if head == "match" and not binds:
             scrutinees = [_Type() for _ in args]
             for arg, scrutinee in zip(args, scrutinees, strict=True):
                 self._check(arg, scrutinee, scope)
             for patterns, body in expression.branches:
-                bound: dict[str, _Type] = {}
+                bound: _Scope = {}
                 for pattern, scrutinee in zip(patterns, scrutinees, strict=True):
                     self._check(pattern, scrutinee, bound, binds=True)
                 self._check(body, wanted, scope | bound)
@@ -143,11 +171,16 @@ class Inference:
         if binds and not args and self._is_pattern_variable(head):
             if head in scope and head != "_":
                 raise CoqError(line, f"`{head}` is bound twice in this pattern")
-            scope[head] = wanted
+            scope[head] = [wanted]
             return
-        *takes, gives = [scope[head]] if head in scope and not binds else self._look_up(expression)
+        if head == "fix":
+            *takes, gives = self._check_fix(expression, scope)
+        else:
+            *takes, gives = (
+                scope[head] if head in scope and not binds else self._look_up(expression)
+            )
         symbol = self.meaning.get(expression)
-        is_data = expression.head in (LIST, "::", "as") or is_numeral(expression.head)
+        is_data = expression.head in (LIST, "::", "as") or is_literal(expression.head)
         if binds and not (is_data or symbol is SUCCESSOR or (symbol and symbol.is_data)):
             raise CoqError(line, f"`{head}` is not a constructor, so it cannot be in a pattern")
         if head == "as" and not binds:
@@ -161,10 +194,38 @@ class Inference:
         for arg, taken in zip(args, takes, strict=True):
             self._check(arg, taken, scope, binds=binds)
 
+    def _check_fix(self, fix: Expression, scope: _Scope) -> list[_Type]:
+        (((name, *parameters), body),) = fix.branches
+        signature = [_Type() for _ in range(len(parameters) + 1)]
+        self._types |= zip(parameters, signature, strict=False)
+        inner = {parameter.head: [self._types[parameter]] for parameter in parameters}
+        self._check(body, signature[-1], scope | {name.head: signature} | inner)
+        return signature
+
+    def _resolve(self, use: Expression, deciding: _Type) -> None:
+        """A literal or a sign means what its type asks for, and else a string or a number."""
+        head, sort = use.head, str(deciding)
+        if sort == _POSITIVE and head.isdecimal() and 0 < int(head) < 2**MAX_NESTING:
+            for digit in reversed(f"{int(head):b}"[1:]):
+                use.head, use.args = DIGITS[f"~{digit}"], [Expression("", [], use.line)]
+                self.meaning[use], use = self._defined[use.head], use.args[0]
+            use.head, self.meaning[use] = "xH", self._defined["xH"]
+        elif sort == _POSITIVE and _OF_POSITIVES.get(head) in self._defined:
+            self.meaning[use] = self._defined[_OF_POSITIVES[head]]
+        elif head == "=?" and sort in (*EQUALITIES, BOOL):
+            self.meaning[use] = EQUALITIES.get(sort) or self._builtins["eqb"]
+        elif is_text(head):
+            if sort != CHARACTER and not deciding.unify(_Type.of(STRING)):
+                raise CoqError(use.line, f"{head[:40]} is a string where a {sort} is needed")
+        elif not deciding.unify(_Type(NUMBER)):
+            raise CoqError(use.line, f"`{head}` is for numbers, and a {sort} is needed here")
+        elif head in _OF_POSITIVES:
+            self.meaning[use] = self._builtins[head]
+
     def _is_pattern_variable(self, name: str) -> bool:
         if name in self._defined:
             return self._defined[name].kind is not Kind.CONSTRUCTOR
-        return not is_numeral(name) and name not in (LIST, "nil", "O", "true", "false", "match")
+        return not is_literal(name) and name not in _NO_VARIABLES
 
     def _look_up(self, expression: Expression) -> list[_Type]:
         name = expression.head
@@ -176,12 +237,12 @@ class Inference:
             short = short if library in _LIBRARIES and name not in _ALIASES else name
             short = _ALIASES.get(short, short)
             if (generic := self._generic(expression, short)) is not None:
-                expression.head = short
+                expression.head = _OF_STRINGS.get(short, short)
                 return generic
             if short in LIST_OPERATORS:
                 _, element = self._list_operators.setdefault(expression, (short, _Type()))
                 return [_Type.of(sort, element) for sort in LIST_OPERATORS[short][0]]
-            symbol = self._builtins.get(short)
+            symbol = self._builtins.get(short) or CONVERSIONS.get(short)
             if symbol is None:
                 hint = _HINTS.get(short, "define it above its first use")
                 hint = "use Fixpoint" if name in self._signatures else hint
@@ -190,11 +251,16 @@ class Inference:
         return [_Type.of(sort) for sort in (*symbol.argument_sorts, symbol.sort)]
 
     def _generic(self, expression: Expression, head: str) -> list[_Type] | None:
+        if is_numeral(head) and head[0] == "-" and "opp" not in self._builtins:
+            raise CoqError(expression.line, "a nat cannot be negative: use Z")
+        anything = _Type(CHARACTER if head in _OF_STRINGS else None)
+        may_be_positive = "xH" in self._defined and (head.isdecimal() or head in _OF_POSITIVES)
+        if is_text(head) or head == "=?" or (may_be_positive and expression.head != "O"):
+            self._overloaded[expression] = anything
+            gives = _Type(BOOL) if head == "=?" else anything
+            return [anything, anything, gives] if head in _OF_POSITIVES else [gives]
         if is_numeral(head):
-            if head.startswith("-") and "opp" not in self._builtins:
-                raise CoqError(expression.line, "a nat cannot be negative: use Z")
             return [_Type(NUMBER)]
-        anything = _Type()
         sequence = _Type(element=anything)
         return {
             LIST: [*(anything for _ in expression.args), sequence],
@@ -202,4 +268,4 @@ class Inference:
             "++": [sequence, sequence, sequence],
             "if": [_Type(BOOL), anything, anything, anything],
             "as": [anything, anything, anything],
-        }.get(head)
+        }.get(_OF_STRINGS.get(head, head))

@@ -5,18 +5,26 @@ The rest of the file, such as its proofs, may be any Coq.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
-from icl_harness.languages.coq.tokens import CoqError, Token, is_name, sentences
+from icl_harness.languages.coq.binding import bound_places
+from icl_harness.languages.coq.notations import signs_of, split_where
+from icl_harness.languages.coq.tokens import DIGITS, CoqError, Token, is_name, sentences
 
 DATATYPES = ("Inductive", "Variant")
-ASSUMPTIONS = ("Variable", "Variables", "Context", "Parameter", "Parameters", "Axiom")
+_OF_A_SECTION = ("Variable", "Variables", "Context")
+ASSUMPTIONS = (*_OF_A_SECTION, "Parameter", "Parameters", "Axiom")
 RECURSIVE = ("Fixpoint", "CoFixpoint", "Function", "Equations")
 _DEFINING = {*DATATYPES, *ASSUMPTIONS, *RECURSIVE, "Definition", "Let", "Notation", "Infix"}
 _DEFINING |= {"CoInductive", "Record", "Structure", "Class"}
+_NOT_IN_VARIABLES = (*DATATYPES, "Notation", "Infix")
+_OVERLOADS = ("Pos_add", "Pos_mul", "Pos_eqb")
 _USUAL = ("Inductive", "Fixpoint", "Definition")
 _QUALIFIERS = ("Local", "Global", "Program", "Polymorphic", "Time")
 # A file that declares one of these again, as textbooks do, means the built-in type.
@@ -36,6 +44,8 @@ class Sentence:
     tokens: list[Token]
     defines: list[str]
     needs: dict[str, Sentence] = field(default_factory=dict)
+    bound: set[int] = field(default_factory=set)  # the places of its own variables
+    is_library: bool = False
 
     @property
     def keyword(self) -> str:
@@ -43,20 +53,42 @@ class Sentence:
 
 
 def outline(source: str) -> list[Sentence]:
-    """The sentences that define something, and those that make numerals integers."""
+    """The library's sentences, then those that define something or make numerals integers."""
+    library, visible = _library()
+    return library + _outline(source, dict(visible))
+
+
+@cache
+def _library() -> tuple[list[Sentence], dict[str, Sentence]]:
+    found = _outline(Path(__file__).with_name("library.v").read_text(encoding="utf-8"), {})
+    visible = {}
+    for sentence in found:
+        sentence.is_library = True
+        visible |= {re.sub(r"^([A-Z]\w*?)_", r"\1.", name): sentence for name in sentence.defines}
+    # Whether `+` adds positives is known only once types are.
+    visible["positive"].needs |= {name: visible[name.replace("_", ".")] for name in _OVERLOADS}
+    return found, visible
+
+
+def _outline(source: str, visible: dict[str, Sentence]) -> list[Sentence]:
     found: list[Sentence] = []
-    visible: dict[str, Sentence] = {}
     shelves: dict[str, dict[str, Sentence]] = {}  # what importing a module or opening a scope shows
     opened = {"core_scope", "nat_scope", "list_scope", "bool_scope"}
-    blocks: list[dict[str, Sentence] | None] = []  # for a module, what was visible before it
+    blocks: list[tuple[str, dict[str, Sentence]]] = []  # each kind, and what was visible before it
+    levels: dict[str, list[Token]] = {}  # what `Reserved` said of a sign
     for tokens in map(_without_qualifiers, sentences(source)):
         keyword, *words = [token.text for token in tokens]
         if keyword in ("Module", "Section") and ":=" not in words:
-            hides = keyword == "Module" and words[0] not in ("Import", "Export")
-            blocks.append(dict(visible) if hides else None)
-        elif keyword == "End" and blocks and (outer := blocks.pop()) is not None:
-            shelves[words[0]] = {n: s for n, s in visible.items() if outer.get(n) is not s}
-            visible = outer | {f"{words[0]}.{n}": s for n, s in shelves[words[0]].items()}
+            blocks.append(("Open" if words[0] in ("Import", "Export") else keyword, dict(visible)))
+        elif keyword == "End" and blocks:
+            kind, outer = blocks.pop()
+            new = {name: s for name, s in visible.items() if outer.get(name) is not s}
+            if kind == "Section":
+                new = {name: s for name, s in new.items() if s.keyword not in _OF_A_SECTION}
+            else:
+                shelves[words[0]] = new
+                outer |= {f"{words[0]}.{name}": s for name, s in new.items()}
+            visible = outer if kind == "Module" else outer | new
         elif keyword == "Open" and _Z_SCOPE in words:
             found.append(Sentence(tokens, []))
             visible[_Z_SCOPE] = found[-1]
@@ -66,28 +98,56 @@ def outline(source: str) -> list[Sentence]:
             opened.update(words)
             for word in words:
                 visible |= shelves.get(word, {})
-        elif keyword in _DEFINING and (sentence := _sentence(tokens, visible)):
-            found.append(sentence)
-            scope = words[-2] if words[-2].endswith("_scope") else None
-            shown = visible if scope in (None, *opened) else shelves.setdefault(words[-2], {})
-            shown |= dict.fromkeys(sentence.defines, sentence)
+        elif keyword == "Reserved" and len(words) > 2:
+            levels |= dict.fromkeys(signs_of(words), tokens[3:-1])
+        elif keyword in _DEFINING:
+            clauses, definition = split_where(tokens)
+            own = _defined_by([token.text for token in definition])
+            outside = {name: s for name, s in visible.items() if name not in own} if clauses else {}
+            start = len(found)
+            for part in (*clauses, *_one_group_each(definition)):
+                is_clause = part in clauses
+                if sentence := _sentence(part, outside if is_clause else visible):
+                    sentence.tokens[-1:-1] = levels.get(sentence.defines[0], [])
+                    found.append(sentence)
+                    scope = part[-2].text
+                    is_shown = is_clause or scope in opened or not scope.endswith("_scope")
+                    shown = visible if is_shown else shelves.setdefault(scope, {})
+                    shown |= dict.fromkeys(sentence.defines, sentence)
+            for clause in found[start:-1] if clauses else ():
+                clause.needs |= dict.fromkeys(own, found[-1])
     return found
 
 
 def needed_by(wanted: Iterable[Sentence], every: list[Sentence]) -> list[Sentence]:
     """The wanted sentences and all that they reach, in the order of the file."""
-    needed = set(wanted)
-    for sentence in reversed(every):
-        if sentence in needed:
-            needed.update(sentence.needs.values())
+    needed, pending = set(), list(wanted)
+    while pending:
+        if (sentence := pending.pop()) not in needed:
+            needed.add(sentence)
+            pending += sentence.needs.values()
     found = [sentence for sentence in every if sentence in needed]
     latest: dict[str, Sentence] = {}
     for sentence in found:
         latest |= dict.fromkeys(sentence.defines, sentence)
-        for text, line in sentence.tokens:
-            if latest.get(text, sentence) not in (sentence, sentence.needs.get(text)):
+        for place, (text, line) in enumerate(sentence.tokens):
+            is_clear = latest.get(text, sentence) in (sentence, sentence.needs.get(text))
+            if not is_clear and place not in sentence.bound:
                 raise CoqError(line, f"`{text}` has two meanings in this file: rename one of them")
     return found
+
+
+def _one_group_each(tokens: list[Token]) -> list[list[Token]]:
+    """`Variables (A : Type) (x : A)` as two sentences, since a task may need only the type."""
+    if tokens[0].text not in ASSUMPTIONS or tokens[1].text not in "({":
+        return [tokens]
+    groups, depth = list[list[Token]](), 0
+    for token in tokens[1:-1]:
+        if depth == 0:
+            groups.append([tokens[0]])
+        groups[-1].append(token)
+        depth += (token.text in "({") - (token.text in ")}")
+    return [[*group, tokens[-1]] for group in groups]
 
 
 def _without_qualifiers(tokens: list[Token]) -> list[Token]:
@@ -115,32 +175,25 @@ def _sentence(tokens: list[Token], visible: dict[str, Sentence]) -> Sentence | N
     if not defines or is_standard:
         return None
     sentence = Sentence([], defines)
+    if words[0] in (*RECURSIVE, *DATATYPES, "Definition"):
+        fixed = {w for w in words if w in visible and visible[w].keyword in _NOT_IN_VARIABLES}
+        sentence.bound = bound_places(words, fixed)
     own = [] if words[0] in ("Definition", "Notation", "Infix") else defines
-    for position, (text, line) in enumerate(tokens):
-        if text in visible and text not in own and position > 1:
-            short = text.rpartition(".")[2]
-            sentence.needs[short], text = visible[text], short
+    for place, (text, line) in enumerate(tokens):
+        name = DIGITS.get(text, text)
+        if name in visible and name not in own and place > 1 and place not in sentence.bound:
+            short = name.replace(".", "_") if visible[name].is_library else name.rpartition(".")[2]
+            sentence.needs[short], text = visible[name], text if text in DIGITS else short
         sentence.tokens.append(Token(text, line))
     if _Z_SCOPE in visible:
         sentence.needs[_Z_SCOPE] = visible[_Z_SCOPE]
     return sentence
 
 
-def notation_pieces(quoted: str) -> list[str]:
-    return [piece.strip("'") or piece for piece in quoted.strip('"').split()]
-
-
 def _defined_by(words: list[str]) -> list[str]:
     keyword = words[0]
     if keyword in ("Notation", "Infix") and words[1][0] == '"':
-        pieces = notation_pieces(words[1])
-        if "custom" in words or "printing" in words:
-            return []
-        if "".join(pieces) == "[]":
-            return ["[]"]
-        if keyword == "Infix" or (pieces[:1] == ["["] and ".." in pieces):
-            return pieces[:1]
-        return pieces[1:2] if len(pieces) == 3 and is_name(pieces[0]) and is_name(pieces[2]) else []
+        return signs_of(words)
     markers = {keyword, "with"}
     if keyword in (*DATATYPES, "CoInductive", "Record", "Structure", "Class"):
         markers |= {":=", "|"} if keyword in DATATYPES else {":=", "|", "{", ";"}

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from icl_harness.calculus.program import Program
-from icl_harness.calculus.terms import BOOL, NUMBER, Kind, Symbol
+from icl_harness.calculus.forms import APPLICATION
+from icl_harness.calculus.program import Program, symbols_used_by
+from icl_harness.calculus.terms import BOOL, CHARACTER, NUMBER, Kind, Symbol
 from icl_harness.languages.coq.compiler import FunctionCompiler
 from icl_harness.languages.coq.outline import RECURSIVE, Sentence, needed_by, outline
 from icl_harness.languages.coq.syntax import Group, Parser
-from icl_harness.languages.coq.tokens import CoqError
+from icl_harness.languages.coq.tokens import DIGITS, CoqError
 
 
 def read_program(source: str, *, total: bool = True) -> Program:
@@ -16,14 +17,15 @@ def read_program(source: str, *, total: bool = True) -> Program:
     With `total`, refuse a missing case or recursion that is not structural.
     """
     every = outline(source)
-    wanted = [sentence for sentence in every if sentence.keyword not in ("Notation", "Infix")]
+    wanted = [s for s in every if not s.is_library and s.keyword not in ("Notation", "Infix")]
     return _compile(needed_by(wanted, every), total=total)
 
 
 def read_function(source: str, name: str | None = None, require: str | None = None) -> Program:
     """Read only what the named function, or else the last Fixpoint, needs, and `require` does."""
     every = outline(source)
-    fitting = [s for s in every if (name in s.defines if name else s.keyword in RECURSIVE)]
+    own = [sentence for sentence in every if not sentence.is_library]
+    fitting = [s for s in own if (name in s.defines if name else s.keyword in RECURSIVE)]
     fitting = [s for s in fitting if name or require not in s.defines]
     wanted = fitting[-1:] or [sentence for sentence in every if sentence.keyword == "Open"]
     program = _compile(needed_by(wanted, every), total=True)
@@ -50,12 +52,23 @@ def _compile(sentences: list[Sentence], *, total: bool) -> Program:
         FunctionCompiler(group, program, total=total).compile()
         if group.keyword == "Fixpoint":
             program = replace(program, last_fixpoint=program.functions[group.declarations[0].name])
+    if any(sentence.is_library and "positive" in sentence.defines for sentence in sentences):
+        return replace(program, templates=_positive_templates(program))
     return program
+
+
+def _positive_templates(program: Program) -> dict[str, str]:
+    """`1~0~1`, or `xH~0~1` where `1` is also a number."""
+    own = (*program.constructors.values(), *program.functions.values())
+    symbols = {symbol for each in own for symbol in symbols_used_by(each)}
+    has_numbers = any(s.endswith(NUMBER) for x in symbols for s in (x.sort, *x.argument_sorts))
+    digits = {name: f"{{:{APPLICATION + 1}}}{digit}" for digit, name in DIGITS.items()}
+    return digits | {"xH": "xH" if has_numbers else "1"}
 
 
 def _check_names(group: Group, program: Program) -> None:
     names = {*program.constructors, *program.functions}
-    sorts = {NUMBER, BOOL, *program.datatypes}
+    sorts = {NUMBER, BOOL, CHARACTER, *program.datatypes}
     for declaration in group.declarations:
         if declaration.name in names:
             raise CoqError(declaration.line, f"`{declaration.name}` is defined twice")
@@ -69,7 +82,7 @@ def _check_names(group: Group, program: Program) -> None:
             if sort is not None and (name := sort.split()[-1]) not in sorts:
                 raise CoqError(
                     declaration.line,
-                    f"the type `{name}` is unknown: use nat, Z, bool, list or an Inductive above",
+                    f"the type `{name}` is unknown: use a built-in one, or an Inductive above",
                 )
 
 

@@ -1,10 +1,11 @@
 """Reading types. Every type parameter stands for a number, so each type has one instance."""
 
-from icl_harness.calculus.terms import BOOL, NUMBER, list_of
+from icl_harness.calculus.terms import BOOL, CHARACTER, NUMBER, STRING, list_of
 from icl_harness.languages.coq.tokens import Tokens, is_name
 
 UNIVERSES = ("Type", "Set")
 NUMBER_TYPES = {"nat": "nat", "N": "nat", "Z": "Z"}
+_TEXT = {"ascii": CHARACTER, "Ascii.ascii": CHARACTER, "string": STRING, "String.string": STRING}
 
 
 class Sorts:
@@ -18,7 +19,8 @@ class Sorts:
         return self.named.setdefault(name, f"{name}'" if name in (NUMBER, BOOL) else name)
 
     def is_known(self, name: str) -> bool:
-        return name in (*self.named, *self.variables, *NUMBER_TYPES, BOOL, "list", "option", "prod")
+        built_in = (*NUMBER_TYPES, *_TEXT, BOOL, "list", "option", "prod")
+        return name in (*self.named, *self.variables, *built_in)
 
     def read(self, tokens: Tokens) -> str:
         factors = tokens.separated(lambda: self._applied(tokens), "*")
@@ -62,7 +64,7 @@ class Sorts:
         if name in NUMBER_TYPES and name not in self.named:
             self.number_types.setdefault(NUMBER_TYPES[name], line)
             return NUMBER
-        return self.named.get(name, name)
+        return self.named.get(name) or _TEXT.get(name, name)
 
     def _instance(self, name: str, args: list[str], tokens: Tokens) -> str:
         if len(args) > 2 or self.instances.setdefault(name, tuple(args)) != tuple(args):

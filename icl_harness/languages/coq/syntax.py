@@ -6,10 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from icl_harness.calculus.terms import NUMBER
-from icl_harness.languages.coq.expressions import Expression, ExpressionParser, Macro
-from icl_harness.languages.coq.outline import ASSUMPTIONS, DATATYPES, Sentence, notation_pieces
+from icl_harness.languages.coq.expressions import (
+    HIDDEN,
+    Expression,
+    ExpressionParser,
+    Macro,
+    applied,
+)
+from icl_harness.languages.coq.notations import notation_pieces
+from icl_harness.languages.coq.outline import ASSUMPTIONS, DATATYPES, Sentence
 from icl_harness.languages.coq.sorts import NUMBER_TYPES, UNIVERSES
-from icl_harness.languages.coq.tokens import Tokens, is_name
+from icl_harness.languages.coq.tokens import CoqError, Tokens, is_name
 
 
 @dataclass
@@ -185,11 +192,22 @@ class Parser(ExpressionParser):
                 raise tokens.error("only structural recursion is supported: use {struct x}")
             struct = tokens.name()
             tokens.expect("}")
-        sort = self.sorts.read(tokens) if tokens.accept(":") else None
-        if tokens.peek() == "->":
-            raise tokens.error(f"name each argument of {name} before the colon")
+        sorts: Sequence[str | None] = []
+        if tokens.accept(":"):
+            sorts = tokens.separated(lambda: self.sorts.read(tokens), "->")
+        if tokens.peek() == "." or tokens.peek(1) == "admit":
+            raise CoqError(
+                line,
+                f"`{name}` is Admitted, so it has no body: give it one, "
+                "or name another function, as in FILE.v:NAME",
+            )
         tokens.expect(":=")
-        return Declaration(name, binders, sort, line, self.expression(), struct)
+        body = self.expression()
+        # In `f n : nat -> nat := …` and `f n := fun m => …`, the later arguments get names too.
+        *later, sort = sorts or [None] * (1 + (body.head == "fun" and len(body.branches[0][0])))
+        unnamed = [Binder(f"x{HIDDEN * number}", each) for number, each in enumerate(later, 1)]
+        body = applied(body, [Expression(binder.name, [], line) for binder in unnamed])
+        return Declaration(name, binders + unnamed, sort, line, body, struct)
 
 
 _AT_LEVEL = ["at", "level"]

@@ -8,11 +8,13 @@ from icl_harness.errors import InputError
 
 MAX_NESTING = 60
 
-_TOKEN = r"""\(\*|\*\)|"[^"\n]*"|%(?:Z|N|nat|list|bool)\b|[^\W\d][\w']*(?:\.[^\W\d][\w']*)*|\d+
-    |\[\s*\]|\.+|:=|=>|->|::|\+\+|&&|\|\||[<>]=\?|[=<>]\?|<=|>=|<>|\?=|\S"""
+_TOKEN = r"""\(\*|\*\)|"(?:[^"\n]|"")*"|%(?:Z|N|nat|list|bool|positive|char|string|type)\b
+    |[^\W\d][\w']*(?:\.[^\W\d][\w']*)*|\d+|~\s*[01]\b
+    |\[\s*\]|\.+|:=|=>|->|::|\+\+|&&&?|\|\|\|?|[<>]=\?|[=<>]\?|<=|>=|<>|\?=|\S"""
 _NOTATION = re.compile(r'(?:Notation|Infix)\s+"([^"\n]*)"')
 _OPERATOR = re.compile(r"""(?<!\S)[^\w\s'"()\[\].]{2,}(?!\S)""")
-_SYNONYMS = {"∀": "forall", "→": "->", "⇒": "=>", "...": "."}
+_SYNONYMS = {"∀": "forall", "→": "->", "⇒": "=>", "...": ".", "&&&": "&&", "|||": "||"}
+DIGITS = {"~0": "xO", "~1": "xI"}  # of a `positive`
 _KEYWORDS = {"match", "with", "end", "if", "then", "else", "let", "in", "as", "mod", "forall"}
 _KEYWORDS |= {"fun", "fix", "return", "where"}
 
@@ -48,7 +50,8 @@ def sentences(source: str) -> Iterator[list[Token]]:
             elif text == "*)" and open_comments:
                 open_comments.pop()
             elif not open_comments:
-                text = "[]" if text[0] + text[-1] == "[]" else _SYNONYMS.get(text, text)
+                text = "".join(text.split()) if text[0] in "[~" else text
+                text = text if text in own else _SYNONYMS.get(text, text)
                 sentence.append(Token(text, line))
                 if text == ".":
                     yield sentence
