@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-from bs4 import UnicodeDammit
 from pydantic import BaseModel
 
 from icl_harness.errors import InputError, validating
@@ -16,7 +15,6 @@ from icl_harness.errors import InputError, validating
 Stored = TypeVar("Stored", bound=BaseModel)
 
 _PACKAGE = Path(__file__).parent
-_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 
 def bundled(folder: str) -> Path:
@@ -31,7 +29,13 @@ def lines_in(binary: io.BufferedReader) -> Iterator[str]:
     Line by line, so that a stream takes no memory and a damaged line spoils no other.
     """
     for line in io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)), "surrogateescape"):
-        yield UnicodeDammit(line.encode(errors="surrogateescape"), _ENCODINGS).unicode_markup or ""
+        yield line if line.isascii() else _decoded(line.encode(errors="surrogateescape"))
+
+
+def _decoded(data: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to import, and most files never need it
+
+    return UnicodeDammit(data, ["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
 
 
 @contextmanager

@@ -12,7 +12,7 @@ class Program:
     functions: dict[str, Symbol]
     last_fixpoint: Symbol | None
     signed: bool  # numbers are Coq's Z, not its nat
-    templates: Mapping[str, str] = field(default_factory=dict)  # the language's own, by name
+    templates: Mapping[str, str] = field(default_factory=dict, kw_only=True)  # the language's own
 
     @property
     def constructors(self) -> dict[str, Symbol]:

@@ -76,6 +76,7 @@ def sampler_of(
         operators={symbol: sign for sign, symbol in offered.items() if sign in signs},
         depth_is_steps=sampling.depth == "steps",
         spare=sampling.spare,
+        characters=sampling.characters,
         size_offset=sampling.size_offset,
         require=program.functions.get(sampling.require or ""),
     )

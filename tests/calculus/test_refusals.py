@@ -166,10 +166,10 @@ def test_a_mutated_term_is_refused_or_reads_back():
             for _ in range(150):
                 try:
                     term = notation.parse(mutated(random.choice(lines), donor, random), task.sort)
+                    assert normal_form(term).sort == task.sort
                 except InputError:
                     continue
                 read += 1
-                assert normal_form(term).sort == task.sort
                 if all(not isinstance(part.value, Fraction) for part in subterms(term)):
                     assert notation.parse(notation.show(term), task.sort) is term
     assert read > 500

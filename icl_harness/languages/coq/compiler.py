@@ -22,10 +22,10 @@ from icl_harness.calculus.terms import (
 )
 from icl_harness.calculus.totality import Call, decreasing_arguments, missing_case
 from icl_harness.languages.coq.characters import text_literal
-from icl_harness.languages.coq.expressions import HIDDEN, LIST, Expression, is_text
 from icl_harness.languages.coq.inference import Inference, is_literal, is_numeral
 from icl_harness.languages.coq.syntax import Declaration, Group
 from icl_harness.languages.coq.tokens import CoqError
+from icl_harness.languages.coq.tree import HIDDEN, LIST, Expression, is_text
 
 # This bounds the depth of a rule, which the reducer follows on Python's stack.
 _MAX_RULE_SIZE = 250
@@ -217,7 +217,7 @@ class FunctionCompiler:
         matched = (heads.index(part.head) for part in _scrutinees(body) if part.head in heads)
         struct = next(matched, 0) if fix.struct is None else fix.struct
         given = [self._term(arg, scope) for arg in fix.args]
-        context = scope.captured(set(body.heads()).difference(heads))
+        context = scope.captured(replace(fix, args=[]).free_heads())
         taken = scope.taken(given[struct]) | {v.symbol.name for v in context}
         own = [_fresh(binder.head, self.inference.sort_of(binder), taken) for binder in binders]
         owner = f"{scope.origins[0].symbol.name}_" * name.head.endswith(HIDDEN)

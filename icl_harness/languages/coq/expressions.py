@@ -2,83 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
-from itertools import islice, product
-
 from icl_harness.calculus.builtins import INFIX
 from icl_harness.languages.coq.sorts import Sorts
-from icl_harness.languages.coq.tokens import DIGITS, CoqError, Tokens, is_name
+from icl_harness.languages.coq.tokens import DIGITS, Tokens, is_name
+from icl_harness.languages.coq.tree import (
+    LIST,
+    Expression,
+    Macro,
+    alternatives,
+    applied,
+    is_text,
+    untupled,
+)
 
-LIST = "[]"
-HIDDEN = "·"  # ends a name that the reader made up, so that it captures none of the file's
-
-_MAX_DIGITS = _MAX_CASES = 1_000
+_MAX_DIGITS = 1_000
 _NEGATION = 65
 _FLIPPED = {">?": "<?", ">=?": "<=?"}
 # How tightly each operator binds, and whether it groups to the right.
 FIXITIES = {sign: (binds, sign in ("::", "++")) for sign, binds in INFIX.items()}
 FIXITIES |= dict.fromkeys(_FLIPPED, FIXITIES["<?"]) | {"^": (70, True)}
-
-
-@dataclass(eq=False)
-class Expression:
-    """A name, numeral, operator, `LIST`, "if", "as", "match", "fun" or "fix", applied to `args`.
-
-    Patterns are expressions too. A match has its scrutinees as `args`. A function has one branch,
-    from its parameters to its body, and those of a "fix" follow its own name.
-    """
-
-    head: str
-    args: list[Expression]
-    line: int
-    branches: list[tuple[list[Expression], Expression]] = field(default_factory=list)
-    struct: int | None = None  # the parameter that a "fix" recurses on, where it says
-
-    def heads(self) -> Iterator[str]:
-        yield self.head
-        for part in (*self.args, *(body for _, body in self.branches)):
-            yield from part.heads()
-
-
-def applied(function: Expression, args: list[Expression]) -> Expression:
-    """An expression that gives a function, applied. Under a binder, `args` must be `HIDDEN`."""
-    if not args:
-        return function
-    if function.head == "fun":
-        ((parameters, body),) = function.branches
-        count = len(parameters)
-        if len(args) < count:
-            raise CoqError(function.line, f"this `fun` needs {count} arguments")
-        case = (parameters, applied(body, args[count:]))
-        return Expression("match", args[:count], function.line, [case])
-    if function.head == "match":
-        cases = [(row, applied(body, deepcopy(args))) for row, body in function.branches]
-        return replace(function, branches=cases)
-    if function.head == "if":
-        condition, *ways = function.args
-        return replace(function, args=[condition, *(applied(w, deepcopy(args)) for w in ways)])
-    return replace(function, args=function.args + args)
-
-
-@dataclass(frozen=True)
-class Macro:
-    """What a Notation stands for."""
-
-    parameters: tuple[str, ...]
-    body: Expression
-
-    def __call__(self, args: list[Expression], line: int) -> Expression:
-        return _substitute(self.body, dict(zip(self.parameters, args, strict=True)), line)
-
-
-def _substitute(body: Expression, given: Mapping[str, Expression], line: int) -> Expression:
-    if body.branches:
-        raise CoqError(body.line, "a Notation cannot hold a match: define a named helper")
-    if body.head in given:
-        return given[body.head]
-    return Expression(body.head, [_substitute(arg, given, line) for arg in body.args], line)
 
 
 class ExpressionParser:
@@ -162,7 +104,7 @@ class ExpressionParser:
             raise tokens.error("`let` with arguments is not supported: define a named helper")
         value = self.expression()
         tokens.expect("in")
-        return _untupled(Expression("match", [value], line, [([pattern], self.expression())]))
+        return untupled(Expression("match", [value], line, [([pattern], self.expression())]))
 
     def _local_function(self) -> Expression:
         tokens, line, keyword = self.tokens, self.tokens.line, self.tokens.take()
@@ -249,44 +191,8 @@ class ExpressionParser:
                 raise tokens.error(f"each case of this match needs {len(match.args)} pattern(s)")
             tokens.expect("=>")
             body = self.expression()
-            cases = (list(case) for row in rows for case in product(*map(_alternatives, row)))
-            match.branches += [(case, body) for case in _few(cases, line)]
+            match.branches += [(case, body) for row in rows for case in alternatives(row, line)]
             if tokens.accept("end"):
-                return _untupled(match)
+                return untupled(match)
             if not tokens.accept("|"):
                 raise tokens.unexpected("`|` or `end`")
-
-
-def is_text(token: str) -> bool:
-    return len(token) > 1 and token[0] == '"'
-
-
-def _alternatives(pattern: Expression) -> list[Expression]:
-    """The patterns without `|` that a pattern stands for."""
-    choices = list(map(_alternatives, pattern.args))
-    if pattern.head == "|":
-        return [each for choice in choices for each in choice]
-    rows = _few(map(list, product(*choices)), pattern.line)
-    return [replace(pattern, args=args) for args in rows]
-
-
-def _few(rows: Iterable[list[Expression]], line: int) -> list[list[Expression]]:
-    if len(listed := list(islice(rows, _MAX_CASES + 1))) > _MAX_CASES:
-        raise CoqError(line, f"this pattern stands for more than {_MAX_CASES:,} cases")
-    return listed
-
-
-def _untupled(match: Expression) -> Expression:
-    """`match (a, b) with` is `match a, b with`, which needs no type of pairs."""
-    whole, *others = match.args
-    if others or whole.head != "pair" or not whole.args:
-        return match
-    branches = []
-    for (pattern,), body in match.branches:
-        if pattern.head == "_" and not pattern.args:
-            branches.append(([Expression("_", [], pattern.line) for _ in whole.args], body))
-        elif pattern.head == "pair" and len(pattern.args) == len(whole.args):
-            branches.append((pattern.args, body))
-        else:
-            return match
-    return Expression("match", whole.args, match.line, branches)

@@ -1,12 +1,8 @@
 """Rules have no functions as values, so `map f l` becomes a local recursion that calls `f`."""
 
-from icl_harness.languages.coq.expressions import (
-    HIDDEN,
-    Expression,
-    ExpressionParser,
-    applied,
-)
+from icl_harness.languages.coq.expressions import ExpressionParser
 from icl_harness.languages.coq.tokens import CoqError, Tokens, sentences
+from icl_harness.languages.coq.tree import HIDDEN, Expression, applied
 
 # After the function `f`: the other arguments, the result for `[]`, and that for `x :: r`.
 RECURSIONS = {

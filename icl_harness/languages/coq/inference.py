@@ -18,10 +18,10 @@ from icl_harness.calculus.terms import (
     list_of,
 )
 from icl_harness.languages.coq.characters import CONVERSIONS, EQUALITIES
-from icl_harness.languages.coq.expressions import LIST, Expression, is_text
 from icl_harness.languages.coq.higher_order import RECURSIONS, specialised
 from icl_harness.languages.coq.syntax import Declaration
 from icl_harness.languages.coq.tokens import DIGITS, MAX_NESTING, CoqError
+from icl_harness.languages.coq.tree import LIST, Expression, is_text
 
 # Other spellings of built-in names. A name that the file defines wins over these.
 _ALIASES = {"add": "+", "plus": "+", "sub": "-", "minus": "-", "mul": "*", "mult": "*"}
@@ -39,6 +39,7 @@ _LIBRARIES = ("Nat", "N", "Z", "List", "Bool", "Datatypes", "PeanoNat.Nat", "Str
 _OF_STRINGS = {"EmptyString": LIST, "String": "::", "append": "++"}
 _OF_POSITIVES = {"+": "Pos_add", "*": "Pos_mul", "=?": "Pos_eqb"}
 _POSITIVE = "positive"
+_DECISIONS = {"left": "true", "right": "false"}
 _NO_VARIABLES = (LIST, "nil", "O", "true", "false", "match", "EmptyString")
 _HINTS = dict.fromkeys(("Some", "None"), "name its type in an annotation, as in `: option nat`")
 _HINTS |= dict.fromkeys(("pair", "fst", "snd"), "name the pair's type, as in `: nat * nat`")
@@ -155,6 +156,8 @@ class Inference:
         is_own = any(expression.head in names for names in (scope, self._defined, self._callable))
         if name in RECURSIONS and not (binds or is_own):
             vars(expression).update(vars(specialised(name, expression)))
+        if binds and name in _DECISIONS and expression.args and not is_own:
+            expression.head, expression.args = _DECISIONS[name], []  # the proof is never needed
         head, args, line = expression.head, expression.args, expression.line
         if head in ("fun", "|") or (binds and head == "fix"):
             raise CoqError(line, f"`{head}` is not supported here: define a named helper")

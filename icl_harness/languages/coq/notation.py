@@ -22,6 +22,7 @@ def build_notation(
     known = {*program.constructors, *program.functions, *(s.name for s in written)}
     if unknown := sorted(templates.keys() - known):
         raise InputError(f"there is a template for `{unknown[0]}`, which is unknown")
+    templates = {**program.templates, **templates}
     own = {*program.constructors.values(), *program.functions.values()}
     taken = {symbol.name for symbol in written if symbol in own}
     forms: dict[Symbol, Form] = {}

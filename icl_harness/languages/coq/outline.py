@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from icl_harness.languages.coq.binding import bound_places
-from icl_harness.languages.coq.notations import signs_of, split_where
+from icl_harness.languages.coq.signs import signs_of, split_where
 from icl_harness.languages.coq.tokens import DIGITS, CoqError, Token, is_name, sentences
 
 DATATYPES = ("Inductive", "Variant")

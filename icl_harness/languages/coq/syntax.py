@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from icl_harness.calculus.terms import NUMBER
-from icl_harness.languages.coq.expressions import (
-    HIDDEN,
-    Expression,
-    ExpressionParser,
-    Macro,
-    applied,
-)
-from icl_harness.languages.coq.notations import notation_pieces
+from icl_harness.languages.coq.expressions import ExpressionParser
 from icl_harness.languages.coq.outline import ASSUMPTIONS, DATATYPES, Sentence
+from icl_harness.languages.coq.signs import notation_pieces
 from icl_harness.languages.coq.sorts import NUMBER_TYPES, UNIVERSES
 from icl_harness.languages.coq.tokens import CoqError, Tokens, is_name
+from icl_harness.languages.coq.tree import HIDDEN, Expression, Macro, applied
 
 
 @dataclass
