@@ -1,31 +1,42 @@
 """CPU, throughput and memory of `run` beside its peers, on the same prompts and loopback server.
 
-python -m benchmarks.api_speed [cpu] [throughput] [scale]
+python -m benchmarks.api_speed [cpu] [sdk] [throughput] [scale]
 
 The first use installs each peer into an environment of its own, under benchmarks/.peers/.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
 from dataclasses import asdict, dataclass
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 from random import Random
 from statistics import median
 
 from icl_harness.running.planning import make_plan
 from icl_harness.running.spec import RunSpec
-from tests.support.servers import Call, Server, solver
+from tests.support.servers import Call, Raw, Server, solver
+from tests.support.wire import Answer, event, streamed_reply
 
 HERE = Path(__file__).resolve().parent
 SAMPLES, CONCURRENCY, LATENCY, ROUNDS = 5, 64, 0.2, 3
 OURS, BARE, LM_EVAL, INSPECT = "icl-harness", "bare SDK loop", "lm-eval", "Inspect AI"
 LM_EVAL_PLAIN = "lm-eval, no Jinja"
+THINKING_TOKENS = 2_000
+# Seconds between the events of one stream. With a pause, as from a real model, each is read alone.
+PACES = {"in a burst": 0.0, "one at a time": 0.005}
+TOKEN = re.compile(r"\s*(?:[A-Za-z]+|\d{1,3}|\S)")
+REMARKS = [
+    "Okay, the left subtree comes first, then the root, then the right subtree.",
+    "Wait, let me make sure that I have not dropped anything here.",
+    "Now I apply the rule to each call that is left.",
+]
 PEERS = {
     BARE: ("bare_loop.py", None, []),
     LM_EVAL: ("with_lm_eval.py", "lm-eval", ["lm-eval[api]==0.4.13"]),
@@ -60,14 +71,18 @@ class Workload:
             wrong = [spoil(right, random, drops=drops) for drops in (True, False)]
             self.replies[problem.input] = [right, wrong[0], right, wrong[1], right]
 
-    def measure(self, tool: str, samples: int, latency: float = 0) -> Measured:
+    def measure(
+        self, tool: str, samples: int, latency: float = 0, pace: float | None = None
+    ) -> Measured:
+        """With a `pace`, each reply is streamed an event a token, after thinking."""
         problems, asked, times = self.problems[: samples // SAMPLES], Counter(), []
 
-        def script(call: Call) -> str:
+        def script(call: Call) -> str | Raw:
             assert call.texts == self.prompts[call.problem], f"{tool} sent another prompt"
             times.append(call.time)
             asked[call.problem] += 1
-            return self.replies[call.problem][asked[call.problem] - 1]
+            reply = self.replies[call.problem][asked[call.problem] - 1]
+            return reply if pace is None else Raw(token_events(call, reply), pause=pace)
 
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -77,7 +92,7 @@ class Workload:
             Path(folder, "prompts.jsonl").write_text("".join(rows) if tool != OURS else "")
             offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": folder, "OMP_NUM_THREADS": "1"}
             done = subprocess.run(
-                [sys.executable, "-c", MEASURE, *command(tool, len(problems))],
+                [sys.executable, "-c", MEASURE, *command(tool, len(problems), pace is not None)],
                 cwd=folder,
                 env=os.environ | server.env | offline,
                 capture_output=True,
@@ -86,6 +101,23 @@ class Workload:
         assert done.returncode == 0 and server.count == samples, done.stderr[-2000:]
         cpu, megabytes = map(float, done.stdout.split())
         return Measured(cpu, megabytes, samples / (times[-1] + latency - times[0]))
+
+
+def token_events(call: Call, reply: str) -> tuple[bytes, ...]:
+    """The thinking goes through the reply's steps in prose, and differs in each call."""
+    random, tokens = Random(call.number), []
+    steps = [call.problem, *(line.removeprefix("= ") for line in reply.splitlines())]
+    for before, after in cycle(pairwise(steps)):
+        thought = f"{random.choice(REMARKS)} So {before} = {after}.\n\n"
+        tokens += TOKEN.findall(thought)
+        if len(tokens) >= THINKING_TOKENS:
+            break
+    deltas = [{"reasoning_content": token} for token in tokens[:THINKING_TOKENS]]
+    deltas += [{"content": token} for token in TOKEN.findall(reply)]
+    chunk = {"id": "reply", "object": "chat.completion.chunk", "created": 0, "model": call.model}
+    choices = ([{"index": 0, "delta": d, "logprobs": None, "finish_reason": None}] for d in deltas)
+    events = (event("openai", chunk | {"choices": choice}) for choice in choices)
+    return (*events, streamed_reply(call, Answer(reply))[1])
 
 
 def spoil(trace: str, random: Random, drops: bool) -> str:
@@ -98,10 +130,11 @@ def spoil(trace: str, random: Random, drops: bool) -> str:
     return "\n".join(" ".join(filter(None, line)) for line in lines)
 
 
-def command(tool: str, problems: int) -> list[str]:
+def command(tool: str, problems: int, streams: bool) -> list[str]:
     if tool == OURS:
         run = f"run --task inorder --depth 4 --model gpt-4 --problems {problems}"
         run += f" --samples {SAMPLES} --concurrency {CONCURRENCY}"
+        run += " --max-tokens 7000" * streams
         return [sys.executable, "-m", "icl_harness", *run.split()]
     line, name, packages = PEERS[tool]
     script, *flags = line.split()
@@ -109,22 +142,35 @@ def command(tool: str, problems: int) -> list[str]:
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *packages], check=True)
-    arguments = ["prompts.jsonl", str(SAMPLES), str(CONCURRENCY), *flags]
+    arguments = ["prompts.jsonl", str(SAMPLES), str(CONCURRENCY), *flags, *["--stream"] * streams]
     return [str(python), str(HERE / "api_peers" / script), *arguments]
 
 
-def cpu() -> None:
-    print(f"CPU for each extra sample: the slope between two sizes, median of {ROUNDS} rounds")
-    workload, slopes = Workload(620), {tool: [] for tool in (OURS, *PEERS)}
+def compare(extras: dict[str, int], least: int = 100, pace: float | None = None) -> None:
+    """CPU for each extra sample: the slope between two sizes, as the median of the rounds."""
+    workload, slopes = Workload(620), {tool: [] for tool in extras}
     for _ in range(ROUNDS):
-        for tool, found in slopes.items():
-            extra = 300 if tool == INSPECT else 3_000
-            small, large = (workload.measure(tool, size).cpu for size in (100, 100 + extra))
-            found.append((large - small) / extra * 1000)
+        for tool, extra in extras.items():
+            sizes = (least, least + extra)
+            small, large = (workload.measure(tool, size, pace=pace).cpu for size in sizes)
+            slopes[tool].append((large - small) / extra * 1000)
     for tool, found in slopes.items():
         ratio = median(slopes[OURS]) / median(found)
         spread = f"{min(found):.2f} to {max(found):.2f}"
         print(f"  {tool:18} {median(found):6.2f} ms ({spread}), ours / theirs {ratio:.2f}")
+
+
+def cpu() -> None:
+    print(f"CPU for each extra sample, median of {ROUNDS} rounds")
+    compare({tool: 300 if tool == INSPECT else 3_000 for tool in (OURS, *PEERS)})
+
+
+def sdk() -> None:
+    print("CPU for each extra sample beside the SDK's own loop: replies in one piece")
+    compare({OURS: 3_000, BARE: 3_000})
+    for name, pace in PACES.items():
+        print(f"The same with {THINKING_TOKENS:,} tokens of thinking, streamed {name}")
+        compare({OURS: 60, BARE: 30}, least=5, pace=pace)
 
 
 def throughput() -> None:
@@ -146,7 +192,7 @@ def scale() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cpu, throughput, scale)}
+    parts = {part.__name__: part for part in (cpu, sdk, throughput, scale)}
     for name in sys.argv[1:] or parts:
         began = time.monotonic()
         parts[name]()

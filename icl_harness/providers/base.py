@@ -1,7 +1,7 @@
 """The one interface that every model is asked through, and the three ways in which a call fails."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -138,6 +138,9 @@ class Provider(ABC):
 
     def check(self, cell: Cell) -> None:  # noqa: B027 - optional
         """Raise `InputError` for a cell that this model cannot be asked, before any is."""
+
+    def keep_endpoint(self, stored: Iterable[str | None]) -> None:  # noqa: B027 - optional
+        """If a stored run has its endpoint in an older spelling, take that, so the run resumes."""
 
     def preferred_options(self) -> dict[str, Any]:
         """Prompt options that a run with this model takes, unless the user sets them."""

@@ -25,14 +25,14 @@ def _keys_in_path(url: str) -> list[str]:
     return [part for part in parts if _KEY_IN_PATH.match(part) and not part.startswith("[key-")]
 
 
-def public_url(url: str | None) -> str | None:
+def public_url(url: str | None, *, keeps_path: bool = False) -> str | None:
     """A URL without the parts that can hold a key, fit to be stored or shown."""
     if url is None:
         return None
     parts = urlsplit(url)
     path = parts.path.rstrip("/")
-    for key in _keys_in_path(url):  # it may only be an id, so two of them must stay apart
-        path = path.replace(key, f"[key-{digest(key, 4)}]")
+    for key in [] if keeps_path else _keys_in_path(url):
+        path = path.replace(key, f"[key-{digest(key, 4)}]")  # it may be an id: two must stay apart
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
 

@@ -6,7 +6,7 @@ import json
 import os
 import re
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from importlib import import_module
@@ -106,6 +106,11 @@ class RemoteProvider(Provider):
 
     def cost(self, usage: Usage | None, *, in_batch: bool = False) -> float | None:
         return self._listing.cost(usage, in_batch)
+
+    def keep_endpoint(self, stored: Iterable[str | None]) -> None:
+        whole = credentials.public_url(self.url, keeps_path=True)
+        if whole != self.endpoint and whole in stored:
+            self.endpoint = whole
 
     def check(self, cell: Cell) -> None:
         if self.prefix not in ("openai", "anthropic"):  # a finished run of these must still resume

@@ -6,7 +6,6 @@ from itertools import product
 from icl_harness.errors import validating
 from icl_harness.problems.cell import Cell, PromptOptions
 from icl_harness.problems.task import Task
-from icl_harness.providers import public_url
 from icl_harness.providers.base import Provider
 from icl_harness.running.by_model import params_for, value_for
 from icl_harness.running.held_out import trained_revisions
@@ -37,7 +36,6 @@ def _combinations(
     combinations = product(tasks, spec.style, depths, sizes, providers, efforts)
     for task, style, depth, size, model, effort in combinations:
         provider, top_p = providers[model], value_for(model, spec.top_p)
-        url = spec.connection(model).base_url if provider.endpoint else None
         with validating():
             yield Cell(
                 **options,
@@ -51,7 +49,7 @@ def _combinations(
                 top_p=None if top_p is None else float(top_p),
                 param=params_for(model, spec.param),
                 max_tokens=spec.max_tokens,
-                base_url=public_url(url),
+                base_url=(spec.connection(model).base_url and provider.endpoint) or None,
                 revision=provider.revision,
                 held_out=trained_revisions(providers) if spec.held_out else None,
             )

@@ -1,9 +1,11 @@
 """From a spec to a full plan. Planning calls nothing and writes nothing."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import groupby
 from math import ceil
+from pathlib import Path
 
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES, Cell
@@ -19,6 +21,7 @@ from icl_harness.running.conflicts import (
     unclear_settings,
 )
 from icl_harness.running.plan import NoProblemError, Plan
+from icl_harness.running.run_folder import RunFolder
 from icl_harness.running.spec import RunSpec
 
 
@@ -36,12 +39,20 @@ def empty_plan(
         model: own.get(model) or create_provider(model, spec.connection(model))
         for model in spec.model
     }
+    for provider in chosen.values():
+        provider.keep_endpoint(_stored_endpoints(spec))
     refuse_conflicts(spec, chosen)
     plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
     plan.warnings += warnings
     if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
         plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
     return plan
+
+
+def _stored_endpoints(spec: RunSpec) -> Iterator[str | None]:
+    for folder in [spec.out] if spec.out else Path("runs").glob("*"):
+        with suppress(InputError, OSError):
+            yield from RunFolder(folder).manifest.endpoints.values()
 
 
 def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:

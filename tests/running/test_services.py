@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from icl_harness.providers import credentials
 from tests.support.runs import replies, small_run
 from tests.support.servers import KEY, Answer, Error, Raw, Server, solver
 from tests.support.wire import whole_reply
@@ -211,3 +212,14 @@ def test_a_key_in_a_path_or_a_quoted_header_is_kept_out(quick_cli, tmp_path, key
     written = result.stderr + "".join(file.read_text() for file in (tmp_path / "run").iterdir())
     assert "with Basic [key] is odd" in written and "]/llama-3.1-70b-instruct/v1" in written
     assert key not in written and base64.b64encode(b"me:pass@word").decode() not in written
+
+
+def test_a_run_that_stored_an_id_in_its_path_still_resumes(quick_cli, tmp_path, monkeypatch):
+    with Server(solve) as server:
+        url = f"{server.url}/0123456789abcdef0123456789abcdef/v1"
+        command = ("run", "--task", "inorder", "--depth", 3, "--model", "gpt-4", "--base-url", url)
+        with monkeypatch.context() as first_release:
+            first_release.setattr(credentials, "public_url", lambda url, **_: url)
+            quick_cli(*command, "--problems", 1)
+        quick_cli(*command, "--problems", 1)
+    assert (server.count, len(list((tmp_path / "runs").iterdir()))) == (5, 1)

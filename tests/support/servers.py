@@ -84,6 +84,7 @@ class Raw:
 
     body: object
     status: int = 200
+    pause: float = 0  # seconds between pieces
 
 
 def solver(task, style="trace", notation=None, symbols=None):
@@ -173,7 +174,7 @@ async def _respond_raw(request, raw):
     await response.prepare(request)
     for piece in raw.body:
         await response.write(piece)
-        await asyncio.sleep(0)
+        await asyncio.sleep(raw.pause)
     return response
 
 
