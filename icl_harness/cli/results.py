@@ -11,16 +11,17 @@ from icl_harness.cli.text_table import print_table
 from icl_harness.pages.text import plain
 from icl_harness.records import Reply
 from icl_harness.replies.markup import split_lines
+from icl_harness.reporting.cautions import fewer_problems, unseen_in_tables
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
-from icl_harness.results.labels import Labelled, label_cells, label_names, runs_of
+from icl_harness.results.labels import Labelled, label_cells, label_names
 from icl_harness.results.metrics import how_telling, load_results
 from icl_harness.results.paired import Comparison, between_models, compare
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import dollars
 
 _IN_THE_TITLE = ("task", "model", "style")  # where all the cells agree on them
-_RARE_COUNTS = ("unchecked", "trained_on", "lines_unread")
+_RARE_COUNTS = ("empty", "unchecked", "trained_on", "lines_unread", "not_asked")
 _LINES_AROUND, _LINE_LENGTH = 6, 400
 
 
@@ -29,6 +30,7 @@ def show_run(folder: Path) -> None:
     show_results(cells)
     if len({cell.model for cell in cells}) > 1:
         show_comparisons(compare(cells))
+    warn(cells)
 
 
 def show_comparisons(comparisons: Sequence[Comparison]) -> None:
@@ -37,6 +39,12 @@ def show_comparisons(comparisons: Sequence[Comparison]) -> None:
 
         print()
         print_table(comparison_table(comparisons, ["1"]))
+
+
+def warn(cells: Sequence[Labelled]) -> None:
+    for subject, own in by_subject(unseen_in_tables(cells)).items():
+        for finding in own:
+            say(f"warning: {f'{subject}: ' * bool(finding.cells)}{plain(finding.sentence)}")
 
 
 def show_findings(findings: Sequence[Finding]) -> None:
@@ -61,7 +69,6 @@ def show_results(cells: Sequence[Labelled]) -> None:
         stdout.print(
             f"\nCost of asking for rules: {dollars(None if None in costs else sum(costs))}"
         )
-    runs = runs_of(cells)
     if examples := [
         example
         for cell in cells
@@ -71,9 +78,6 @@ def show_results(cells: Sequence[Labelled]) -> None:
     ]:
         stdout.print()
         _show_wrong_reply(min(examples, key=how_telling))
-    for results in runs:
-        if results.run.damaged_lines:
-            say(f"warning: {results.run.damage}: the run's command fills it in")
 
 
 def _show_scores(cells: Sequence[Labelled]) -> None:
@@ -86,8 +90,15 @@ def _show_scores(cells: Sequence[Labelled]) -> None:
     if title:
         stdout.print(printable(", ".join(map(" ".join, title.items()))), style="bold")
     stdout.print(_scores(cells, labels))
+    if note := fewer_problems(cells):
+        stdout.print(note, soft_wrap=True)
     stdout.print()
     stdout.print(_counts(cells, labels))
+    if thinking := [cell for cell in cells if cell.summary["thinking"]]:
+        from icl_harness.reporting.thinking import thinking_table  # it loads matplotlib
+
+        stdout.print()
+        print_table(thinking_table(thinking))
 
 
 def _table(labels: list[str], *headers: str) -> Table:
@@ -119,12 +130,13 @@ def _scores(cells: Sequence[Labelled], labels: list[str]) -> Table:
 
 
 def _counts(cells: Sequence[Labelled], labels: list[str]) -> Table:
-    summaries = [cell.summary for cell in cells]
+    summaries = [cell.summary | {"not_asked": cell.not_asked} for cell in cells]
     counts = ["samples", "failed", "truncated"]
     counts += [
-        n for n in ("unchecked", "trained_on", "lines_unread") if any(s[n] for s in summaries)
+        n
+        for n in ("empty", "unchecked", "trained_on", "lines_unread", "not_asked")
+        if any(s[n] for s in summaries)
     ]
-    counts += ["missing"] * any(s["missing"] > s["failed"] for s in summaries)
     is_paid = any(summary["cost"] != 0 for summary in summaries)
     money = ["tokens in/out", "cost"] if is_paid else []
     table = _table(labels, *(name.replace("_", " ") for name in counts), *money, "first errors")

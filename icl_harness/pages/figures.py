@@ -1,7 +1,6 @@
 """One house style for every figure: legible in print, in grey, and to colour-blind readers."""
 
 import io
-import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
@@ -62,6 +62,15 @@ class Curve:
     links: Sequence[Link] = ()  # on a page, where each point leads, and its tooltip
 
 
+class Spot(Artist):
+    """A point or a box of a panel that is a link on a page. It draws nothing."""
+
+    def __init__(self, link: Link, x: float, y: float, width: float = 0, height: float = 0) -> None:
+        super().__init__()
+        self.link, self.corners = link, [(x, y), (x + width, y + height)]
+        self.set_in_layout(False)
+
+
 @contextmanager
 def drawing(
     titles: Sequence[str] = ("",),
@@ -83,7 +92,7 @@ def drawing(
             panel.set_title("\n".join(fill(line, letters) for line in title.split("\n")))
         yield figure, panels
         for place, panel in enumerate(panels):
-            if share_y and place % columns:
+            if share_y and place % columns and panel.images:
                 panel.set_ylabel("")
         _add_legend(figure, panels)
 
@@ -128,6 +137,8 @@ def curves(
             apart = min(0.015 * max(len(places), 4), 0.4 / len(ranged))
             x = x + gap * apart * (ranged.index(line) - (len(ranged) - 1) / 2)
         panel.plot(x, line.y, color=colour, marker=marker, linestyle=dashes, label=line.label)
+        for link, *point in zip(line.links, x, line.y, strict=False):
+            panel.add_artist(Spot(link, *point))
         if line.low is not None and line.high is not None:
             if has_whiskers:
                 panel.vlines(x, line.low, line.high, color=colour, alpha=0.35, linewidth=2.5)
@@ -163,7 +174,10 @@ def bars(
         colour = colours[label] if colours else COLOURS[place % len(COLOURS)]
         shift = 0 if stacked else (place - (len(series) - 1) / 2) * width
         edge: dict[str, Any] = {"edgecolor": "white", "linewidth": 0.5}
-        panel.bar(places + shift, heights, width, bottom=floor, color=colour, label=label, **edge)
+        drawn = panel.bar(places + shift, heights, width, floor, color=colour, label=label, **edge)
+        for link, bar in zip(links[label] if links else (), drawn, strict=False):
+            if bar.get_height():
+                panel.add_artist(Spot(link, *bar.get_bbox().bounds))
         floor = floor + np.asarray(heights) * stacked
     margin = max(0.6, (4 - len(categories)) / 2)  # one bar should not fill the panel
     panel.set_xlim(-margin, len(categories) - 1 + margin)
@@ -218,6 +232,7 @@ def _name_ticks(panel: Axes, names: Sequence[str]) -> None:
 def _label(panel: Axes, x_label: str, y_label: str, rates: bool) -> None:
     panel.set(xlabel=x_label, ylabel=y_label)
     panel.grid(axis="y")
+    panel.tick_params(labelleft=True)  # on a narrow page, each panel stands alone
     if rates:
         panel.set_ylim(-0.03, 1.03)
         panel.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:.4g}%")
@@ -231,12 +246,3 @@ def to_bytes(figure: Figure, file_format: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has more fonts
         figure.savefig(file, format=file_format, metadata=undated, dpi=150)
     return file.getvalue()
-
-
-def to_inline_svg(figure: Figure) -> str:
-    """The figure as an element of a page. matplotlib escapes the text in it."""
-    svg = to_bytes(figure, "svg").decode(errors="replace")
-    svg = svg[svg.index("<svg") :]
-    return re.sub(
-        r"<metadata>.*?</metadata>|<style .*?</style>|(?<=<g) id=\"\w+\"", "", svg, flags=re.S
-    )

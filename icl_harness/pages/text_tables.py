@@ -26,6 +26,7 @@ class Table:
     caption: str = ""
     labels: int = 1  # how many columns, from the left, are words; the rest are numbers
     groups: Sequence[str] = ()  # a heading above each column's own; equal neighbours are merged
+    folded: bool = False  # on a page, even if it is short
 
     @property
     def spans(self) -> list[tuple[str, int]]:

@@ -1,21 +1,102 @@
-"""The report's part on Hit@k: curves against depth, and tables laid out as the paper's are."""
+"""The report's part on Hit@k: where a model breaks, its curves, and the paper's tables."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from icl_harness.checking.styles import STYLES
-from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.figures import GREY, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.results.labels import Labelled, grouped, label_columns, looks
+from icl_harness.pages.text import percent
+from icl_harness.reporting.cautions import fewer_problems, is_uneven
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.links import link
+from icl_harness.results.breaking import breaking_point, measured
+from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks
 
+PANEL = (3.8, 2.6)  # inches: three fit a wide page, and one a phone
 _PAPER_KS = ("1", "3", "5")
-_WIDE_RANGE = 50
+_WIDE_RANGE, _MOST_CURVES = 50, 8
+
+
+def accuracy_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
+    for curve in curves_of(measured(cells)):
+        if not curve[0].is_ceiling:
+            yield Finding(curve, _where_it_breaks(curve))
+        elif all(cell.is_ceiling for cell in cells):
+            yield Finding(curve, ["This is the reducer itself, not a model. ", *_scores(curve)])
+
+
+def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
+    first, last, axis = curve[0], curve[-1], curve[0].axis
+    if (point := breaking_point(curve)) is None:
+        bounds = " to ".join(map(percent, last.summary["interval"]["1"]))
+        more = f" (95% interval: {bounds}). It takes more {axis}s to see where it breaks."
+        return [*_scores([last])[:-1], more]
+    where = {
+        "before": f"Breaks by {axis} {first.x}, the lowest tried",
+        "within": f"Breaks at {axis} {point.depth or 0:g}",
+        "past": f"Breaks past {axis} {last.x}, the highest tried, if at all",
+    }[point.place]
+    low, high = point.interval
+    span = f"{low} to {high}" if low and high else f"{low} or more" if low else f"{high} or less"
+    bounds = f"95% interval: {axis} {span}" if low or high else "too few problems to be sure"
+    return [f"{where} ({bounds}). ", *_scores(curve)]
+
+
+def _scores(curve: Sequence[Labelled]) -> list[str]:
+    def score(cell: Labelled) -> str:
+        place = f" at {cell.axis} {cell.x}" * (cell.summary[cell.axis] is not None)
+        return link(percent(cell.summary["hit"]["1"]) + place, [cell])
+
+    last = [" and ", score(curve[-1])] * (len(curve) > 1)
+    return ["Its Hit@1 is ", score(curve[0]), *last, "."]
+
+
+def overview(cells: Sequence[Labelled]) -> Plot | None:
+    """Hit@1 of every model on every task: in one chart, if that is not too crowded."""
+    cells = measured([cell for cell in cells if cell.is_ordinary])
+    if not cells:
+        return None
+    lines = curves_of(cells)
+    names = [n for n in ("series", "task", "style") if len({getattr(c, n) for c in cells}) > 1]
+    if len(lines) > _MOST_CURVES or len({cell.axis for cell in cells}) > 1:
+        return _across("overview", cells, lambda c: f"{c.task}, {c.style}", lambda c: c.series, 1)
+    if names in ([], ["series"]):
+        return _across("overview", cells, lambda c: c.task, lambda c: c.series, 1)
+    return _across(
+        "overview", cells, lambda _: "", lambda c: ", ".join(getattr(c, n) for n in names), 1
+    )
+
+
+def _across(
+    name: str,
+    cells: Sequence[Labelled],
+    title: Callable[[Labelled], str],
+    label: Callable[[Labelled], str],
+    columns: int = 3,
+) -> Plot:
+    """Hit@1, with a panel for each title and a curve for each label."""
+    groups = grouped(cells, lambda cell: (title(cell), cell.axis))
+    look = list(dict.fromkeys(map(label, sorted(cells, key=lambda cell: cell.is_ceiling))))
+    titles = [f"Hit@1: {title}".removesuffix(": ") for title, _ in groups]
+    with drawing(titles, columns, (PANEL[0] + 0.3 * (columns == 1), 2.8)) as (figure, panels):
+        for panel, ((_, axis), own) in zip(panels, groups.items(), strict=True):
+            lines = [_curve(c, "1", n, look.index(n)) for n, c in grouped(own, label).items()]
+            log_x = needs_log([cell.x for cell in own])
+            panel.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
+            curves(panel, lines, axis.capitalize(), "Right answers", log_x=log_x)
+    return Plot(name, figure, "A model breaks where Hit@1 falls to 50%. Intervals are 95%.")
 
 
 def accuracy_blocks(cells: Sequence[Labelled]) -> list[Block]:
     blocks: list[Block] = []
-    scored = [cell for cell in cells if cell.summary["hit"]]
+    scored = measured(cells)
     for (task, axis), own in grouped(scored, lambda cell: (cell.task, cell.axis)).items():
         blocks += [_plot(task, axis, own, looks(cells)), _by_style(task, axis, own)]
+    models = [cell for cell in scored if not cell.is_ceiling]
+    if len({cell.task for cell in models}) > 1:
+        blocks.append(
+            _across("hit-by-task", models, lambda c: f"{c.series}, {c.style}", lambda c: c.task)
+        )
     return [*blocks, _by_cell(cells)] if scored else []
 
 
@@ -35,77 +116,87 @@ def _plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> 
         shown.sort(key=lambda panel: panel[1])
     titles = [f"{task}, {style}: Hit@{k}" for style, k in shown]
     columns = max(len(styles), len(ks))
-    with drawing(titles, columns, (3.8 if columns > 2 else 5.7, 2.6)) as (figure, panels):
+    with drawing(titles, columns, PANEL) as (figure, panels):
         for panel, (style, k) in zip(panels, shown, strict=True):
             measured = (c for c in cells if c.style == style and k in c.summary["hit"])
             by_series = grouped(measured, lambda cell: cell.series)
-            lines = [_curve(own, k, look[series]) for series, own in by_series.items()]
+            lines = [_curve(own, k, series, look[series]) for series, own in by_series.items()]
             log_x = needs_log([cell.x for cell in cells])
             curves(panel, lines, axis.capitalize(), "Problems solved", log_x=log_x)
     caption = (
         "Hit@k is the chance that at least one of k replies has the right answer. "
-        "Intervals are 95%, over problems."
-    )
+        f"Intervals are 95%, over problems. {fewer_problems(cells)}"
+    ).strip()
     return Plot(f"hit-{task}-by-{axis}", figure, caption)
 
 
-def _curve(cells: list[Labelled], k: str, look: int) -> Curve:
-    series, places = cells[0].series, [cell.x for cell in cells]
-    rates = [cell.summary["hit"][k] for cell in cells]
+def _curve(cells: list[Labelled], k: str, label: str, look: int) -> Curve:
+    places, rates = [cell.x for cell in cells], [cell.summary["hit"][k] for cell in cells]
+    links = [link(f"{c.name}: Hit@{k} {_rate(c, 'hit', k)}", [c]) for c in cells]
     if cells[0].is_ceiling:
-        return Curve(series, places, rates, look=look, is_baseline=True)
+        return Curve(label, places, rates, look=look, is_baseline=True, links=links)
     low, high = zip(*(cell.summary["interval"][k] for cell in cells), strict=True)
-    return Curve(series, places, rates, low, high, look)
+    return Curve(label, places, rates, low, high, look, links=links)
 
 
 def _rate(cell: Labelled | None, measure: str, k: str) -> str:
     rates = (cell and cell.summary[measure]) or {}
-    return f"{rates[k]:.2f}" if k in rates else "–"
+    return link(f"{rates[k]:.2f}", [cell]) if cell and k in rates else "–"
+
+
+def _problems(cell: Labelled | None, k: str) -> str:
+    return f"{cell.summary['problems_at'].get(k, 0):,}" if cell else "–"
 
 
 def _by_style(task: str, axis: str, cells: list[Labelled]) -> Table:
     header, labels = label_columns(cells, [axis])
     styles = list(grouped(cells, lambda cell: cell.style))
-    columns = [(style, k) for style in styles for k in _ks(cells) if k in _PAPER_KS]
+    counted = [False, True] if any(map(is_uneven, cells)) else [False]
+    columns = [(s, k, n) for s in styles for k in _ks(cells) if k in _PAPER_KS for n in counted]
     rows = []
     for name, own in grouped(sorted(cells, key=lambda c: c.x), lambda c: tuple(labels(c))).items():
-        by_style = {cell.style: cell for cell in own}
-        rows.append([*name, *(_rate(by_style.get(style), "hit", k) for style, k in columns)])
+        cell = {cell.style: cell for cell in own}.get
+        figures = (_problems(cell(s), k) if n else _rate(cell(s), "hit", k) for s, k, n in columns)
+        rows.append([*name, *figures])
+    caption = f"Hit@k on {task}, laid out as Tables 2 and 3 of Zhang et al., 2024."
     return Table(
         f"hit-{task}-by-{axis}",
-        [*header, *(f"Hit@{k}" for _, k in columns)],
+        [*header, *(f"Problems@{k}" if n else f"Hit@{k}" for _, k, n in columns)],
         rows,
-        f"Hit@k on {task}, laid out as Tables 2 and 3 of Zhang et al. (2024).",
+        f"{caption} {fewer_problems(cells)}".strip(),
         len(header),
-        [""] * len(header) + [STYLES[style].title for style, _ in columns],
+        [""] * len(header) + [STYLES[style].title for style, *_ in columns],
+        folded=True,
     )
 
 
 def _by_cell(cells: Sequence[Labelled]) -> Table:
     header, labels = label_columns(cells)
-    ks = _ks(cells)
+    ks, has_own_counts = _ks(cells), any(map(is_uneven, cells))
     strict = {"valid_hit": "Valid", "exact_hit": "Exact"}
     strict = {name: text for name, text in strict.items() if any(c.summary[name] for c in cells)}
+    shared, own = ["Problems"] * (not has_own_counts), ["Problems"] * has_own_counts
     rows = []
     for cell in cells:
-        row = [*labels(cell), f"{cell.summary['problems_at'].get('1', 0):,}"]
+        row = [*labels(cell), *(_problems(cell, "1") for _ in shared)]
         for k in ks:
             bounds = cell.summary["interval"].get(k)
             row += [_rate(cell, "hit", k), "[{:.2f}, {:.2f}]".format(*bounds) if bounds else "–"]
+            row += [_problems(cell, k) for _ in own]
         rows.append(row + [_rate(cell, name, "1") for name in strict])
-    caption = "Every cell with its 95% intervals, laid out as Table 1 of Zhang et al. (2024)."
+    caption = "Every cell with its 95% intervals, laid out as Table 1 of Zhang et al., 2024."
     if strict:
         caption += (
             " A valid trace has the right answer and no false equation. In an exact one, each line"
-            " also contracts redexes of the line before."
+            " also follows from those before it by the rules."
         )
     return Table(
         "hit-by-cell",
-        [*header, "Problems", *["Rate", "Interval"] * len(ks), *strict.values()],
+        [*header, *shared, *["Rate", "Interval", *own] * len(ks), *strict.values()],
         rows,
-        caption,
+        f"{caption} {fewer_problems(cells)}".strip(),
         len(header),
-        [""] * (len(header) + 1)
-        + [f"Hit@{k}" for k in ks for _ in range(2)]
+        [""] * len(header + shared)
+        + [f"Hit@{k}" for k in ks for _ in range(2 + len(own))]
         + ["Trace Hit@1"] * len(strict),
     )

@@ -1,14 +1,19 @@
 """The report's part on paired differences."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import GREY, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.pages.text import Link, counted
 from icl_harness.reporting.accuracy import needs_log
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.links import link
+from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.paired import Comparison, between_models, compare, difference_interval
 
-_MOST_PAIRED_PANELS = 18
+_MOST_PAIRED_PANELS, _MOST_SENTENCES = 18, 3
 
 
 def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
@@ -26,7 +31,11 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
         for panel, own in zip(panels, shown.values(), strict=True):
             places, means = [c.first.x for c in own], [c.mean("1") for c in own]
             low, high = zip(*(difference_interval(c.differences["1"]) for c in own), strict=True)
-            line, axis = Curve("", places, means, low, high), own[0].first.axis.capitalize()
+            links = [_side_by_side(f"{c.mean('1'):+.2f}", c) for c in own]
+            line, axis = (
+                Curve("", places, means, low, high, links=links),
+                own[0].first.axis.capitalize(),
+            )
             panel.axhline(0, color=GREY, linewidth=0.8)
             curves(panel, [line], axis, "Hit@1 of A minus B", rates=False, log_x=needs_log(places))
     caption = "Above the line, A is better. Intervals are 95%."
@@ -42,23 +51,82 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
 
 def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = "135") -> Table:
     ks = [k for k in ks if any(k in comparison.differences for comparison in comparisons)]
+    is_uneven = any(
+        len({len(c.differences[k]) for k in ks if k in c.differences}) > 1 for c in comparisons
+    )
+    shared, own = ["Problems"] * (not is_uneven), ["Problems"] * is_uneven
     rows = []
     for c in comparisons:
         place = f"{'size ' * (c.first.axis == 'size')}{c.first.x}" if len(c.pairs) == 1 else "all"
         row = [c.first.task, c.first.style, c.first.series, c.second.series, place]
-        row.append(f"{len(c.differences['1']):,}")
+        row += [f"{len(c.differences['1']):,}" for _ in shared]
         for k in ks:
             if k in c.differences:
                 low, high = difference_interval(c.differences[k])
-                row += [f"{c.mean(k):+.2f}", f"[{low:+.2f}, {high:+.2f}]"]
+                better = {c.first: "A", c.second: "B", None: "–"}[c.better(k)]
+                row += [_side_by_side(f"{c.mean(k):+.2f}", c), f"[{low:+.2f}, {high:+.2f}]", better]
+                row += [f"{len(c.differences[k]):,}" for _ in own]
             else:
-                row += ["–", "–"]
+                row += ["–"] * (3 + len(own))
         rows.append(row)
     return Table(
         "paired",
-        ["Task", "Style", "A", "B", "Depth", "Problems", *["A - B", "Interval"] * len(ks)],
+        [
+            "Task",
+            "Style",
+            "A",
+            "B",
+            "Depth",
+            *shared,
+            *["A - B", "Interval", "Better", *own] * len(ks),
+        ],
         rows,
-        "Paired differences on the problems that both answered, with 95% intervals.",
+        "Paired differences on the problems that both answered, with 95% intervals. "
+        "Better names the side that is ahead beyond chance: its interval leaves out 0.",
         5,
-        [""] * 6 + [f"Hit@{k}" for k in ks for _ in range(2)],
+        [""] * (5 + len(shared)) + [f"Hit@{k}" for k in ks for _ in range(3 + len(own))],
     )
+
+
+def _side_by_side(text: str, comparison: Comparison) -> Link:
+    """To the replies of the side that is behind, each beside the other's."""
+    behind, ahead = zip(*comparison.pairs, strict=True)
+    if comparison.mean("1") > 0:
+        behind, ahead = ahead, behind
+    return link(text, behind, beside=ahead[0].series)
+
+
+def comparison_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
+    """Among many models, only the best one's lead over each of the others."""
+    models = measured([cell for cell in cells if not cell.is_ceiling])
+    for own in grouped(models, lambda cell: (cell.task, cell.style)).values():
+        # Of a pair's comparisons, the last is over all its depths.
+        pairs = {(c.first.series, c.second.series): c for c in compare(own)}
+        leads: defaultdict[str, float] = defaultdict(float)
+        for (first, second), comparison in pairs.items():
+            leads[first] += comparison.mean("1")
+            leads[second] -= comparison.mean("1")
+        for names, comparison in pairs.items():
+            if len(pairs) <= _MOST_SENTENCES or max(leads, key=leads.__getitem__) in names:
+                yield Finding(own, _verdict(comparison))
+        if not pairs and len({cell.model for cell in own}) > 1:
+            sentence = "The models have no problem in common, so they cannot be compared."
+            yield Finding(own, [sentence], is_warning=True)
+
+
+def _verdict(comparison: Comparison) -> list[str]:
+    ahead, behind, differences = comparison.first, comparison.second, comparison.differences["1"]
+    if comparison.mean("1") < 0:
+        ahead, behind, differences = behind, ahead, [-d for d in differences]
+    low, high = (round(100 * end, 1) for end in difference_interval(differences))
+    lead = round(100 * abs(comparison.mean("1")), 1)
+    is_sure = comparison.better("1") is not None
+    verb = "is better than" if is_sure else "leads" if lead else "is level with"
+    return [
+        f"{ahead.series} {verb} {behind.series}{' by' * bool(lead)} ",
+        _side_by_side(
+            f"{lead:g} point{'s' * (lead != 1)} of Hit@1" if lead else "in Hit@1", comparison
+        ),
+        ", which is beyond chance" if is_sure else ", which could be chance",
+        f" (95% interval: {low:g} to {high:g}, on {counted(len(differences), 'shared problem')}).",
+    ]

@@ -6,15 +6,42 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from icl_harness.pages.text import Link
+from icl_harness.problems.cell import digest
 from icl_harness.results.labels import Labelled
 from icl_harness.results.steps import false_steps
+
+NO_ERROR = "no error"  # a `kind`, as are "failed", "unchecked" and an intervention's outcomes
 
 # What replies can be chosen by, besides their cell, their first error and their answer.
 TRAITS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "cut by the token limit": lambda rows: rows["truncated"],
+    "empty reply": lambda rows: rows["empty"],
     "unread lines": lambda rows: rows["lines_unread"] > 0,
     "false step": lambda rows: false_steps(rows).notna(),
+    "seen in training": lambda rows: rows["trained_on"],
+    "thinking": lambda rows: rows["thinking_is_summary"].eq(False),
+    "thinking with a slip": lambda rows: TRAITS["thinking"](rows) & rows["thinking_error"].notna(),
+    "thinking with a corrected slip": lambda rows: TRAITS["thinking"](rows) & _corrected(rows),
+    "thinking with the right answer": lambda rows: TRAITS["thinking"](rows) & _answered(rows),
+    "summary": lambda rows: rows["thinking_is_summary"].eq(True),
+    "summary with a slip": lambda rows: TRAITS["summary"](rows) & rows["thinking_error"].notna(),
+    "summary with a corrected slip": lambda rows: TRAITS["summary"](rows) & _corrected(rows),
+    "summary with the right answer": lambda rows: TRAITS["summary"](rows) & _answered(rows),
 }
+
+
+def _corrected(rows: pd.DataFrame) -> pd.Series:
+    return rows["thinking_corrected"].eq(True)
+
+
+def _answered(rows: pd.DataFrame) -> pd.Series:
+    return rows["thinking_answer_line"].notna()
+
+
+def sample_id(cell: Labelled, problem: int, sample: int) -> str:
+    """For `open`. It is the same in every report on the run, unless another has this very cell."""
+    run = digest(cell.summary["run"], 4) if "run" in cell.settings else ""
+    return f"{cell.summary['cell']}{run}-{problem}-{sample}"
 
 
 def facets(cell: Labelled) -> dict[str, str]:
@@ -25,7 +52,8 @@ def facets(cell: Labelled) -> dict[str, str]:
 def link(text: str, cells: Sequence[Labelled], **filters: str | Sequence[str]) -> Link:
     """To these cells' replies, narrowed by `kind`, `answer` (right or wrong), `trait` or `step`.
 
-    Several values of one filter are alternatives. `beside` names a model to show alongside.
+    Several values of one filter are alternatives. `open` picks one of the replies, and `beside`
+    names a model to show alongside.
     """
     every = list(map(facets, cells))
     where = {name: list(dict.fromkeys(own[name] for own in every)) for name in every[0]}

@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from icl_harness.pages.page import Block, Section
-from icl_harness.reporting.accuracy import accuracy_blocks
-from icl_harness.reporting.comparisons import comparison_blocks
+from icl_harness.reporting.accuracy import accuracy_blocks, accuracy_findings
+from icl_harness.reporting.cautions import cautions
+from icl_harness.reporting.comparisons import comparison_blocks, comparison_findings
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.rule_report import rule_tables
+from icl_harness.reporting.rule_report import rule_findings, rule_tables
 from icl_harness.reporting.runs import run_blocks
-from icl_harness.reporting.taxonomy import kind_blocks, step_blocks
+from icl_harness.reporting.steps import step_blocks, step_findings
+from icl_harness.reporting.taxonomy import kind_blocks, kind_findings
+from icl_harness.reporting.thinking import thinking_blocks, thinking_findings
 from icl_harness.results.labels import Labelled
 
 
@@ -24,12 +27,18 @@ class Part:
 
 
 PARTS = (
-    Part("Accuracy", accuracy_blocks),
-    Part("Paired differences", comparison_blocks),
-    Part("Kinds of error", kind_blocks),
-    Part("Step by step", step_blocks),
-    Part("Rules and grades", rule_tables, takes=lambda cell: True),
-    Part("Runs", run_blocks, takes=lambda cell: True),
+    Part("Accuracy", accuracy_blocks, accuracy_findings),
+    Part("Paired differences", comparison_blocks, comparison_findings),
+    Part("Kinds of error", kind_blocks, kind_findings),
+    Part("Step by step", step_blocks, step_findings),
+    Part(
+        "Thinking",
+        thinking_blocks,
+        thinking_findings,
+        lambda c: c.is_ordinary and c.summary["thinking"],
+    ),
+    Part("Rules and grades", rule_tables, rule_findings, takes=lambda cell: True),
+    Part("Runs", run_blocks, cautions, takes=lambda cell: True),
 )
 
 

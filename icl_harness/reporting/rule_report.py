@@ -1,12 +1,24 @@
 """The tables on rules and on human grades, for the terminal and for the page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from icl_harness.pages.text import counted, percent
 from icl_harness.pages.text_tables import Table
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.links import count, link
+from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.labels import Labelled, heading, label_columns, runs_of
 from icl_harness.results.metrics import Results
 from icl_harness.results.scoring import OWN_OUTCOMES
+
+_COUNTS: dict[str, dict[str, Any]] = {  # and which replies they are
+    "graded": {"kind": ["rules correct", "rules incorrect"]},
+    "ungraded": {"kind": f"rules {UNSURE}"},
+    "human_graded": {},
+    "failed": {"kind": "failed"},
+    "truncated": {"trait": "cut by the token limit"},
+}
 
 
 def rule_tables(cells: Sequence[Labelled]) -> list[Table]:
@@ -16,6 +28,24 @@ def rule_tables(cells: Sequence[Labelled]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
+def rule_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
+    for cell in (cell for cell in cells if cell.states_rules):
+        summary = cell.summary
+        if summary["rule_accuracy"] is not None:
+            right = link(percent(summary["rule_accuracy"]), [cell], kind="rules correct")
+            bounds = " to ".join(map(percent, summary["rule_interval"]))
+            graded = counted(summary["graded"], "graded reply", "graded replies")
+            yield Finding(
+                [cell],
+                ["Its rules are right in ", right, f" of {graded} (95% interval: {bounds})."],
+            )
+        if summary["ungraded"]:
+            some = link(
+                counted(summary["ungraded"], "reply", "replies"), [cell], **_COUNTS["ungraded"]
+            )
+            yield Finding([cell], ["A person must grade ", some, ": see the sheet command."], True)
+
+
 def _accuracy(cells: list[Labelled]) -> Table:
     def rate(summary: dict[str, Any]) -> str:
         if summary["rule_accuracy"] is None:
@@ -23,11 +53,17 @@ def _accuracy(cells: list[Labelled]) -> Table:
         return "{:.2f} [{:.2f}, {:.2f}]".format(summary["rule_accuracy"], *summary["rule_interval"])
 
     header, labels = label_columns(cells, ("task",))
-    counts = ("graded", "ungraded", "human_graded", "failed", "truncated")
     return Table(
         "rule-accuracy",
-        [*header, "Rule accuracy [95%]", *map(heading, counts)],
-        [[*labels(c), rate(c.summary), *(f"{c.summary[n]:,}" for n in counts)] for c in cells],
+        [*header, "Rule accuracy [95%]", *map(heading, _COUNTS)],
+        [
+            [
+                *labels(c),
+                rate(c.summary),
+                *(count(c.summary[n], [c], **which) for n, which in _COUNTS.items()),
+            ]
+            for c in cells
+        ],
         "Rule accuracy is over the graded replies alone. The sheet command gives the ungraded "
         "ones to a person.",
         len(header),

@@ -1,23 +1,38 @@
 """The report's part on the runs themselves: what was asked, what came back and what it cost."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from icl_harness.pages.page import Block, Table
-from icl_harness.results.labels import SETTINGS, Labelled, grouped, label_columns, show
+from icl_harness.reporting.links import count
+from icl_harness.results.labels import SETTINGS, Labelled, grouped, heading, label_columns, show
+from icl_harness.running.budget import dollars
 
-_COUNTS = {
-    "samples": "Scored",
-    "failed": "Failed",
-    "missing": "Missing",
-    "unchecked": "Unchecked",
-    "truncated": "Truncated",
-    "trained_on": "Trained on",
-    "lines_unread": "Lines unread",
+_COUNTS: dict[str, tuple[str, dict[str, Any] | None]] = {  # a heading, and which replies they are
+    "samples": ("Scored", {"answer": ["right", "wrong"]}),
+    "failed": ("Failed", {"kind": "failed"}),
+    "not_asked": ("Not asked yet", None),
+    "unchecked": ("Unchecked", {"kind": "unchecked"}),
+    "truncated": ("Truncated", {"trait": "cut by the token limit"}),
+    "empty": ("Empty", {"trait": "empty reply"}),
+    "trained_on": ("Trained on", {"trait": "seen in training"}),
+    "lines_unread": ("Lines unread", {"trait": "unread lines"}),
 }
 
 
 def run_blocks(cells: Sequence[Labelled]) -> list[Block]:
-    return [_counts(cells), _settings(cells)]
+    tokens = sum(cell.summary["tokens"][way] for cell in cells for way in ("input", "output"))
+    costs = [cell.summary["cost"] for cell in cells]
+    cost = dollars(None if None in costs else sum(costs))
+    return [f"Tokens: {tokens:,}. Cost: {cost}.", _counts(cells), _settings(cells)]
+
+
+def _count(cell: Labelled, name: str) -> str:
+    number, filters = (
+        cell.not_asked if name == "not_asked" else cell.summary[name],
+        _COUNTS[name][1],
+    )
+    return f"{number:,}" if filters is None else count(number, [cell], **filters)
 
 
 def _counts(cells: Sequence[Labelled]) -> Table:
@@ -27,7 +42,7 @@ def _counts(cells: Sequence[Labelled]) -> Table:
     rows = [
         [
             *labels(cell),
-            *(f"{cell.summary[name]:,}" for name in _COUNTS),
+            *(_count(cell, name) for name in _COUNTS),
             *(f"{cell.summary['tokens'][name]:,}" for name in tokens),
             "unknown" if cell.summary["cost"] is None else f"{cell.summary['cost']:.4f}",
         ]
@@ -35,10 +50,11 @@ def _counts(cells: Sequence[Labelled]) -> Table:
     ]
     return Table(
         "counts",
-        [*header, *_COUNTS.values(), *(n.replace("_", " ").capitalize() for n in tokens), "USD"],
+        [*header, *(title for title, _ in _COUNTS.values()), *map(heading, tokens), "USD"],
         rows,
-        "Failed calls and unchecked replies are left out of every rate. Missing includes failed. "
-        "Truncated replies are scored. Trained on counts problems that a checkpoint has seen.",
+        "What came back. Failed calls and unchecked replies are left out of every rate. "
+        "Truncated and empty replies are scored. Trained on counts problems that a checkpoint "
+        "has seen.",
         len(header),
         [""] * (len(header) + len(_COUNTS)) + ["Tokens"] * len(tokens) + [""],
     )

@@ -10,6 +10,7 @@ import pandas as pd
 from icl_harness.checking.styles import STYLE_NAMES, STYLES
 from icl_harness.problems.cell import Cell, Intervention
 from icl_harness.results.metrics import Results
+from icl_harness.running.run_folder import CellEntry
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -30,8 +31,12 @@ class Labelled:
     axis: str  # "depth", or "size" where only that was given
 
     @property
+    def entry(self) -> CellEntry:
+        return self.results.run.manifest.cells[self.summary["cell"]]
+
+    @property
     def cell(self) -> Cell:
-        return self.results.run.manifest.cells[self.summary["cell"]].settings
+        return self.entry.settings
 
     @property
     def task(self) -> str:
@@ -76,6 +81,10 @@ class Labelled:
     @property
     def is_ceiling(self) -> bool:
         return bool(self.summary["model"] == "reference")
+
+    @property
+    def not_asked(self) -> int:
+        return int(self.summary["missing"] - self.summary["failed"])
 
     def label(self, name: str) -> str:
         return self.model if name == "model" else show(self.summary[name])

@@ -43,6 +43,11 @@ class Comparison:
     def mean(self, k: str) -> float:
         return round(fsum(self.differences[k]) / len(self.differences[k]), 10) + 0.0  # never -0
 
+    def better(self, k: str) -> Labelled | None:
+        """The side that is ahead by more than chance explains."""
+        low, high = difference_interval(self.differences[k])
+        return self.first if low > 0 else self.second if high < 0 else None
+
     def as_json(self) -> dict[str, Any]:
         def side(cells: Sequence[Labelled]) -> dict[str, Any]:
             where = [{name: cell.summary[name] for name in ("run", "cell")} for cell in cells]

@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import subprocess
-from functools import partial
 from random import Random
 from typing import get_args
 from xml.etree import ElementTree
@@ -18,11 +17,11 @@ from icl_harness.pages.text_tables import Table, to_csv, to_latex, to_markdown
 from icl_harness.problems.task import bundled_tasks, load_task
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import ErrorKind
-from icl_harness.reporting import browser, excerpts
+from icl_harness.reporting import excerpts, selection
+from icl_harness.reporting.differences import differences
 from icl_harness.reporting.taxonomy import KINDS
+from icl_harness.reporting.trees import tree_nodes
 from icl_harness.results.human_grades import Entry, reply_id, store_grades
-from icl_harness.results.labels import label_cells
-from icl_harness.results.metrics import load_results
 from icl_harness.running.run_folder import RunFolder
 from tests.support.scripted import erring, right, scripted_run
 
@@ -63,6 +62,7 @@ def test_saved_tables_and_figures_agree_with_the_json(tmp_path, quick_cli):
         "hit-succ-by-depth",
         "kinds-by-model",
         "kinds-succ-by-depth",
+        "overview",
         "paired",
         "steps-succ-by-depth",
     ]
@@ -123,52 +123,69 @@ def test_a_run_with_nothing_scored_and_one_with_no_depth_have_pages(tmp_path, qu
     ] * 2
     assert "Hit@" not in (tmp_path / "a.html").read_text("utf-8")
     quick_cli("report", "a", "b", "--html", "b.html")
-    assert "succ, trace, size 9, b" in page_data(tmp_path / "b.html")["cells"]
+    assert [cell["depth"] for cell in page_data(tmp_path / "b.html")["cells"]] == ["size 9", "4"]
 
 
-def test_the_subset_keeps_rare_kinds_in_any_order_and_says_what_it_is(tmp_path, monkeypatch):
+def test_a_large_runs_page_keeps_rare_kinds_and_their_rivals_in_any_order(
+    tmp_path, quick_cli, monkeypatch
+):
     def script(request):
         return "No." if (request.problem.index, request.sample) == (7, 3) else right(request)
 
-    monkeypatch.setattr(browser, "MOST_SAMPLES", 5)
-    run = scripted_run(tmp_path / "run", {"m": script}, task="succ", depth=4, problems=12)
-    scored, forward, backward = [], browser.Subset(), browser.Subset()
-    results = load_results(run, scored.append)
-    for subset, order in ((forward, scored), (backward, reversed(scored))):
-        list(map(partial(subset.add, run), order))
-    assert forward.in_turn() == backward.in_turn()
-    assert sorted(kept.group[2] for kept in forward.in_turn()) == ["no error"] * 4 + ["no_answer"]
-    which, _ = browser.browser_blocks(forward, [results], label_cells([results]))
-    assert "5 of the 60 samples" in which
+    monkeypatch.setattr(selection, "MOST_SAMPLES", 7)
+    run = scripted_run(
+        tmp_path / "run", {"m": script, "n": right}, task="succ", depth=4, problems=12
+    )
+    quick_cli("report", "run", "--html", "forward.html")
+    lines = (run / "replies.jsonl").read_text().splitlines(keepends=True)
+    (run / "replies.jsonl").write_text("".join(reversed(lines)))
+    quick_cli("report", "run", "--html", "backward.html")
+    data = page_data(tmp_path / "forward.html")
+    assert data == page_data(tmp_path / "backward.html")
+    [rare] = [sample for sample in data["samples"] if sample["kind"] == "no_answer"]
+    assert {s["place"] for s in data["samples"] if s["problem"] == rare["problem"]} == {0, 1}
+    assert "7 of the 120 samples" in (tmp_path / "forward.html").read_text("utf-8")
 
 
-def test_a_deep_sample_is_cut_down_to_its_false_line():
-    task = load_task("succ")
-    notation = task.notation()
-    problem = task.read_term(f"S({'X1 ' * 1000}01)", notation)
-    lines = [f"= {'X0 ' * n}S({'X1 ' * (1000 - n)}01)" for n in range(1, 1001)]
-    expected, found = lines[59][2:], lines[59][2:].replace("X0 S", "S")
-    reply = excerpts.reply_lines("\n".join(lines), 60)
-    reference, marked = excerpts.reference_lines(problem, notation, "the answer", 60, expected)
-    assert [number for number, _ in reply] == [1, 2, 3, 4, *range(57, 64), 998, 999, 1000]
-    assert (marked, reference[-1]) == (60, (None, "= the answer"))
-    diff, tree = excerpts.token_diff(expected, found), excerpts.tree_nodes(problem, notation)
-    assert [side[1] for side in diff] == ["X0", ""]
-    assert [label for label, _ in tree] == ["S", *["X1"] * 16, "…"]
-    assert len(json.dumps([reply, reference, diff, tree])) < 12_000
+def test_a_deep_sample_is_cut_down_to_its_false_line(tmp_path, quick_cli):
+    def script(request):
+        lines = right(request).split("\n")
+        lines[199] = lines[199].replace("X0 S", "S")
+        return "\n".join(lines)
+
+    scripted_run(tmp_path / "run", {"m": script}, task="succ", depth=700, problems=1, samples=1)
+    quick_cli("report", "run", "--html", "page.html")
+    data = page_data(tmp_path / "page.html")
+    [sample] = data["samples"]
+    reply, reference = (dict(data["shared"][sample[name]]) for name in ("reply", "reference"))
+    assert list(reply)[-11:] == list(reference)[-11:] == [*range(197, 204), *range(697, 701)]
+    assert (sample["line"], sample["due"]) == (200, 200)
+    assert [piece for piece in reply[200] if piece[1]] == [["", "wrong"]]
+    assert [piece for piece in sample["expected"] if piece[1]] == [["X0", "due"]]
+    assert [label for label, _ in data["shared"][sample["tree"]]] == ["S", *["X1"] * 16, "…"]
+    assert len(json.dumps([reply, reference])) < 70_000
 
 
-def test_a_diff_loses_nothing_and_leaves_only_what_is_shared_unmarked():
+def test_what_is_unmarked_in_a_false_line_is_what_it_shares_with_the_true_one():
+    def unmarked(text, stretches):
+        cut = excerpts.pieces(text, [(*stretch, "mark") for stretch in stretches])
+        assert "".join(piece for piece, _ in cut) == text
+        return TOKEN.findall(" ".join(piece for piece, mark in cut if not mark))
+
     random = Random(0)
     for _ in range(300):
-        lines = [
-            " ".join(random.choices(["X0", "(", "12", "++"], k=random.randint(0, 8))) for _ in "ab"
-        ]
-        sides = excerpts.token_diff(*lines)
-        assert ["".join(side) for side in sides] == lines
-        one, other = ([TOKEN.findall(piece) for piece in side] for side in sides)
-        assert one[::2] == other[::2]
-        assert all(a != b for a, b in zip(one[1::2], other[1::2], strict=True))
+        expected, found, left = (
+            " ".join(random.choices(["X0", "(", "12", "++"], k=random.randint(1, 8))) for _ in "abc"
+        )
+        line = f"So {left} = {found.replace(' ', '  ')}"
+        missing, wrong = differences(expected, found, line, TOKEN)
+        assert unmarked(line, wrong) == TOKEN.findall(f"So {left} =") + unmarked(expected, missing)
+
+
+def test_the_wrong_token_is_found_in_a_line_that_spells_the_term_its_own_way():
+    line = r"**Step 2:** $3 \times 4 + 5 = \left(13\right) + 5$"
+    _, [(start, end)] = differences("12 + 5", "13 + 5", line, TOKEN)
+    assert line[start:end] == "13"
 
 
 @pytest.mark.parametrize("name", [*bundled_tasks(), "random:7"])
@@ -176,7 +193,7 @@ def test_every_tasks_tree_has_its_numbers_and_only_the_names_that_the_model_saw(
     task = load_task(name)
     notation = task.notation(symbols="permuted" if task.function else None)
     problem = next(task.sampler().problems("tree", depth=3))
-    nodes, written = excerpts.tree_nodes(problem, notation), notation.tokens(problem)
+    nodes, written = tree_nodes(problem, notation), notation.tokens(problem)
     assert all(parent < place for place, (_, parent) in enumerate(nodes))
     drawn = [token for label, _ in nodes for token in TOKEN.findall(label)]
     assert sorted(filter(str.isdecimal, drawn)) == sorted(filter(str.isdecimal, written))
@@ -209,14 +226,11 @@ def test_latex_compiles_and_stays_on_the_page(tmp_path):
     assert not re.search(b"Overfull|too large", log)
 
 
-def test_the_browser_files_a_reply_where_the_tables_count_it(tmp_path):
+def test_the_browser_files_a_reply_where_the_tables_count_it(tmp_path, quick_cli):
     grid = {"task": "succ", "style": ["trace", "rules"], "depth": 3, "problems": 1, "samples": 1}
     run = scripted_run(tmp_path / "run", {"m": lambda _: "No idea."}, **grid)
     grades = {reply_id(sample): Entry(grade="correct") for sample in RunFolder(run).samples()}
     store_grades(run, "ann", grades)
-    subset = browser.Subset()
-    results = load_results(run, partial(subset.add, run))
-    _, widget = browser.browser_blocks(subset, [results], label_cells([results]))
-    samples = json.loads(re.search(r'id="data">(.*?)</script>', widget.html, re.S)[1])["samples"]
-    found = {(sample["kind"], sample["right"]) for sample in samples}
-    assert found == {("no error", True), ("rules correct", True)}
+    quick_cli("report", "run", "--html", "page.html")
+    found = {(s["kind"], s["verdict"]) for s in page_data(tmp_path / "page.html")["samples"]}
+    assert found == {("no error", "right"), ("rules correct", "right")}

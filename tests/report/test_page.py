@@ -1,13 +1,17 @@
-"""The page itself, in headless Chromium."""
+"""The page itself, in headless Chromium, and its main path in Firefox too."""
 
+import json
 import re
-import shutil
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
+from xml.etree import ElementTree
 
 import pytest
 
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
-from tests.support.scripted import right, scripted_run
+from icl_harness.reporting import selection
+from tests.support.scripted import erring, right, scripted_run
 
 MARKUP = [
     "</script><script>window.ran = 1</script>",
@@ -23,6 +27,8 @@ def with_markup(request):
         return right(request)
     if request.problem.index == 2:
         raise ProviderError(MARKUP[1])
+    if request.problem.index == 3:
+        return " "
     first, *others = right(request).split("\n")
     lines = [
         "\x1b[2J \u202e \ud83d",
@@ -34,70 +40,206 @@ def with_markup(request):
     return Reply("\n".join(lines), thinking=MARKUP[0], model=MARKUP[2])
 
 
-@pytest.fixture
-def page():
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
-    if chromium is None:
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        browser = driver.chromium.launch(executable_path=chromium, args=flags)
-        opened = browser.new_page(offline=True)
-        opened.set_default_timeout(120_000)
-        yield opened
-        browser.close()
+def settled(page):
+    """The script hears of a new address in a task of its own."""
+    page.evaluate("new Promise(done => setTimeout(() => requestAnimationFrame(done)))")
 
 
-@pytest.fixture
-def report(tmp_path, quick_cli):
-    scripts = {MODEL: with_markup, "reference": None}
-    scripted_run(tmp_path / "run", scripts, task="inorder", depth=2, problems=3, samples=1)
-    quick_cli("report", "run", "--html", "page.html")
-    return (tmp_path / "page.html").as_uri()
+def click(page, selector):
+    page.click(selector)
+    settled(page)
 
 
-def test_markup_stays_text_and_the_browser_works(report, page):
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", complaints.append)
-    page.on("console", lambda message: complaints.append(message.text))
-    page.goto(report)
+def read(page, selector, what="textContent"):
+    return page.evaluate(f"document.querySelector({json.dumps(selector)}).{what}")
 
-    sample = page.locator("#sample")
-    reply, reference = (sample.locator(".pair .lines").nth(side) for side in (0, 1))
-    lines = reply.locator(".line > :last-child").all_text_contents()
-    assert lines[1:5] == MARKUP
-    assert lines[0].startswith("\\u001b[2J \\u202e")
-    assert reply.locator(".false > span").all_text_contents() == ["7", lines[6]]
-    assert reference.locator(".expected > :last-child").text_content() == lines[6].replace(
-        "7 ", "", 1
+
+def choose(page, **menus):
+    for name, value in menus.items():
+        page.select_option(f"#{name}", value)
+        settled(page)
+
+
+def is_in_view(page, selector):
+    """Its start is in the window, and nothing clips or covers it."""
+    return page.evaluate(
+        """(element => {
+            const {left, top, height} = element.getClientRects()[0];
+            return element.contains(document.elementFromPoint(left + 2, top + height / 2));
+        })"""
+        f"(document.querySelector({json.dumps(selector)}))"
     )
-    assert sample.locator("ins").all_text_contents() == ["7"]
-    assert MARKUP[0] in sample.locator("details").first.text_content()
-    problem = sample.locator("pre").first.text_content()
-    values = re.findall(r"\d+", problem)
-    assert sorted(sample.locator(".tree text").all_text_contents()) == sorted(["inorder", *values])
 
-    legend = page.locator('[data-name="hit-inorder-by-depth"] text').all_text_contents()
-    assert {MODEL, "reference (a ceiling)"} <= set(legend)
+
+def open_report(page, folder, quick_cli, scripts, address="", **settings):
+    with ThreadPoolExecutor(1) as thread:  # the browser's driver has this thread's event loop
+        thread.submit(scripted_run, folder / "run", scripts, **settings).result()
+    quick_cli("report", "run", "--html", "page.html")
+    page.goto((folder / "page.html").as_uri() + address)
+
+
+@pytest.mark.parametrize("browser", ["page", "firefox_page"])
+def test_a_finding_leads_to_evidence_that_can_be_sent_on(browser, request, real):
+    page = request.getfixturevalue(browser)
+    page.goto(real.as_uri())
+    assert read(page, ".card:last-child h3") == "SmolLM2-360M-Instruct on preorder (trace)"
+    assert is_in_view(page, ".card:last-child h3")
+    click(page, ".card:last-child a[href*='open=']")
+    assert read(page, "#reply mark.wrong") == "189"
+    assert is_in_view(page, "#reply mark.wrong") and is_in_view(page, "#next")
+    assert "360M-Instructpreorder, depth 1, problem 0" in read(page, "#list [aria-current]")
+
+    first = read(page, ".where")
+    click(page, "#next")
+    click(page, ".tabs button:last-child")
+    shown = read(page, "#sample")
+    assert read(page, ".where") != first
+    page.reload()
+    assert read(page, "#sample") == shown
+    assert read(page, "#kind", "value") == "token_insert"
+    assert read(page, ".tabs [aria-pressed=true]") == "SmolLM2-135M-Instruct"
+    click(page, "#previous")
+    assert read(page, ".where") == first
+
+    click(page, "#close")
+    assert not read(page, "#browser", "open") and page.evaluate("location.hash") == ""
+    click(page, "[data-name=overview] svg a rect")
+    assert read(page, "#count") == "8 samples"
+
+
+def test_every_count_bar_and_point_opens_as_many_replies_as_it_says(page, real):
+    page.goto(real.as_uri())
+    click(page, '[data-name="kinds-preorder-by-depth"] svg a')
+    assert page.is_visible("#browser")
+    page.go_back()
+    settled(page)
+    assert not page.is_visible("#browser")
+    opened = page.evaluate(
+        """async () => {
+            const found = [];
+            for (const link of document.querySelectorAll("a[href^='#replies?']")) {
+                const address = link.getAttribute("href");
+                await new Promise(done => {
+                    addEventListener("hashchange", done, {once: true});
+                    location.replace(address + "&visit=" + found.length);
+                });
+                const name = link.closest("[data-name]")?.dataset.name ?? "findings";
+                const replies = document.querySelectorAll("#list button").length;
+                found.push([name, link.textContent, replies]);
+            }
+            return found;
+        }"""
+    )
+    figures = page.locator(".plot").evaluate_all("plots => plots.map(plot => plot.dataset.name)")
+    assert {name for name, _, _ in opened} >= {*figures, "findings", "hit-by-cell", "paired"}
+    counts = [(re.match(r"(?:\w+: )?(\d+)(?:$| of \d)", text), n) for _, text, n in opened]
+    counts = [(int(said[1]), n) for said, n in counts if said]
+    assert len(counts) > 40 and all(said == n for said, n in counts)
+    assert all(n for _, text, n in opened if not text.endswith(": 0 false"))
+
+
+def test_search_finds_replies_and_stays_in_the_address(page, real):
+    page.goto(real.as_uri() + "#replies")
+    page.type("#search", "878 878")
+    settled(page)
+    page.reload()
+    matches = page.locator("#list button").count()
+    assert page.text_content("#count") == f"{matches} matches in 32 samples" and matches < 32
+    assert page.input_value("#search") == "878 878" and "878 878" in page.text_content("#reply")
+    page.keyboard.press("ArrowRight")
+    settled(page)
+    assert page.text_content("#position") == f"2 of {matches}"
+    page.keyboard.press("Escape")
+    assert not page.is_visible("#browser") and "#" not in page.evaluate("location.href")
+
+
+def test_figures_and_tables_are_saved_as_the_command_writes_them(page, real):
+    def saved(name, label):
+        with page.expect_download() as download:
+            page.locator(f'[data-name="{name}"]').get_by_text(label, exact=True).click()
+        return download.value.suggested_filename, download.value.path().read_bytes()
+
+    page.goto(real.as_uri())
+    for label in ("CSV", "LaTeX"):
+        name, content = saved("hit-by-cell", label)
+        assert content == real.with_name(name).read_bytes()
+    assert "SmolLM2-135M" in "".join(ElementTree.fromstring(saved("overview", "SVG")[1]).itertext())
+    assert not page.is_visible('[data-name="kinds-by-cell"] table')
+
+
+def test_a_phone_in_the_dark_can_read_it(page, real):
+    page.set_viewport_size({"width": 400, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    page.goto(real.as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 400
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(23, 23, 23)"
+    sizes = page.locator(".plot text").evaluate_all(
+        """texts => texts.map(text =>
+            parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a)"""
+    )
+    assert min(sizes) >= 7.9
+    click(page, "text=of this reply")
+    assert is_in_view(page, "#reply mark.wrong") and is_in_view(page, "#next")
+
+
+def test_a_large_run_has_true_counts_and_each_wrong_token_in_view(
+    page, tmp_path, quick_cli, monkeypatch
+):
+    def restating(request):
+        return f"{request.problem.input}\n{erring(0.1)(request)}"
+
+    monkeypatch.setattr(selection, "MOST_SAMPLES", 24)
+    grid = {"task": "inorder", "depth": 6, "shape": "full", "problems": 20, "samples": 3}
+    open_report(page, tmp_path, quick_cli, {"m": restating}, "#replies", **grid)
+    [cell] = json.loads(quick_cli("report", "run", "--json").stdout)["cells"]
+    choose(page, answer="right")
+    assert page.text_content("#count").startswith(
+        f"{round(60 * cell['hit']['1'])} samples, of which"
+    )
+    choose(page, answer="", trait="false step")
+    assert page.locator("#list button").count() > 12
+    while page.is_enabled("#next"):
+        assert is_in_view(page, "#reply mark.wrong") and is_in_view(page, "#next")
+        margins = page.locator("#reply .false > :first-child, #beside .line.due > :first-child")
+        mine, its = margins.all_text_contents()
+        assert mine == its
+        click(page, "#next")
+
+
+def test_markup_stays_text(page, tmp_path, quick_cli):
+    requests, messages = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: messages.append(message.text))
+    scripts = {MODEL: with_markup, "reference": None}
+    open_report(page, tmp_path, quick_cli, scripts, task="inorder", depth=2, problems=4, samples=1)
+    legend = page.locator('[data-name="hit-inorder-by-depth"] .legend li').all_text_contents()
+    assert [entry[1:] for entry in legend] == [MODEL, "reference (a ceiling)"]
     assert MARKUP[2] in page.locator('[data-name="settings"] td').all_text_contents()
 
-    assert page.text_content("#count") == "6 sample(s)"
-    page.select_option("#kind", "failed")
-    assert MARKUP[1] in sample.text_content()
-    page.select_option("#kind", "no error")
-    assert page.locator("#list option").count() == 4
-    page.select_option("#cell", label=f"inorder, trace, depth 2, {MODEL}")
-    assert "problem 1, sample 0" in sample.text_content()
-    assert sample.locator(".false").count() == 0
-    page.select_option("#answer", "wrong")
-    assert page.text_content("#count") == "0 sample(s)"
+    click(page, "text=Browse the replies")
+    lines = page.locator("#reply .line > :last-child").all_text_contents()
+    assert lines[1:5] == MARKUP
+    assert lines[0].startswith("\\u001b[2J \\u202e")
+    assert page.locator("#reply .line.false > span").all_text_contents() == ["7", lines[6]]
+    assert page.text_content("#beside .line.due > :last-child") == lines[6].replace("7 ", "", 1)
+    assert page.locator("mark.wrong").all_text_contents() == ["7"]
+    assert MARKUP[0] in page.text_content("#thinking")
+    values = re.findall(r"\d+", page.text_content("#problem"))
+    assert sorted(page.locator(".tree text").all_text_contents()) == sorted(["inorder", *values])
+
+    assert page.text_content("#count") == "8 samples"
+    choose(page, kind="failed")
+    assert MARKUP[1] in page.text_content("#sample")
+    choose(page, kind="", model=MODEL, trait="empty reply")
+    assert page.text_content("#reply").startswith("The reply is empty.")
+    page.goto(page.url + "&" + urlencode({"depth": MARKUP[1], "q": MARKUP[1]}))
+    settled(page)
+    assert page.text_content("#count") == "0 matches in 0 samples"
 
     assert page.evaluate("window.ran") is None
-    assert page.locator("img, main a, iframe").count() == 0
-    assert [url for url in requests if not url.startswith("data:")] == [report]
-    assert complaints == []
+    assert page.locator("img, iframe, a:not([href^='#'], [download])").count() == 0
+    assert {url.split("#")[0] for url in requests} == {(tmp_path / "page.html").as_uri()}
+    assert messages == []
 
     # Even if some text were ever left unescaped, the page's policy would not let it run.
     page.evaluate(

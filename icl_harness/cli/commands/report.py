@@ -1,12 +1,11 @@
 import json
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from icl_harness.cli import options
-from icl_harness.cli.console import say
+from icl_harness.cli.console import say, stdout
 from icl_harness.errors import InputError
 
 
@@ -24,9 +23,9 @@ def command(
     ] = None,
 ) -> None:
     """Score stored runs, and compare them. This calls no model."""
-    from icl_harness.cli.results import show_comparisons, show_findings, show_results
-    from icl_harness.reporting.parts import findings
+    from icl_harness.cli.results import show_comparisons, show_findings, show_results, warn
     from icl_harness.results import paired
+    from icl_harness.results.breaking import breaking_points
     from icl_harness.results.depth_and_length import depth_and_length
     from icl_harness.results.early_answers import early_answers
     from icl_harness.results.labels import label_cells
@@ -35,14 +34,12 @@ def command(
     from icl_harness.results.steps import step_measures
 
     _check_destinations(html, figures, tables)
-    runs = list({run.resolve(): run for run in runs}.values())
+    results = [load_results(run) for run in {run.resolve(): run for run in runs}.values()]
+    cells = label_cells(results)
     if html or figures or tables:
-        from icl_harness.reporting.browser import Subset
         from icl_harness.reporting.report import Report
 
-        subset = Subset()
-        results = [load_results(run, partial(subset.add, run) if html else None) for run in runs]
-        report = Report(results, subset)
+        report = Report(cells)
         for what, path, save in [
             ("The page is", html, report.save_page),
             ("The figures are", figures, report.save_figures),
@@ -51,15 +48,13 @@ def command(
             if path is not None:
                 save(path)
                 say(f"{what} in {path}" if path.exists() else f"There is nothing to save in {path}")
-    else:
-        results = [load_results(run) for run in runs]
-    cells = label_cells(results)
     comparisons = paired.compare(cells)
-    for warning in paired.unlike_prompts(results):
-        say(f"warning: {warning}")
+    if as_json or not stdout.is_terminal:  # there, the findings say the same
+        warn(cells)
     if as_json:
         content = {
             "cells": [cell for run in results for cell in run.cells],
+            "breaking_points": breaking_points(cells),
             "steps": step_measures(cells),
             "paired": [comparison.as_json() for comparison in comparisons],
             "depth_and_length": [fit.as_json() for fit in depth_and_length(cells)],
@@ -71,6 +66,8 @@ def command(
         }
         print(json.dumps(content, indent=2))
         return
+    from icl_harness.reporting.parts import findings  # loads matplotlib
+
     show_findings(findings(cells))
     show_results(cells)
     show_comparisons(comparisons)

@@ -1,0 +1,160 @@
+"""What should make a reader wary of a model's figures."""
+
+from collections.abc import Iterator, Sequence
+
+from icl_harness.pages.text import counted, listed
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.links import link
+from icl_harness.results.estimates import interval
+from icl_harness.results.labels import Labelled, grouped, runs_of
+from icl_harness.results.paired import unlike_prompts
+
+_ENOUGH_PROBLEMS = 20
+_NOT_THINKING = (None, "none", "minimal")  # efforts at which a model need not think
+
+Sentences = Iterator[list[str]]
+
+
+def cautions(cells: Sequence[Labelled]) -> list[Finding]:
+    tasks = grouped(
+        (c for c in cells if c.is_ordinary and not c.is_ceiling), lambda c: (c.task, c.style)
+    )
+    return [
+        *(Finding(own, s, True) for own in _by_model(cells) for s in _about_calls(own)),
+        *unseen_in_tables(cells),
+        *(Finding(own, s, True) for own in tasks.values() for s in _few_problems(own)),
+    ]
+
+
+def unseen_in_tables(cells: Sequence[Labelled]) -> list[Finding]:
+    """The cautions that every command gives, since no figure would show the cause."""
+    runs = runs_of(cells)
+    damage = filter(None, (results.run.damage for results in runs))
+    about_runs = [
+        *unlike_prompts(runs),
+        *(f"Note that {d}: the run's command fills it in." for d in damage),
+    ]
+    return [
+        *(Finding(own, s, True) for own in _by_model(cells) for s in _about_replies(own)),
+        *(Finding([], [sentence], True) for sentence in about_runs),
+    ]
+
+
+def _by_model(cells: Sequence[Labelled]) -> list[list[Labelled]]:
+    """A model's interventions on a task go together, wherever they fall."""
+
+    def subject(cell: Labelled) -> tuple[object, ...]:
+        return cell.task, cell.style, cell.is_ordinary, cell.series_over("intervention")
+
+    return list(grouped(cells, subject).values())
+
+
+def _total(cells: Sequence[Labelled], name: str) -> int:
+    return sum(cell.summary[name] for cell in cells)
+
+
+def _replies(count: int) -> str:
+    return counted(count, "reply", "replies")
+
+
+def _places(cells: Sequence[Labelled]) -> str:
+    return listed([f"{cell.axis} {cell.x}" for cell in cells])
+
+
+def _about_calls(cells: Sequence[Labelled]) -> Sentences:
+    # An early answer is meant to be short.
+    whole = [c for c in cells if not (c.cell.intervention and c.cell.intervention.source)]
+    if cut := _total(whole, "truncated"):
+        replies = _total(whole, "samples") + _total(whole, "unchecked")
+        some = link(f"{cut:,} of {_replies(replies)}", whole, trait="cut by the token limit")
+        yield ["The token limit cut ", some, ". What was written is scored."]
+    if failed := _total(cells, "failed"):
+        yield [
+            link(counted(failed, "call"), cells, kind="failed"),
+            " failed, and no rate counts that.",
+        ]
+    if missing := sum(cell.not_asked for cell in cells):
+        yield [f"The run is unfinished, with {counted(missing, 'sample')} missing."]
+    if skipped := [c for c in cells if not c.entry.samples]:
+        yield [f"Nothing was asked at {_places(skipped)}, where no reply could have fitted."]
+    if note := fewer_problems(cells):
+        yield [note]
+    if unread := sum(int((cell.samples["lines_unread"] > 0).sum()) for cell in cells):
+        some = link(_replies(unread), cells, trait="unread lines")
+        yield ["Some lines of ", some, " could not be read, and may hide false steps."]
+    if seen := _total(cells, "trained_on"):
+        yield [
+            "It was trained on ",
+            link(f"{seen:,} of these problems", cells, trait="seen in training"),
+            ".",
+        ]
+
+
+def _about_replies(cells: Sequence[Labelled]) -> Sentences:
+    if unchecked := _total(cells, "unchecked"):
+        some = link(_replies(unchecked), cells, kind="unchecked")
+        yield [some, " could not be checked, and no rate counts that."]
+    if cells[0].cell.intervention:  # a reply that was begun for the model may well add nothing
+        return
+    if empty := _total(cells, "empty"):
+        rows = (cell.samples[cell.samples["empty"].astype(bool)] for cell in cells)
+        thinking = [row for own in rows for row in own[own["thinking_claims"].notna()].itertuples()]
+        cut = sum(bool(row.truncated) for row in thinking)
+        yield [
+            "There is no text in ",
+            link(_replies(empty), cells, trait="empty reply"),
+            ", which counts as a wrong answer.",
+            f" The token limit cut {cut:,} while still thinking: raise --max-tokens." * bool(cut),
+            f" In {len(thinking) - cut:,} it is all thinking: the server's parser may be filing "
+            "the answer there." * (len(thinking) > cut),
+        ]
+    if summaries := sum(int(cell.samples["thinking_is_summary"].eq(True).sum()) for cell in cells):
+        some = link(_replies(summaries), cells, trait="summary")
+        yield ["The thinking of ", some, " is only a summary, which another model rewrote."]
+    if unthinking := [c for c in cells if _asked_in_vain(c)]:
+        billed = sum(cell.summary["tokens"]["thinking"] for cell in unthinking)
+        sentence = [f"Thinking was asked for at {_places(unthinking)}, but none came."]
+        if billed:
+            sentence.append(f" The server counts {billed:,} tokens of it, and did not send them.")
+        elif any(
+            cell.entry.examples_as == "turns" and cell.summary["shots"] for cell in unthinking
+        ):
+            sentence.append(" The examples may teach it not to: try --examples-as quoted.")
+        yield sentence
+
+
+def _asked_in_vain(cell: Labelled) -> bool:
+    is_asked = cell.summary["effort"] not in _NOT_THINKING
+    return (
+        is_asked and not cell.is_ceiling and len(cell.samples) > 0 and not cell.summary["thinking"]
+    )
+
+
+def is_uneven(cell: Labelled) -> bool:
+    return len(set(cell.summary["problems_at"].values())) > 1
+
+
+def fewer_problems(cells: Sequence[Labelled]) -> str:
+    """Why Hit@5 can be below Hit@3. It is empty if every k rests on the same problems."""
+    uneven = [
+        (min(c.summary["problems_at"].items(), key=lambda e: e[1]), c)
+        for c in cells
+        if is_uneven(c)
+    ]
+    if not uneven:
+        return ""
+    (k, fewest), cell = min(uneven, key=lambda pair: pair[0][1])
+    return (
+        "Hit@k counts only the problems that have k scored replies, so it can fall as k grows: "
+        f"Hit@{k} rests on as few as {fewest:,} of {cell.summary['problems_at']['1']:,} problems."
+    )
+
+
+def _few_problems(cells: Sequence[Labelled]) -> Sentences:
+    fewest = min(filter(None, (cell.summary["problems_at"].get("1") for cell in cells)), default=0)
+    if 0 < fewest < _ENOUGH_PROBLEMS:
+        reach = interval(0.5, fewest)[1] - 0.5
+        yield [
+            f"With as few as {counted(fewest, 'problem')} at a {cells[0].axis}, "
+            f"a rate may be {100 * reach:.0f} points off."
+        ]

@@ -1,0 +1,72 @@
+"""What each sample can be found by, and which of a large run's samples a page holds."""
+
+import zlib
+from collections.abc import Sequence
+from itertools import chain
+
+import pandas as pd
+
+from icl_harness.reporting.links import NO_ERROR, TRAITS
+from icl_harness.results.labels import Labelled, runs_of
+from icl_harness.results.steps import false_steps
+
+MOST_SAMPLES = 2_000
+FILTERED_BY = ["place", "kind", "verdict", "traits", "step"]
+
+
+def catalogue(cells: Sequence[Labelled]) -> pd.DataFrame:
+    """A row for every sample. `place` is its cell's, and `traits` has a bit for each of TRAITS."""
+    every = {str(r.run.path): dict(list(r.samples.groupby("cell"))) for r in runs_of(cells)}
+    found = ((every[c.summary["run"]].get(c.summary["cell"]), c) for c in cells)
+    own = [_described(rows, c, place) for place, (rows, c) in enumerate(found) if rows is not None]
+    return pd.concat(own, ignore_index=True) if own else pd.DataFrame()
+
+
+def _described(rows: pd.DataFrame, cell: Labelled, place: int) -> pd.DataFrame:
+    kind = rows["error"]
+    if cell.states_rules:
+        kind = "rules " + rows["grade"].astype(str)
+    elif cell.cell.intervention:  # it has no first error of its own
+        kind = rows["outcome"].astype(object).fillna("continued")
+    traits = (
+        has(rows).astype(bool).astype(int) * 2**bit for bit, has in enumerate(TRAITS.values())
+    )
+    telling = {
+        (example.sample.problem.index, example.sample.index)
+        for (name, _), example in cell.results.examples.items()
+        if name == cell.summary["cell"]
+    }
+    return rows[["problem", "sample", "input", "own_rules"]].assign(
+        place=place,
+        series=cell.series,
+        asked=f"{cell.task}/{cell.style}",
+        kind=kind.astype(object).fillna(NO_ERROR).where(rows["status"] == "scored", rows["status"]),
+        verdict=rows["answer_correct"].map({True: "right", False: "wrong"}).fillna(""),
+        traits=sum(traits),
+        step=false_steps(rows).fillna(0).astype(int),
+        is_example=[key in telling for key in zip(rows["problem"], rows["sample"], strict=True)],
+    )
+
+
+def most_wanted(samples: pd.DataFrame) -> pd.DataFrame:
+    """From each cell and kind in turn, so that a rare kind is there, and the findings' examples.
+
+    Each is followed by the other models' replies to its problem. The order of arrival is no factor.
+    """
+    lots = {text: zlib.crc32(text.encode(errors="replace")) for text in samples["input"].unique()}
+    drawn = samples.assign(lot=samples["input"].map(lots), is_plain=~samples["is_example"])
+    drawn = drawn.sort_values(["is_plain", "sample", "lot", "place", "problem"])
+    # Within a kind, the steps take turns too.
+    for alike in (FILTERED_BY, FILTERED_BY[:-1]):
+        drawn = drawn.assign(turn=drawn.groupby(alike).cumcount())
+        drawn = drawn.sort_values(["is_plain", "turn"], kind="stable")
+    problem = ["asked", "input"]
+    firsts = drawn.drop_duplicates([*problem, "series"])
+    partners = firsts.groupby(problem).groups
+    leading = drawn[:MOST_SAMPLES]
+    is_first = (leading["turn"] == 0) | leading["is_example"]
+    later = (
+        (row, *partners[asked, text]) for row, asked, text in leading[problem].itertuples(name=None)
+    )
+    order = dict.fromkeys(chain(leading.index[is_first], chain.from_iterable(later)))
+    return samples.loc[list(order)[:MOST_SAMPLES]]

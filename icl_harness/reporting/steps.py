@@ -1,0 +1,133 @@
+"""The report's part on where in a trace its first false step falls."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import ceil
+
+import pandas as pd
+
+from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.pages.text import Link, counted
+from icl_harness.reporting.accuracy import PANEL, needs_log
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.links import count, link
+from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks
+from icl_harness.results.steps import Share, error_rate, false_steps, hidden_errors, steps_at_risk
+
+_MOST_BINS = 16
+_FALSE, _HIDDEN = {"trait": "false step"}, {"trait": "false step", "answer": "right"}
+
+
+def step_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
+    for curve in curves_of(cell for cell in cells if cell.shows_steps):
+        shares = list(filter(None, (hidden_errors(cell.samples) for cell in curve)))
+        if hidden := sum(share.events for share in shares):
+            right = counted(sum(share.total for share in shares), "right answer")
+            some = link(f"{hidden:,} of {right}", curve, **_HIDDEN)
+            yield Finding(curve, ["A false step lies behind ", some, "."])
+
+
+def step_blocks(cells: Sequence[Labelled]) -> list[Block]:
+    traces = [c for c in cells if c.shows_steps and len(c.samples) and not c.is_ceiling]
+    if not traces:
+        return []
+    tasks = grouped(traces, lambda cell: (cell.task, cell.axis))
+    return [
+        "A step is an equation that the reply claims. The error rate per step divides the first "
+        "false steps by the steps that could have been one: a trace counts up to its first false "
+        "step, and no further.",
+        *(
+            _step_plot(*key, own, looks(cells))
+            for key, own in tasks.items()
+            if any(false_steps(cell.samples).notna().any() for cell in own)
+        ),
+        _step_table(traces),
+    ]
+
+
+def _curve(
+    series: str, shares: Mapping[float, Share | None], look: int, links: Mapping[float, Link]
+) -> Curve:
+    known = {x: share for x, share in shares.items() if share}
+    rates, lows, highs = ([getattr(s, n) for s in known.values()] for n in ("rate", "low", "high"))
+    return Curve(series, list(known), rates, lows, highs, look, links=[links[x] for x in known])
+
+
+def _step_plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> Plot:
+    longest = int(max(steps_at_risk(cell.samples).max() for cell in cells))
+    width = ceil(longest / _MOST_BINS)
+    bins = {
+        first + (width - 1) / 2: (first, first + width - 1)
+        for first in range(1, longest + 1, width)
+    }
+    places, by_step, by_depth = [], [], []
+    has_styles = len({cell.style for cell in cells}) > 1
+    for place, own in enumerate(curves_of(cells)):
+        series = own[0].series + f", {own[0].style}" * has_styles
+        look = look | {series: place} if has_styles else look
+        samples = pd.concat([cell.samples for cell in own], ignore_index=True)
+        rates = {x: error_rate(samples, *steps) for x, steps in bins.items()}
+        counts = {x: share.events for x, share in rates.items() if share}
+        spans = {x: "-".join(map(str, dict.fromkeys(bins[x]))) for x in counts}
+        links = {
+            x: link(f"{series}, step {span}: {counts[x]:,} false", own, step=span)
+            for x, span in spans.items()
+        }
+        if total := sum(counts.values()):
+            shares = [events / total for events in counts.values()]
+            places.append(
+                Curve(series, list(counts), shares, look=look[series], links=list(links.values()))
+            )
+        by_step.append(_curve(series, rates, look[series], links))
+        links = {cell.x: link(cell.name, [cell], **_FALSE) for cell in own}
+        rates = {cell.x: error_rate(cell.samples) for cell in own}
+        by_depth.append(_curve(series, rates, look[series], links))
+    titles = [f"{task}: the first false step", "Error rate at each step", f"Error rate by {axis}"]
+    step = "Step" if width == 1 else f"Step, in groups of {width}"
+    with drawing(titles, size=PANEL, share_y=False) as (figure, panels):
+        curves(panels[0], places, step, "Share of false traces")
+        curves(panels[1], by_step, step, "False, after only true steps")
+        log_x = needs_log([cell.x for cell in cells])
+        curves(panels[2], by_depth, axis.capitalize(), "False, per step", log_x=log_x)
+        for panel, lines in zip(panels, (places, by_step, by_depth), strict=True):
+            top = min(max(max(line.high or line.y, default=0) for line in lines), 1)
+            panel.set_ylim(-0.03 * top, 1.03 * top)
+    caption = f"The first two panels pool every {axis}. Intervals are 95%."
+    return Plot(f"steps-{task}-by-{axis}", figure, caption)
+
+
+def _step_table(cells: Sequence[Labelled]) -> Table:
+    def figures(share: Share | None, digits: int, cell: Labelled, **filters: str) -> list[str]:
+        if share is None:
+            return ["0", "0", "–", "–"]
+        rate, low, high = (f"{value:.{digits}f}" for value in (share.rate, share.low, share.high))
+        return [
+            count(share.events, [cell], **filters),
+            f"{share.total:,}",
+            rate,
+            f"[{low}, {high}]",
+        ]
+
+    header, labels = label_columns(cells)
+    rates = [error_rate(cell.samples) for cell in cells]
+    digits = max(3, *(len(str(s.total // s.events)) + 1 if s and s.events else 0 for s in rates))
+    per_step, hidden = (
+        ["First false steps", "Steps at risk"],
+        ["With a false step", "Right answers"],
+    )
+    return Table(
+        "steps-by-cell",
+        [*header, *per_step, "Rate", "Interval", *hidden, "Rate", "Interval"],
+        [
+            [
+                *labels(cell),
+                *figures(rate, digits, cell, **_FALSE),
+                *figures(hidden_errors(cell.samples), 2, cell, **_HIDDEN),
+            ]
+            for cell, rate in zip(cells, rates, strict=True)
+        ],
+        "False steps in each cell. A reply that shows no step is in neither rate. "
+        "For the 95% intervals, the replies to one problem count as one.",
+        len(header),
+        [""] * len(header) + ["Error per step"] * 4 + ["Hidden errors"] * 4,
+    )
