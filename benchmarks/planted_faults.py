@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--problems", type=int, default=100, help="at each depth and notation")
     parser.add_argument("--misses", action="store_true", help="print each miss")
     arguments = parser.parse_args()
-    for task in map(load_task, bundled_tasks()):
+    for task in (task for task in map(load_task, bundled_tasks()) if task.has_rules):
         counts = measure(task, arguments.problems, misses=arguments.misses)
         print(
             f"{task.name:<15}{counts['planted']:>6} faults: "

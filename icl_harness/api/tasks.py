@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice, product
 from numbers import Integral
@@ -12,14 +12,16 @@ from warnings import warn
 
 from icl_harness.checking.styles import STYLES, check_reply, known_style
 from icl_harness.errors import InputError, validating
-from icl_harness.languages import language_of
+from icl_harness.languages import source_of_function
 from icl_harness.problems import task as tasks
 from icl_harness.problems.cell import PromptOptions, Setup
 from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
 from icl_harness.records import Finish, Message, Verdict
 from icl_harness.replies.markup import plain_term
-from icl_harness.running.spec import RunSpec
+from icl_harness.running.cells import options_of
+from icl_harness.running.given_inputs import with_inputs
+from icl_harness.running.spec import MAX_PROBLEMS, RunSpec
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,12 @@ class Problem:
 class Task:
     """A recursive function, and the problems that it gives. Get it from `load_task`."""
 
-    def __init__(self, source: str | Path) -> None:
-        self._task = tasks.load_task(source)
-        self._source = str(Path(source).expanduser().resolve() if language_of(source) else source)
+    def __init__(self, source: str | Path | Callable[..., Any]) -> None:
+        if callable(source):
+            self._task = tasks.task_from_source(*source_of_function(source), is_named=True)
+        else:
+            self._task = tasks.load_task(source)
+        self._source = str(source)
 
     def __repr__(self) -> str:
         return repr(self._task)
@@ -73,68 +78,73 @@ class Task:
     def problems(
         self,
         depth: int | str | Iterable[int] | None = None,
-        count: int = 20,
-        style: str = "trace",
+        count: int | None = None,
+        style: str | None = None,
         **options: Any,
     ) -> list[Problem]:
-        """`count` distinct problems of each depth: the same that `run` asks, given its options."""
+        """`count` distinct problems a depth, or 20: what `run` asks with these options."""
         return list(draw_problems(self._task, depth, count, style, options))
 
-    def problem(self, input: str, style: str = "trace", **options: Any) -> Problem:
+    def problem(self, input: str, style: str | None = None, **options: Any) -> Problem:
         """A problem of your own, written as in the first line of a trace."""
         [questions] = _questions(self._task, None, style, options)
         term = self._task.read_term(plain_term(input), questions.notation)
-        return _problem(questions, questions.ask(term), style)
+        return _problem(questions, questions.ask(term))
 
 
-def load_task(name: str | Path) -> Task:
-    """A bundled task, `"random:SEED"`, or the path of a `.v` file."""
+def load_task(name: str | Path | Callable[..., Any]) -> Task:
+    """A bundled task, `"random:SEED"`, a `.py` or `.v` file, `"FILE:NAME"`, or a function."""
     return Task(name)
 
 
 def draw_problems(
     task: tasks.Task,
     depth: Any,
-    count: int,
-    style: str,
+    count: int | None,
+    style: str | None,
     options: dict[str, Any],
     skip: int = 0,
 ) -> Iterator[Problem]:
+    takes_all = count is None and options.get("inputs")
+    count = (MAX_PROBLEMS if takes_all else 20) if count is None else count
     if not isinstance(count, Integral) or count < 1:
         raise InputError(f"the number of problems must be 1 or more, not {count!r}")
     for questions in _questions(task, depth, style, options):
         found = 0
         for term in islice(questions.terms(), skip, skip + count):
             found += 1
-            yield _problem(questions, questions.ask(term), style)
+            yield _problem(questions, questions.ask(term))
         where = "this size" if questions.setup.depth is None else f"depth {questions.setup.depth}"
         where += f" after the first {skip}" if skip else ""
         if found == 0:
             raise InputError(f"{task.name} has no problem of {where}: choose another")
-        if found < count:
+        if found < count and not takes_all:
             warn(f"{task.name} has only {found} distinct problem(s) of {where}", stacklevel=3)
 
 
 def _questions(
-    task: tasks.Task, depth: Any, style: str, options: dict[str, Any]
+    task: tasks.Task, depth: Any, style: str | None, options: dict[str, Any]
 ) -> list[Questions]:
-    known_style(style, or_rules=False)
+    style = known_style(style or task.language.style, or_rules=False)
     with validating():
-        PromptOptions.model_validate({k: options[k] for k in options.keys() - {"prompts", "size"}})
+        PromptOptions.model_validate(
+            {k: options[k] for k in options.keys() - {"prompts", "size", "inputs"}}
+        )
         spec = RunSpec(task=(task.name,), depth=as_tuple(depth), **options)
-    shared = spec.model_dump(include={*PromptOptions.model_fields})
+    task = with_inputs(task, spec)
+    shared = spec.model_dump(include={*PromptOptions.model_fields}) | options_of(task, spec)
     templates = load_templates(spec.prompts)
     setups = (
         Setup(task=task.name, style=style, depth=each, size=size, **shared)
-        for each, size in product(spec.depth or [None], spec.size or [None])
+        for each, size in product(spec.depths_of(task), spec.size or [None])
     )
     return [Questions(task, setup, templates, STYLES[style]) for setup in setups]
 
 
-def _problem(questions: Questions, question: Question, style: str) -> Problem:
+def _problem(questions: Questions, question: Question) -> Problem:
     setup, messages = questions.setup, as_dicts(question.messages)
     return Problem(
-        question.input, question.answer, setup.depth, style, messages, questions.task, setup
+        question.input, question.answer, setup.depth, setup.style, messages, questions.task, setup
     )
 
 

@@ -39,12 +39,15 @@ HEADINGS = {
         "shape": Flag(str, "Of the inputs."),
         "values": Flag(str, "The range of literals.", "LOW..HIGH"),
         "operators": Flag(str, "For arithmetic: some of + - * /, such as '+-*'."),
+        "inputs": Flag(Path, "Your own: a call a line, or a table with a column `input`.", "FILE"),
         "seed": Flag(int, "Fixes problems and examples."),
         "problems": Flag(int, "Problems in each cell."),
         "held_out": Flag(bool, "Only problems that no checkpoint of the run was trained on."),
     },
     "Prompts": {
-        "style": Flag(Several, "What to ask for.", "|".join(STYLE_NAMES)),
+        "style": Flag(
+            Several, "What to ask for.", "|".join(STYLE_NAMES), "trace, or calls for Python"
+        ),
         "shots": Flag(int, "Worked examples in the prompt.", default="the task's"),
         "examples": Flag(str, "The smallest, or shallow ones."),
         "examples_as": Flag(
@@ -167,5 +170,6 @@ def given(context: Context, names: Container[str]) -> Flags:
 TaskName = Annotated[str, option("task", type=str)]
 Notation = Annotated[str | None, option("notation")]
 Symbols = Annotated[str | None, option("symbols")]
+Strategy = Annotated[str | None, option("strategy")]
 Shape = Annotated[str | None, option("shape")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -7,11 +7,12 @@ from icl_harness.api.tasks import Problem
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
-from icl_harness.languages import Source
+from icl_harness.languages import LANGUAGES, Source
 from icl_harness.problems.task import task_from_source
 
 FORMAT_VERSION = 1
-FACTS = ("version", "task", "style", "notation", "symbols", "input", "task_coq", "task_toml")
+_NEEDED = ("version", "task", "style", "notation", "symbols", "input", "task_toml")
+FACTS = (*_NEEDED, "strategy", *(f"task_{language}" for language in LANGUAGES))
 
 Layout = Literal["chat", "text"]
 
@@ -21,6 +22,7 @@ _GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
 def facts(problem: Problem) -> dict[str, Any]:
     """All that checking a reply takes, so that a row needs no file and outlives any edit to one."""
     task, setup = problem._task, problem._setup
+    texts = dict.fromkeys(LANGUAGES, "") | task.source.model_dump()  # all rows have every column
     return {
         "version": FORMAT_VERSION,
         "task": task.name,
@@ -28,20 +30,31 @@ def facts(problem: Problem) -> dict[str, Any]:
         "depth": problem.depth,
         "notation": setup.notation or task.notation_names[0],
         "symbols": setup.symbols,
+        "strategy": task.strategy,
         "input": problem.input,
         "answer": problem.answer,
-    } | {f"task_{key}": text for key, text in task.source.model_dump().items()}
+    } | {f"task_{key}": text for key, text in texts.items()}
+
+
+def source_in(row: Mapping[str, Any]) -> Source:
+    language = next((name for name in LANGUAGES if row.get(f"task_{name}")), None)
+    if language is None:
+        raise _missing(f"task_{row.get('notation') if row.get('notation') in LANGUAGES else 'coq'}")
+    return Source(
+        language=language, text=row[f"task_{language}"], settings=row.get("task_toml") or ""
+    )
+
+
+def _missing(column: str) -> InputError:
+    return InputError(f"the column `{column}` is missing: keep all those of `icl-harness export`")
 
 
 def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, str]:
     if row.get("version", FORMAT_VERSION) > FORMAT_VERSION:
         raise InputError(f"the export has format version {row['version']}: upgrade icl-harness")
-    if missing := [name for name in FACTS if row.get(name) is None]:
-        raise InputError(
-            f"the column `{missing[0]}` is missing: keep all those of `icl-harness export`"
-        )
-    source = Source(language="coq", text=row["task_coq"], settings=row["task_toml"])
-    task = task_from_source(row["task"], source)
+    if missing := [name for name in _NEEDED if row.get(name) is None]:
+        raise _missing(missing[0])
+    task = task_from_source(row["task"], source_in(row)).reducing(row.get("strategy"))
     notation = task.notation(row["notation"], row["symbols"])
     return task.read_term(row["input"], notation), notation, row["style"]
 

@@ -28,8 +28,8 @@ _MEASURES = ("answer_correct", "trace_valid", "trace_exact")
 def recursion(
     task: str = "inorder",
     depth: int | str | list[int] | None = None,
-    problems: int = 20,
-    style: str = "trace",
+    problems: int | None = None,
+    style: str | None = None,
     **options: Any,
 ) -> Task:
     """The problems that `icl-harness run` asks, given the same options."""

@@ -1,6 +1,6 @@
 """The languages that a task can be written in. A new one is a package and a row of `LANGUAGES`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -37,8 +37,8 @@ class Language:
     style: str = "trace"  # the default
     strategies: tuple[str, ...] = ("name", "value")  # the first is the default
     is_run: bool = False  # reading a file runs it, so the file must be trusted
-    # With this range of values, if any. None where problems are drawn from datatypes.
-    draws: Callable[[Program, tuple[int, int] | None], Draws] | None = None
+    # With this range of values and these sample calls, if any. None: drawn from datatypes.
+    draws: Callable[[Program, tuple[int, int] | None, Sequence[Term]], Draws] | None = None
 
 
 LANGUAGES = {
@@ -90,3 +90,9 @@ class Source(BaseModel):
     @property
     def suffix(self) -> str:
         return LANGUAGES[self.language].suffix
+
+
+def source_of_function(function: Callable[..., Any]) -> tuple[str, Source]:
+    """The name and the source of the task that a function in a script or a notebook is."""
+    name, text = python.gather(function)
+    return name, Source(language="python", text=text, settings=f'function = "{name}"\n')

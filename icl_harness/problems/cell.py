@@ -64,6 +64,7 @@ class Setup(PromptOptions):
     style: str = "trace"
     depth: Depth | None = None
     size: PositiveInt | None = None
+    inputs: str | None = None  # stands for the problems of `--inputs`
 
     @property
     def states_rules(self) -> bool:
@@ -75,7 +76,7 @@ class Setup(PromptOptions):
 
     def summarising(self) -> Self:
         """The same, but asking for rules. Such problems have no depth, size or shape."""
-        kept = self.model_dump(exclude={"depth", "size", "shape"})
+        kept = self.model_dump(exclude={"depth", "size", "shape", "inputs"})
         return self.model_validate(kept | {"style": STATING_RULES, "rules": "hidden"})
 
 

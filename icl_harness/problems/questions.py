@@ -1,6 +1,7 @@
 """The examples, problems and prompts of one setup."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count, islice
@@ -83,6 +84,10 @@ class Questions:
     def __init__(
         self, task: Task, setup: Setup, templates: Mapping[str, str], style: Style
     ) -> None:
+        self._inputs, self._written = (
+            task.inputs or {},
+            task.reducing(setup.strategy).notation(setup.notation),
+        )
         task = task.reducing(setup.strategy)
         style.check_suits(task)
         self.task, self.setup, self.style = task, setup, style
@@ -109,10 +114,15 @@ class Questions:
         setup = self.setup
         if setup.depth is None and setup.size is None:
             return iter(())
+        if self._inputs:
+            return self._given(self._inputs.get(setup.depth or 0, ()))
         # The seed names no task, style or model, so that cells can be compared problem by problem.
         seed = f"{setup.seed}/problems/{setup.depth}"
         drawn = self.sampler.problems(seed, setup.depth, setup.size, setup.shape)
         return (term for term in drawn if not term.is_value)
+
+    def _given(self, texts: Iterable[str]) -> Iterator[Term]:
+        return (self._written.parse(text, self.task.sort) for text in texts)
 
     def ask(self, problem: Term, prompt: Prompt | None = None) -> Question:
         text = self.notation.show(problem)
@@ -126,12 +136,23 @@ class Questions:
     @cached_property
     def examples(self) -> list[Term]:
         seed = f"{self.setup.seed}/examples"
+        if self._inputs:
+            return self._examples_beside_inputs(seed)
         examples = self.draw_examples(seed)
         shown = shown_by(*examples)
         if any(term not in shown for term in self._problems()):
             return examples
         # The examples give away every problem, as `fact 4` does `fact 3`: keep one of them back.
         return self.draw_examples(seed, hiding=next(self._problems(), None))
+
+    def _examples_beside_inputs(self, seed: str) -> list[Term]:
+        """Every one of the user's own problems is asked, so no example may show one."""
+        given, examples = list(self._given(chain(*self._inputs.values()))), list[Term]()
+        hidden, drawn = set(given), self._random_examples(seed, given[:_SPARE_EXAMPLES])
+        with suppress(InputError):  # a task that cannot draw any goes without
+            fitting = (t for t in islice(drawn, 4 * self.shots) if not hidden & shown_by(t))
+            examples += islice(fitting, self.shots)
+        return self._enough(examples)
 
     def draw_examples(self, seed: str, hiding: Term | None = None) -> list[Term]:
         """As many as --shots asks for. Without it, the task's number, or those that exist."""
@@ -144,6 +165,9 @@ class Questions:
         examples = list(islice(drawn, self.shots))
         if self.setup.rules == "hidden" or self.setup.states_rules:
             examples = self._covering(examples, drawn)
+        return self._enough(examples)
+
+    def _enough(self, examples: list[Term]) -> list[Term]:
         if len(examples) < (self.setup.shots or 0):
             raise InputError(
                 f"{self.task.name} has only {len(examples)} example(s) to show here: lower --shots"
@@ -163,9 +187,11 @@ class Questions:
         kept = list(dict.fromkeys(needed + examples))[: len(examples)]
         return [example for example in dict.fromkeys(examples + needed) if example in kept]
 
-    def _random_examples(self, seed: str) -> Iterator[Term]:
+    def _random_examples(self, seed: str, like: Sequence[Term] = ()) -> Iterator[Term]:
         """Take turns among the task's shallow depths, and use others only when those run out."""
-        sampler = self.task.sampler(self.setup.values, self.setup.operators, for_examples=True)
+        sampler = self.task.sampler(
+            self.setup.values, self.setup.operators, for_examples=True, like=like
+        )
         depths = self.task.settings.examples.depths
         others = chain(reversed(range(min(depths))), range(max(depths) + 1, _DEEPEST_EXAMPLE))
         for group in [depths, *([depth] for depth in others)]:

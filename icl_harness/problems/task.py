@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from functools import cache, cached_property, lru_cache
 from itertools import islice
@@ -41,6 +42,7 @@ class Task:
             self.function = self._entry_function()  # None when problems are bare expressions
         self.sort = self.function.sort if self.function else NUMBER
         self.notation_names = list(dict.fromkeys([*settings.notations, self.language.name]))
+        self.inputs: Mapping[int, Sequence[str]] | None = None  # the user's own, by depth
         self._notations: dict[tuple[str, str], Notation] = {}
         with _blaming(name, ".toml"):
             self._check_settings()
@@ -101,6 +103,16 @@ class Task:
         natives = (symbol.native for symbol in self.program.functions.values() if symbol.native)
         if reason := next(filter(None, (native.lacks_steps for native in natives)), None):
             raise InputError(f"{self.name} has no --style {style}, as {reason}: use --style calls")
+
+    def with_inputs(self, inputs: Mapping[int, Sequence[str]]) -> Task:
+        task = copy(self)
+        task.inputs = inputs
+        return task
+
+    def __copy__(self) -> Task:
+        task = object.__new__(Task)
+        vars(task).update(vars(self))
+        return task
 
     def reducing(self, strategy: str | None) -> Task:
         """The same task under another strategy. Its terms are its own."""
@@ -182,7 +194,9 @@ class Task:
         operators: Sequence[str] | None = None,
         *,
         for_examples: bool = False,
+        like: Sequence[Term] = (),
     ) -> Draws:
+        """Where nothing else says what the arguments are, they are drawn `like` these calls'."""
         sampling = self.settings.sampling
         if self.language.draws is None:
             sampler = self.datatype_sampler(values, operators)
@@ -191,7 +205,7 @@ class Task:
         if operators:
             raise InputError(f"{self.name} has no operator `{operators[0]}`: leave out --operators")
         own = sampling.values if "values" in sampling.model_fields_set else None
-        return self.language.draws(self.program, values or own)
+        return self.language.draws(self.program, values or own, like)
 
     def datatype_sampler(
         self, values: tuple[int, int] | None = None, operators: Sequence[str] | None = None
@@ -227,16 +241,20 @@ def _code(name: str, source: Source) -> object:
     return [source.text, settings.function, settings.sampling.require]
 
 
+def may_run(name: str, source: Source) -> bool:
+    is_harmless = not LANGUAGES[source.language].is_run or _is_bundled(source)
+    return is_harmless or trust.is_trusted(_code(name, source))
+
+
 def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Task:
     """`is_named` says that the user pointed at this source, and did not only receive it."""
-    if LANGUAGES[source.language].is_run:
-        if is_named:
-            trust.remember(_code(name, source))
-        elif not (_is_bundled(source) or trust.is_trusted(_code(name, source))):
-            raise InputError(
-                f"the task {name} is Python code that you have not run before, and checking "
-                "replies runs it. If you trust where it came from, give --trust"
-            )
+    if is_named and LANGUAGES[source.language].is_run:
+        trust.remember(_code(name, source))
+    if not may_run(name, source):
+        raise InputError(
+            f"the task {name} is Python that you have not run before. `icl-harness tasks "
+            "RUN_OR_EXPORT` shows it: if you trust it, add --trust to that or to any command"
+        )
     return _task(name, source)
 
 

@@ -1,10 +1,11 @@
 """The cells that a spec names, and what messages call them."""
 
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import chain, product
+from typing import Any
 
 from icl_harness.errors import validating
-from icl_harness.problems.cell import Cell, PromptOptions
+from icl_harness.problems.cell import Cell, PromptOptions, digest
 from icl_harness.problems.task import Task
 from icl_harness.providers.base import Provider
 from icl_harness.running.by_model import params_for, value_for
@@ -32,13 +33,17 @@ def _combinations(
     preferred = {k: v for p in providers.values() for k, v in p.preferred_options().items()}
     given = {name: getattr(spec, name) for name in PromptOptions.model_fields}
     options = preferred | {name: value for name, value in given.items() if value is not None}
-    depths, sizes, efforts = spec.depth or [None], spec.size or [None], spec.effort or [None]
-    combinations = product(tasks, spec.style, depths, sizes, providers, efforts)
+    shared = (spec.size or [None], providers, spec.effort or [None])
+    own = {name: options | options_of(task, spec) for name, task in tasks.items()}
+    combinations = chain.from_iterable(
+        product([name], spec.styles_of(task), spec.depths_of(task), *shared)
+        for name, task in tasks.items()
+    )
     for task, style, depth, size, model, effort in combinations:
         provider, top_p = providers[model], value_for(model, spec.top_p)
         with validating():
             yield Cell(
-                **options,
+                **own[task],
                 task=task,
                 style=style,
                 depth=depth,
@@ -53,6 +58,12 @@ def _combinations(
                 revision=provider.revision,
                 held_out=trained_revisions(providers) if spec.held_out else None,
             )
+
+
+def options_of(task: Task, spec: RunSpec) -> dict[str, Any]:
+    """To name a task's own strategy is to name none, so it makes no other cell."""
+    strategy = None if spec.strategy == task.strategy else spec.strategy
+    return {"strategy": strategy, "inputs": task.inputs and digest(list(task.inputs.items()))}
 
 
 def cell_name(cell: Cell) -> str:

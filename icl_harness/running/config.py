@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
-from icl_harness.languages import language_of
+from icl_harness.problems.task import task_file
 from icl_harness.providers import split_model
 from icl_harness.running.by_model import EVERY_MODEL, split, split_param
 from icl_harness.running.spec import RunSpec
@@ -84,7 +84,9 @@ def _read_config(path: Path, kind: type[RunSpec]) -> dict[str, Any]:
     def beside(file: str | Path) -> Path:
         return path.parent / Path(file).expanduser()
 
-    settings |= {name: beside(settings[name]) for name in ("prompts", "out") if name in settings}
+    settings |= {
+        name: beside(settings[name]) for name in ("prompts", "inputs", "out") if name in settings
+    }
     if "task" in settings:
-        settings["task"] = [str(beside(t)) if language_of(t) else t for t in spec.task]
+        settings["task"] = [str(beside(t)) if task_file(t) else t for t in spec.task]
     return settings

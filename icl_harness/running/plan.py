@@ -89,7 +89,8 @@ class Plan:
         return Path("runs") / f"{label[:80]}-{digest(asked)}"
 
     def template_names(self) -> list[str]:
-        names = [STYLES[s].template if s in STYLES else "rules.jinja" for s in self.spec.style]
+        styles = (style for task in self.tasks.values() for style in self.spec.styles_of(task))
+        names = [STYLES[s].template if s in STYLES else "rules.jinja" for s in styles]
         if self.spec.rules == "own":
             names = ["rules.jinja", "own.jinja"]
         return names + [QUOTED] * any(self.layout_of(cell) == "quoted" for cell in self.problems)
@@ -131,7 +132,7 @@ class Plan:
         `summaries` are the model's own rules. Until they are known, a stand-in takes their place.
         """
         drawn = self.draw(cell, count, summaries)
-        if len(drawn) < count:
+        if len(drawn) < count and not cell.inputs:
             self._note_shortage(cell, len(drawn))
         self.problems[cell] = drawn
         self._note_tight_limits(cell)
@@ -154,7 +155,8 @@ class Plan:
                 self.progress()
         except LimitError as error:
             self._draws.pop(cell, None)
-            fix = "lower --depth or --size"
+            is_lazy = self.tasks[cell.task].reducing(cell.strategy).strategy == "name"
+            fix = "lower --depth or --size" + ", or try --strategy value" * is_lazy
             raise LimitError(f"{cell_name(cell)} is too large ({error}): {fix}") from error
         return drawn[:count]
 
@@ -208,6 +210,11 @@ class Plan:
         )
         where = where or "this kind"
         kind = "held-out problem" if setup.held_out else "problem"
+        if found == 0 and not self.tasks[setup.task].has_rules:
+            raise NoProblemError(
+                f"no input that was drawn for {setup.task} has {where}: change --depth, give "
+                "--inputs FILE, or let `def inputs(rng, size)` make inputs that go deeper with size"
+            )
         if found == 0:
             raise NoProblemError(
                 f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "

@@ -20,8 +20,10 @@ from icl_harness.running.conflicts import (
     refuse_oversized,
     unclear_settings,
 )
+from icl_harness.running.given_inputs import with_inputs
 from icl_harness.running.plan import NoProblemError, Plan
 from icl_harness.running.run_folder import RunFolder
+from icl_harness.running.soundness import degeneracy, shorter_by_value
 from icl_harness.running.spec import RunSpec
 
 
@@ -34,6 +36,8 @@ def empty_plan(
     for task in loaded or map(load_task, spec.task):
         if tasks.setdefault(task.name, task) is not task:
             raise InputError(f"two different tasks are called {task.name}: rename one file")
+    tasks = {name: with_inputs(task, spec) for name, task in tasks.items()}
+    spec = spec.model_copy(update=_left_to_tasks(spec, list(tasks.values())))
     own, warnings = providers or {}, unclear_settings(spec)
     chosen = {
         model: own.get(model) or create_provider(model, spec.connection(model))
@@ -55,8 +59,20 @@ def _stored_endpoints(spec: RunSpec) -> Iterator[str | None]:
             yield from RunFolder(folder).manifest.endpoints.values()
 
 
-def make_plan(spec: RunSpec, providers: Mapping[str, Provider] | None = None) -> Plan:
-    return filled(empty_plan(spec, providers))
+def _left_to_tasks(spec: RunSpec, tasks: Sequence[Task]) -> dict[str, object]:
+    settled: dict[str, object] = {}
+    if len(styles := set(map(spec.styles_of, tasks))) == 1:
+        settled["style"] = styles.pop()
+    given = [len(calls) for task in tasks for calls in (task.inputs or {}).values()]
+    if given and "problems" not in spec.model_fields_set:
+        settled["problems"] = max(given)
+    return settled
+
+
+def make_plan(
+    spec: RunSpec, providers: Mapping[str, Provider] | None = None, loaded: Sequence[Task] = ()
+) -> Plan:
+    return filled(empty_plan(spec, providers, loaded))
 
 
 def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total: None) -> Plan:
@@ -82,6 +98,7 @@ def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total
             asked = spec.samples if STATING_RULES in spec.style else 0
             plan.samples[source] = max(needed, asked, plan.samples.get(source, 0))
     _note_skipped(plan, skipped)
+    _note_unsound(plan)
     _leave_out_hopeless(plan)
     solving = (c for c in plan.problems if not c.states_rules and c.model != "reference")
     if spec.shots != 0 and len(set(map(plan.layout_of, solving))) > 1:
@@ -101,6 +118,22 @@ def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
         plan.warn(f"skipping what {task} has no problem of: {places}")
 
 
+def _note_unsound(plan: Plan) -> None:
+    found: dict[tuple[str, str], list[str]] = {}
+    for cell in {(c.task, place_of(c), c.style == "step"): c for c in plan.problems}.values():
+        if what := degeneracy(plan.tasks[cell.task], cell, plan.problems[cell]):
+            found.setdefault((cell.task, what), []).append(place_of(cell))
+    for (task, what), places in found.items():
+        plan.warn(
+            f"most problems of {task} at {'; '.join(places)} {what}, so a right answer there says "
+            "little: --inputs, sampling.require or a Python task's `inputs` can give better ones"
+        )
+    for cell in {c.task: c for c in plan.problems if c.style == "trace"}.values():
+        longest = max(plan.problems[cell], key=lambda p: p.reference_tokens, default=None)
+        if advice := longest and shorter_by_value(plan.tasks[cell.task], cell, longest):
+            plan.warn(advice)
+
+
 def _leave_out_hopeless(plan: Plan) -> None:
     """Such a cell stays, with no sample, so that the folder's name does not depend on estimates."""
     for cell, problems in plan.problems.items():
@@ -111,5 +144,7 @@ def _leave_out_hopeless(plan: Plan) -> None:
                 "lower --depth or --size, or set --max-tokens to ask all the same"
             )
             if not plan.requests:
-                raise InputError(message)
+                raise InputError(
+                    ". Also, ".join([message, *(w for w in plan.warnings if "--strategy" in w)])
+                )
             plan.warn(message)

@@ -1,6 +1,7 @@
 """An experiment, as the command line or a program states it."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
 from icl_harness.checking.styles import known_style
 from icl_harness.problems.cell import MAX_DEPTH, Depth, PromptOptions
+from icl_harness.problems.task import Task
 from icl_harness.providers import DEFAULT_MODEL, Connection, public_url
 from icl_harness.running import by_model
 
@@ -54,9 +56,8 @@ class RunSpec(PromptOptions):
     size: Annotated[tuple[PositiveInt, ...], BeforeValidator(_read_sizes)] = ()
     shots: int | None = Field(default=None, ge=0, le=MAX_SHOTS)
     model: Several[str] = Field(default=(DEFAULT_MODEL,), min_length=1)
-    style: Several[Annotated[str, AfterValidator(known_style)]] = Field(
-        default=("trace",), min_length=1
-    )
+    style: Several[Annotated[str, AfterValidator(known_style)]] = ()  # each task's own
+    inputs: Path | None = None
     effort: Several[str] = ()
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     top_p: Annotated[tuple[str, ...], BeforeValidator(by_model.read_shares)] = ()
@@ -77,6 +78,14 @@ class RunSpec(PromptOptions):
     batch: bool = False
     device: str | None = None
     out: Path | None = None
+
+    def styles_of(self, task: Task) -> tuple[str, ...]:
+        return self.style or (task.language.style,)
+
+    def depths_of(self, task: Task) -> Sequence[int | None]:
+        if task.inputs is None:
+            return self.depth or [None]
+        return [depth for depth in task.inputs if depth in self.depth or not self.depth]
 
     def connection(self, model: str) -> Connection:
         url, key = (by_model.value_for(model, s) for s in (self.base_url, self.api_key_env))

@@ -12,13 +12,12 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveFloat, Posi
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
-from icl_harness.languages import language_of
 from icl_harness.networks.card import Architecture, Language
 from icl_harness.networks.split import Split
 from icl_harness.problems.cell import Depth, Operators
 from icl_harness.problems.settings import Strict
 from icl_harness.problems.skeletons import Shape
-from icl_harness.problems.task import bundled_tasks
+from icl_harness.problems.task import bundled_tasks, task_file
 
 PRESETS = Path(__file__).parent / "presets"
 
@@ -139,13 +138,13 @@ def _settings(name: str) -> dict[str, Any]:
     path = PRESETS / f"{name}.toml" if name in preset_names() else Path(name).expanduser()
     if path.suffix.lower() == ".toml":
         content = read_toml(path)
-        if language_of(str(content.get("task"))):
+        if task_file(str(content.get("task"))):
             content["task"] = str(path.parent / Path(content["task"]).expanduser())
         base = content.pop("extends", None)
         if base is not None and base not in preset_names():
             raise InputError(f"{path} extends `{base}`: choose from {', '.join(preset_names())}")
         return merged(_settings(base), content) if base else content
-    if language_of(path) or name in bundled_tasks() or name.startswith("random:"):
+    if task_file(path) or name in bundled_tasks() or name.startswith("random:"):
         return {"task": name, "data": {"depths": "1-4", "count": 5_000}}
     raise InputError(
         f"there is no preset `{name}`: give a task, a .v or .toml file, "

@@ -12,7 +12,8 @@ from icl_harness.analysis.probe import balanced_accuracy
 from icl_harness.analysis.subject import Run
 from icl_harness.analysis.transitions import transitions
 from icl_harness.networks.card import END, SPECIAL_TOKENS, Architecture, Card, Language, NamedSource
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
+from tests.support.tasks import COQ_TASKS
 
 TREE = "1 (2 (3 LEAF LEAF) (4 LEAF LEAF)) (5 LEAF LEAF)"
 
@@ -75,7 +76,7 @@ def test_the_seven_transition_points():
     assert "end of left tree" not in points(case_of("inorder", "1 LEAF (2 LEAF LEAF)"))
 
 
-@pytest.mark.parametrize("name", [*bundled_tasks(), "random:3"])
+@pytest.mark.parametrize("name", [*COQ_TASKS, "random:3"])
 def test_every_task_gets_depths_points_and_patterns_within_its_tokens(name):
     task = load_task(name)
     problem = next(task.sampler().problems("analysis", depth=2))

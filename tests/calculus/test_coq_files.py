@@ -6,13 +6,13 @@ import pytest
 
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import literal
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
 from tests.support.coq import coqc_complaint, needs_coqc, sample
-from tests.support.tasks import coq_task
+from tests.support.tasks import COQ_TASKS, coq_task
 
 FOLDER = Path(__file__).parent / "programs"
 PROGRAMS = {path.stem: path for path in sorted(FOLDER.glob("*.v"))}
-FILES = bundled_tasks() | PROGRAMS
+FILES = COQ_TASKS | PROGRAMS
 
 
 @needs_coqc

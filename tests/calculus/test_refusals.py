@@ -13,8 +13,8 @@ from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import subterms
 from icl_harness.errors import InputError
 from icl_harness.languages.coq import read_program
-from icl_harness.problems.task import bundled_tasks, load_task
-from tests.support.tasks import coq_task
+from icl_harness.problems.task import load_task
+from tests.support.tasks import COQ_TASKS, coq_task
 
 PROGRAMS = sorted((Path(__file__).parent / "programs").glob("*.v"))
 TREE = "Inductive tree := Leaf | Node (v : nat) (l r : tree).\n"
@@ -158,7 +158,7 @@ def test_a_mutated_file_is_refused_or_works():
 
 def test_a_mutated_term_is_refused_or_reads_back():
     random, read = Random(0), 0
-    for task in map(load_task, [*bundled_tasks(), *PROGRAMS]):
+    for task in map(load_task, [*COQ_TASKS, *PROGRAMS]):
         problem = next(task.sampler().problems("0", 3))
         for notation in map(task.notation, task.notation_names):
             lines = [notation.show(line) for line in (problem, *trace(problem))]

@@ -11,9 +11,9 @@ from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.questions import Questions
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
 from icl_harness.problems.templates import load_templates
-from tests.support.tasks import coq_task
+from tests.support.tasks import COQ_TASKS, coq_task
 
 PROGRAMS = Path(__file__).parent / "programs"
 FOREST = PROGRAMS / "forest.v"
@@ -152,7 +152,7 @@ def test_a_small_depth_gives_all_that_exist_once(name, depth, size, total):
     assert len(set(found)) == len(found) == total
 
 
-@pytest.mark.parametrize("name", [*bundled_tasks(), PROGRAMS / "factorial.v"])
+@pytest.mark.parametrize("name", [*COQ_TASKS, PROGRAMS / "factorial.v"])
 @pytest.mark.parametrize("examples", ["random", "sequential"])
 def test_no_problem_is_among_its_examples_even_as_a_call(name, examples):
     for depth in (1, 2, 3):

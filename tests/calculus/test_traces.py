@@ -6,7 +6,8 @@ import pytest
 
 from icl_harness.calculus.reducer import normal_form, step, trace
 from icl_harness.errors import InputError
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
+from tests.support.tasks import COQ_TASKS
 
 WORKED = {
     ("succ", "reverse"): "S(X1 X1 X0 01) = X0 S(X1 X0 01) = X0 X0 S(X0 01) = X0 X0 X1 01",
@@ -62,7 +63,7 @@ def test_permuted_symbols_are_the_papers():
     ]
 
 
-@pytest.mark.parametrize("name", bundled_tasks())
+@pytest.mark.parametrize("name", COQ_TASKS)
 def test_every_line_reads_back_in_every_notation(name):
     task = load_task(name)
     problems = [p for d in range(6) for p in islice(task.sampler().problems("round trip", d), 4)]
@@ -74,7 +75,7 @@ def test_every_line_reads_back_in_every_notation(name):
                 assert notation.parse(notation.show(line), task.sort) is line
 
 
-@pytest.mark.parametrize("name", bundled_tasks())
+@pytest.mark.parametrize("name", COQ_TASKS)
 def test_depth_1000(name):
     task = load_task(name)
     problem = next(task.sampler().problems("deep", 1000))

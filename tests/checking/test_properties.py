@@ -11,11 +11,12 @@ from icl_harness.calculus.reducer import trace
 from icl_harness.checking.styles import STYLES
 from icl_harness.checking.verdicts import MAX_REPLY_CHARACTERS, check_reply
 from icl_harness.errors import LimitError
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
 from tests.support.checking import PROBLEMS, first_error, verdict_on
 from tests.support.faults import as_reply
+from tests.support.tasks import COQ_TASKS
 
-TASKS = [load_task(name) for name in bundled_tasks()]
+TASKS = [load_task(name) for name in COQ_TASKS]
 
 
 @pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)

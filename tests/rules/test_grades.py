@@ -8,13 +8,14 @@ import pytest
 
 from icl_harness.calculus.reducer import instantiate, normal_form
 from icl_harness.calculus.terms import Kind, Rule, occurrences, subterms, variable, variables
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
 from icl_harness.rules.grades import grade_rules
 from icl_harness.rules.own_rules import OwnRules
 from icl_harness.rules.questions import examples_in
+from tests.support.tasks import COQ_TASKS
 
 PROGRAMS = Path(__file__).parents[1] / "calculus" / "programs"
-TASKS = [name for name in bundled_tasks() if load_task(name).function] + ["random:7"]
+TASKS = [name for name in COQ_TASKS if load_task(name).function] + ["random:7"]
 OWN_FILES = ["parity", "count", "minimum_option", "as_pattern", "textbook_numbers"]
 NAMES = ["rest", "T", "x1'", "left_part", "α", "w", "Q2", "sub"]
 

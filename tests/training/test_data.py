@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from icl_harness.networks.card import END, PAD, tokenize
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
 from icl_harness.training.batches import Batches
 from icl_harness.training.data import create_dataset
 from icl_harness.training.recipe import Optimizer, load_recipe
 from icl_harness.training.trainer import create_card
+from tests.support.tasks import COQ_TASKS
 
 
 def prepare(preset, **changes):
@@ -51,7 +52,7 @@ def test_no_tested_tree_has_the_shape_of_one_trained_on():
     assert all(shapes and not shapes & trained for shapes in tested)
 
 
-@pytest.mark.parametrize("task", bundled_tasks())
+@pytest.mark.parametrize("task", COQ_TASKS)
 def test_any_task_gives_disjoint_examples_even_where_traces_share_lines(task):
     data = {"depths": "1-3", "sizes": [], "levels": [], "count": 25, "held_out": 0.3}
     _, dataset = prepare(task, data=data, language={"target": 1, "every_line": True})

@@ -42,11 +42,12 @@ def command(
         raise InputError(f"{out} is a folder: give --out a file, such as train.jsonl")
     spec = read_spec(None, flags)
     given = {n: v for n, v in flags.items() if n not in ("task", "depth", "style", "problems")}
+    count = None if spec.inputs and "problems" not in flags else spec.problems
     lines = (
         json.dumps(exported(problem, cast(Layout, layout))) + "\n"
         for loaded in dict.fromkeys(map(load_task, spec.task))
-        for each in spec.style
-        for problem in draw_problems(loaded, spec.depth, spec.problems, each, given, skip)
+        for each in spec.styles_of(loaded)
+        for problem in draw_problems(loaded, spec.depth, count, each, given, skip)
     )
     with warnings.catch_warnings(record=True) as shortages:
         if out is None:

@@ -7,7 +7,7 @@ from icl_harness.cli.options import HEADINGS, SOLVING, Flags, Json, takes
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import MAX_DEPTH
 
-_NOT_FOR_A_SEARCH = ["depth", "problems", "samples", "batch", "ray", "dry_run", "config"]
+_NOT_FOR_A_SEARCH = ["depth", "inputs", "problems", "samples", "batch", "ray", "dry_run", "config"]
 
 
 @takes(
@@ -31,7 +31,8 @@ def command(
     from icl_harness.running.planning import empty_plan
 
     spec = read_spec(None, flags | {"samples": 1})
-    known_style(spec.style[0], or_rules=False)
+    for style in spec.style:
+        known_style(style, or_rules=False)
     if spec.rules == "own":
         raise InputError("--rules own is for `run`: give shown or hidden")
     if len(spec.task) > 1 or len(spec.model) > 1:

@@ -1,16 +1,48 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
 from rich.table import Table
+from rich.text import Text
+from typer import Argument
 
-from icl_harness.cli.console import stdout
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.cli.console import say, stdout
+from icl_harness.languages import Source
+from icl_harness.problems.task import bundled_tasks, load_task, may_run
+
+_STORED = Argument(help="A run folder or an export: print its tasks, without running them.")
 
 
-def command() -> None:
+def command(stored: Annotated[Path | None, _STORED] = None) -> None:
     """List the bundled tasks."""
+    if stored is not None:
+        for name, source in dict.fromkeys(_sources_in(stored)):
+            state = "trusted" if may_run(name, source) else "not trusted: --trust allows it to run"
+            say(f"{_visible(name)} is {state}")
+            print(_visible(source.text), _visible(source.settings), sep="\n")
+        return
     table = Table(
         "task", "what it asks", "notations", "a problem at depth 2", box=None, pad_edge=False
     )
     table.columns[0].no_wrap = True
     for task in map(load_task, bundled_tasks()):
-        example = task.notation().show(next(task.sampler().problems("0", depth=2)))
+        example = Text(task.notation().show(next(task.sampler().problems("0", depth=2))))
         table.add_row(task.name, task.settings.summary, ", ".join(task.notation_names), example)
     stdout.print(table)
+
+
+def _sources_in(path: Path) -> Iterator[tuple[str, Source]]:
+    from icl_harness.integrations.export import source_in
+    from icl_harness.running.run_folder import RunFolder
+    from icl_harness.tables import read_rows
+
+    if path.is_dir():
+        yield from RunFolder(path).manifest.tasks.items()
+    else:
+        for row in read_rows(path, ["task"]):
+            yield str(row.cells.get("task")), source_in(row.cells)
+
+
+def _visible(text: str) -> str:
+    """A control character could hide a line from its reader."""
+    return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)

@@ -1,14 +1,19 @@
 """Tasks in Python. A function's meaning is found by running it, and replies are only parsed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.program import Program
+from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
+from icl_harness.languages.python.gathering import gather
 from icl_harness.languages.python.machine import Function, Machine
 from icl_harness.languages.python.notation import PythonNotation
 from icl_harness.languages.python.outline import INPUTS, Outline
 from icl_harness.languages.python.sampling import SizeSearch
+
+__all__ = ["gather", "notation", "read_function", "sampler"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,6 @@ def notation(program: Program, *_: object) -> Notation:
     return PythonNotation(program.machine, program.entry.name)
 
 
-def sampler(program: Program, values: tuple[int, int] | None) -> SizeSearch:
+def sampler(program: Program, values: tuple[int, int] | None, like: Sequence[Term]) -> SizeSearch:
     assert isinstance(program, _Program)
-    return SizeSearch(program.machine, program.entry, program.require, values)
+    return SizeSearch(program.machine, program.entry, program.require, values, like)

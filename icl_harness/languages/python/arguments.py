@@ -3,12 +3,13 @@
 import ast
 import doctest
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from random import Random
 from string import ascii_uppercase
 from typing import Any
 
+from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python.machine import FAILURES, Function, Machine
@@ -22,9 +23,10 @@ _LENGTHS = re.compile(r"n|length|size")
 
 
 class Arguments:
-    def __init__(self, machine: Machine, function: Function) -> None:
+    def __init__(self, machine: Machine, function: Function, like: Sequence[Term]) -> None:
         self._function, signature = function, function.signature
-        self._examples = _documented_calls(machine, function)
+        given_calls = (zip(signature.names, map(decode, call.args), strict=False) for call in like)
+        self._examples = [*map(dict, given_calls)] or _documented_calls(machine, function)
         given, shapes = function.definition.node.args, Shapes(machine.module)
         annotations = {a.arg: a.annotation for a in (*given.posonlyargs, *given.args)}
         annotations |= {a.arg: a.annotation for a in given.kwonlyargs}

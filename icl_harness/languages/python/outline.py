@@ -28,7 +28,7 @@ class Definition:
     @cached_property
     def uses(self) -> set[str]:
         """The names that it takes from outside."""
-        return _names_used(self.node)
+        return names_used(self.node)
 
     @cached_property
     def nested(self) -> list[Definition]:
@@ -37,7 +37,7 @@ class Definition:
     @cached_property
     def variables(self) -> set[str]:
         arguments = {node.arg for node in ast.walk(self.node.args) if isinstance(node, ast.arg)}
-        return arguments.union(*map(_names_bound, self.node.body)) - self.uses
+        return arguments.union(*map(names_bound, self.node.body)) - self.uses
 
     @property
     def is_generator(self) -> bool:
@@ -78,7 +78,7 @@ class Outline:
         self._statements = [
             s for s in body if not isinstance(s, ast.FunctionDef) or self.top[s.name].node is s
         ]
-        self._uses = {statement: _names_used(statement) for statement in self._statements}
+        self._uses = {statement: names_used(statement) for statement in self._statements}
 
     def entry(self, name: str | None, helpers: Iterable[str | None] = ()) -> Definition:
         """The named function, or else the last that recurses or holds one that does."""
@@ -141,12 +141,12 @@ class Outline:
                 node = node.value
             if isinstance(node, ast.Name):
                 changed.add(node.id)
-        return _names_bound(statement) | (changed - self._imported)
+        return names_bound(statement) | (changed - self._imported)
 
     @cached_property
     def _imported(self) -> set[str]:
         imports = (s for s in self._statements if isinstance(s, ast.Import | ast.ImportFrom))
-        return set().union(*map(_names_bound, imports))
+        return set().union(*map(names_bound, imports))
 
 
 def with_nested(functions: Iterable[Definition]) -> list[Definition]:
@@ -189,7 +189,7 @@ def _is_main_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
 
 
-def _names_bound(statement: ast.stmt) -> set[str]:
+def names_bound(statement: ast.stmt) -> set[str]:
     names = set()
     for node in own_nodes(ast.Module([statement], [])):
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
@@ -201,7 +201,7 @@ def _names_bound(statement: ast.stmt) -> set[str]:
     return names
 
 
-def _names_used(statement: ast.stmt) -> set[str]:
+def names_used(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.ImportFrom):
         return set()
     text = re.sub(r"^(\s*)nonlocal ", r"\1global ", ast.unparse(statement), flags=re.MULTILINE)
@@ -220,7 +220,7 @@ def _names_used(statement: ast.stmt) -> set[str]:
     if isinstance(statement, ast.FunctionDef):  # a `nonlocal` inside it may name its own variable
         own = {node.arg for node in ast.walk(statement.args) if isinstance(node, ast.arg)}
         shared = {n for s in own_nodes(statement) if isinstance(s, ast.Global) for n in s.names}
-        outside -= own.union(*map(_names_bound, statement.body)) - shared - (declared or set())
+        outside -= own.union(*map(names_bound, statement.body)) - shared - (declared or set())
     return names | outside | _quoted_types(statement)
 
 

@@ -40,18 +40,24 @@ class _Dropped(Exception):
 
 class SizeSearch:
     def __init__(
-        self, machine: Machine, entry: Function, require: str | None, values: tuple[int, int] | None
+        self,
+        machine: Machine,
+        entry: Function,
+        require: str | None,
+        values: tuple[int, int] | None,
+        like: Sequence[Term],
     ) -> None:
         """`values` is None where nobody gave any."""
         self._machine, self._module, self._entry = machine, machine.module, entry
         self._require, self._values = machine.functions.get(require or ""), values
+        self._like = like
         self._has_inputs = INPUTS in machine.hidden
         if self._has_inputs and values is not None:
             raise InputError(f"`{INPUTS}` draws the values of this task: leave out --values")
 
     @cached_property
     def _arguments(self) -> Arguments:
-        return Arguments(self._machine, self._entry)
+        return Arguments(self._machine, self._entry, self._like)
 
     def depth_of(self, problem: Term) -> int:
         return CallTree(problem).depth
