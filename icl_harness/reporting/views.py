@@ -87,7 +87,8 @@ class Views:
 
     def _tree_view(self, task: Task, notation: Notation, problem: str) -> int | None:
         try:
-            return self._share(tree_nodes(task.read_term(problem, notation), notation))
+            term = task.read_term(problem, notation)
+            return self._share(tree_nodes(term, notation.about(term)))
         except LimitError:
             return None
 
