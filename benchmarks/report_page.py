@@ -1,67 +1,108 @@
-"""What the HTML report costs on a large run, beside scoring alone, in CPU seconds.
+"""How long `report` takes on a large run, and its page to open, beside an earlier release.
 
-    python -m benchmarks.report_page [SAMPLES]
+    python -m benchmarks.report_page [--samples 100000] [--against CHECKOUT] [--run FOLDER]
 
 The replies are scripted: two mock models on `inorder` at depths 3 to 6, with planted faults.
+`--against` is a checkout of another commit. `--run` keeps the run, for the next time.
+Scoring uses every core, so its wall time means something only on a quiet machine.
 """
 
+import argparse
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from statistics import median
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from tests.support.scripted import erring, scripted_run
 
-CELLS, SAMPLES = 8, 25
+CELLS, SAMPLES, OPENINGS = 8, 25, 5
 
 
-def cost(*arguments: object) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of one `report`."""
+def report(checkout: Path, *arguments: object) -> float:
+    """Prints what one `report` costs, its workers included, and gives its wall time."""
     command = [sys.executable, "-m", "icl_harness", "report", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    environment, start = os.environ | {"PYTHONPATH": str(checkout)}, time.perf_counter()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, cwd=checkout, env=environment, **quiet) as process:
         _, status, usage = os.wait4(process.pid, 0)
+    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    memory = f"{usage.ru_maxrss / 1024:.0f} MB in its largest process"
+    print(f"  {' '.join(command[5:6]) or 'report'}: {wall:.1f} s, {cpu:.1f} s of CPU, {memory}")
+    return wall
 
 
-def browse(file: Path) -> None:
+class Clock:
+    """CPU seconds of a page's main thread, since it was last asked."""
+
+    def __init__(self, page: Page) -> None:
+        self.page, self.session, self.total = page, page.context.new_cdp_session(page), 0.0
+        self.session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def lap(self) -> float:
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+        metrics = self.session.send("Performance.getMetrics")["metrics"]
+        before = self.total
+        self.total = next(m["value"] for m in metrics if m["name"] == "TaskDuration")
+        return self.total - before
+
+
+def browse(browser: Browser, file: Path) -> float:
+    laps: dict[str, list[float]] = {}
+    for _ in range(OPENINGS):
+        with browser.new_page(offline=True) as page:
+            page.set_default_timeout(0)
+            clock = Clock(page)
+            page.goto(file.as_uri())
+            laps.setdefault("opening", []).append(clock.lap())
+            if page.query_selector("#browser"):  # the first release's page is only opened
+                page.evaluate("location.hash = '#replies'")
+                page.wait_for_selector("#next")
+                laps.setdefault("listing every reply", []).append(clock.lap())
+                page.click("#next")
+                laps.setdefault("the next reply", []).append(clock.lap())
+                page.select_option("#kind", index=2)
+                laps.setdefault("a filter", []).append(clock.lap())
+    times = ", ".join(f"{action} {median(own):.2f} s" for action, own in laps.items())
+    print(f"  the page, of {file.stat().st_size / 1e6:.1f} MB: {times}")
+    return median(laps["opening"])
+
+
+def measure(checkout: Path, run: Path, file: Path) -> list[float]:
+    print(checkout)
+    walls = [report(checkout, run), report(checkout, run, "--html", file)]
     with sync_playwright() as driver:
-        flags = ["--disable-background-networking"]
-        browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page = browser.new_page(offline=True)
-        session = page.context.new_cdp_session(page)
-        session.send("Performance.enable", {"timeDomain": "threadTicks"})
-
-        def spent() -> float:
-            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
-            metrics = session.send("Performance.getMetrics")["metrics"]
-            return next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
-
-        page.goto(file.as_uri(), timeout=0)
-        before = spent()
-        print(f"opening the page: {before:.2f} s, with {page.text_content('#count')}")
-        for action, menu, index in [("a filter", "#kind", 1), ("the next sample", "#list", 1)]:
-            page.select_option(menu, index=index, timeout=0)
-            print(f"{action}: {spent() - before:.2f} s")
-            before = spent()
+        flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+        with driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=flags
+        ) as browser:
+            return [*walls, browse(browser, file)]
 
 
-def main(samples: int) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--samples", type=int, default=100_000)
+    parser.add_argument("--against", type=Path)
+    parser.add_argument("--run", type=Path)
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        run, file = Path(folder, "run"), Path(folder, "report.html")
-        scripts = {"mock-a": erring(0.05), "mock-b": erring(0.15)}
-        problems = samples // (CELLS * SAMPLES)
-        scripted_run(run, scripts, task="inorder", depth="3-6", problems=problems, samples=SAMPLES)
-        plain, whole = cost(run, "--json"), cost(run, "--html", file)
-        print("--json: {:.1f} s, {:.0f} MB".format(*plain))
-        print("--html: {:.1f} s, {:.0f} MB".format(*whole), f"({whole[0] / plain[0]:.2f} times)")
-        print(f"the page: {file.stat().st_size / 1e6:.1f} MB")
-        browse(file)
+        run, file = (given.run or Path(folder, "run")).resolve(), Path(folder, "report.html")
+        if not run.exists():
+            scripts = {"mock-a": erring(0.05), "mock-b": erring(0.15)}
+            sizes = {"problems": given.samples // (CELLS * SAMPLES), "samples": SAMPLES}
+            scripted_run(run, scripts, task="inorder", depth="3-6", **sizes)
+        ours = measure(Path(__file__).parents[1], run, file)
+        if given.against:
+            theirs = measure(given.against.resolve(), run, file)
+            for name, a, b in zip(["report", "--html", "opening"], theirs, ours, strict=True):
+                print(f"{name}: {a / b:.2f} times as fast")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100_000)
+    main()

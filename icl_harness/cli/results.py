@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from rich.table import Table
 from rich.text import Text
@@ -130,7 +131,9 @@ def _scores(cells: Sequence[Labelled], labels: list[str]) -> Table:
 
 
 def _counts(cells: Sequence[Labelled], labels: list[str]) -> Table:
-    summaries = [cell.summary | {"not_asked": cell.not_asked} for cell in cells]
+    summaries: list[dict[str, Any]] = [
+        cell.summary | {"not_asked": cell.not_asked} for cell in cells
+    ]
     counts = ["samples", "failed", "truncated"]
     counts += [
         n

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D, Bbox, BboxBase
 
 from icl_harness.pages.figures import Spot, to_bytes
 
@@ -52,11 +52,11 @@ def inline(figure: Figure) -> Inline:
     return Inline(pictures, legend, file)
 
 
-def _picture(figure: Figure, panels: list[Axes], box: Bbox, drawn: str) -> Markup:
+def _picture(figure: Figure, panels: list[Axes], box: BboxBase, drawn: str) -> Markup:
     scale = 72 / figure.dpi
     to_points = Affine2D().translate(0, -figure.bbox.height).scale(scale, -scale)
 
-    def bounds(of: Bbox) -> list[float]:
+    def bounds(of: BboxBase) -> list[float]:
         of = of.transformed(to_points)
         return [round(n, 1) for n in (of.xmin, of.ymin, abs(of.width), abs(of.height))]
 

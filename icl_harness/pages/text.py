@@ -17,6 +17,10 @@ class Quote(str):
     """A term, or a model's own words."""
 
 
+class Strong(str):
+    """What a reader who skims should see."""
+
+
 def plain(parts: Sequence[str]) -> str:
     return "".join(f"`{part}`" if isinstance(part, Quote) else part for part in parts)
 

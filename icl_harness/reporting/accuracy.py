@@ -1,70 +1,31 @@
-"""The report's part on Hit@k: where a model breaks, its curves, and the paper's tables."""
+"""The report's part on Hit@k: curves against depth, and tables laid out as the paper's are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from icl_harness.checking.styles import STYLES
 from icl_harness.pages.figures import GREY, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import percent
 from icl_harness.reporting.cautions import fewer_problems, is_uneven
-from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
-from icl_harness.results.breaking import breaking_point, measured
-from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks
+from icl_harness.results.breaking import measured
+from icl_harness.results.labels import Labelled, grouped, label_columns, looks
 
 PANEL = (3.8, 2.6)  # inches: three fit a wide page, and one a phone
 _PAPER_KS = ("1", "3", "5")
-_WIDE_RANGE, _MOST_CURVES = 50, 8
-
-
-def accuracy_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
-    for curve in curves_of(measured(cells)):
-        if not curve[0].is_ceiling:
-            yield Finding(curve, _where_it_breaks(curve))
-        elif all(cell.is_ceiling for cell in cells):
-            yield Finding(curve, ["This is the reducer itself, not a model. ", *_scores(curve)])
-
-
-def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
-    first, last, axis = curve[0], curve[-1], curve[0].axis
-    if (point := breaking_point(curve)) is None:
-        bounds = " to ".join(map(percent, last.summary["interval"]["1"]))
-        more = f" (95% interval: {bounds}). It takes more {axis}s to see where it breaks."
-        return [*_scores([last])[:-1], more]
-    where = {
-        "before": f"Breaks by {axis} {first.x}, the lowest tried",
-        "within": f"Breaks at {axis} {point.depth or 0:g}",
-        "past": f"Breaks past {axis} {last.x}, the highest tried, if at all",
-    }[point.place]
-    low, high = point.interval
-    span = f"{low} to {high}" if low and high else f"{low} or more" if low else f"{high} or less"
-    bounds = f"95% interval: {axis} {span}" if low or high else "too few problems to be sure"
-    return [f"{where} ({bounds}). ", *_scores(curve)]
-
-
-def _scores(curve: Sequence[Labelled]) -> list[str]:
-    def score(cell: Labelled) -> str:
-        place = f" at {cell.axis} {cell.x}" * (cell.summary[cell.axis] is not None)
-        return link(percent(cell.summary["hit"]["1"]) + place, [cell])
-
-    last = [" and ", score(curve[-1])] * (len(curve) > 1)
-    return ["Its Hit@1 is ", score(curve[0]), *last, "."]
+_WIDE_RANGE = 50
 
 
 def overview(cells: Sequence[Labelled]) -> Plot | None:
-    """Hit@1 of every model on every task: in one chart, if that is not too crowded."""
-    cells = measured([cell for cell in cells if cell.is_ordinary])
-    if not cells:
+    """Hit@1 of every model on every task: in one chart, if there is one model or one task."""
+    if not (cells := measured([cell for cell in cells if cell.is_ordinary])):
         return None
-    lines = curves_of(cells)
-    names = [n for n in ("series", "task", "style") if len({getattr(c, n) for c in cells}) > 1]
-    if len(lines) > _MOST_CURVES or len({cell.axis for cell in cells}) > 1:
-        return _across("overview", cells, lambda c: f"{c.task}, {c.style}", lambda c: c.series, 1)
-    if names in ([], ["series"]):
-        return _across("overview", cells, lambda c: c.task, lambda c: c.series, 1)
-    return _across(
-        "overview", cells, lambda _: "", lambda c: ", ".join(getattr(c, n) for n in names), 1
-    )
+    if len({cell.series for cell in cells}) == 1:
+        return _across("overview", cells, lambda cell: cell.series, _asked, 1)
+    return _across("overview", cells, _asked, lambda cell: cell.series, 1)
+
+
+def _asked(cell: Labelled) -> str:
+    return f"{cell.task}, {cell.style}"
 
 
 def _across(
@@ -77,8 +38,8 @@ def _across(
     """Hit@1, with a panel for each title and a curve for each label."""
     groups = grouped(cells, lambda cell: (title(cell), cell.axis))
     look = list(dict.fromkeys(map(label, sorted(cells, key=lambda cell: cell.is_ceiling))))
-    titles = [f"Hit@1: {title}".removesuffix(": ") for title, _ in groups]
-    with drawing(titles, columns, (PANEL[0] + 0.3 * (columns == 1), 2.8)) as (figure, panels):
+    titles = [f"Hit@1: {title}" for title, _ in groups]
+    with drawing(titles, columns, PANEL) as (figure, panels):
         for panel, ((_, axis), own) in zip(panels, groups.items(), strict=True):
             lines = [_curve(c, "1", n, look.index(n)) for n, c in grouped(own, label).items()]
             log_x = needs_log([cell.x for cell in own])
@@ -93,7 +54,7 @@ def accuracy_blocks(cells: Sequence[Labelled]) -> list[Block]:
     for (task, axis), own in grouped(scored, lambda cell: (cell.task, cell.axis)).items():
         blocks += [_plot(task, axis, own, looks(cells)), _by_style(task, axis, own)]
     models = [cell for cell in scored if not cell.is_ceiling]
-    if len({cell.task for cell in models}) > 1:
+    if min(len({cell.task for cell in models}), len({cell.series for cell in scored})) > 1:
         blocks.append(
             _across("hit-by-task", models, lambda c: f"{c.series}, {c.style}", lambda c: c.task)
         )

@@ -71,7 +71,7 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
     if failed := _total(cells, "failed"):
         yield [
             link(counted(failed, "call"), cells, kind="failed"),
-            " failed, and no rate counts that.",
+            " failed. A failed call is in no rate.",
         ]
     if missing := sum(cell.not_asked for cell in cells):
         yield [f"The run is unfinished, with {counted(missing, 'sample')} missing."]
@@ -93,7 +93,7 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
 def _about_replies(cells: Sequence[Labelled]) -> Sentences:
     if unchecked := _total(cells, "unchecked"):
         some = link(_replies(unchecked), cells, kind="unchecked")
-        yield [some, " could not be checked, and no rate counts that."]
+        yield [some, " could not be checked. An unchecked reply is in no rate."]
     if cells[0].cell.intervention:  # a reply that was begun for the model may well add nothing
         return
     if empty := _total(cells, "empty"):
@@ -103,7 +103,7 @@ def _about_replies(cells: Sequence[Labelled]) -> Sentences:
         yield [
             "There is no text in ",
             link(_replies(empty), cells, trait="empty reply"),
-            ", which counts as a wrong answer.",
+            ". An empty reply counts as wrong.",
             f" The token limit cut {cut:,} while still thinking: raise --max-tokens." * bool(cut),
             f" In {len(thinking) - cut:,} it is all thinking: the server's parser may be filing "
             "the answer there." * (len(thinking) > cut),

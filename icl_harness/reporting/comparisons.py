@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import GREY, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Link, counted
+from icl_harness.pages.text import Link, Strong, counted
 from icl_harness.reporting.accuracy import needs_log
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
@@ -118,15 +118,16 @@ def _verdict(comparison: Comparison) -> list[str]:
     ahead, behind, differences = comparison.first, comparison.second, comparison.differences["1"]
     if comparison.mean("1") < 0:
         ahead, behind, differences = behind, ahead, [-d for d in differences]
-    low, high = (round(100 * end, 1) for end in difference_interval(differences))
-    lead = round(100 * abs(comparison.mean("1")), 1)
-    is_sure = comparison.better("1") is not None
-    verb = "is better than" if is_sure else "leads" if lead else "is level with"
-    return [
-        f"{ahead.series} {verb} {behind.series}{' by' * bool(lead)} ",
-        _side_by_side(
-            f"{lead:g} point{'s' * (lead != 1)} of Hit@1" if lead else "in Hit@1", comparison
-        ),
-        ", which is beyond chance" if is_sure else ", which could be chance",
-        f" (95% interval: {low:g} to {high:g}, on {counted(len(differences), 'shared problem')}).",
-    ]
+    points = [100 * n for n in (abs(comparison.mean("1")), *difference_interval(differences))]
+    is_close = min(filter(None, map(abs, points))) < 1  # whole points would hide which side of 0
+    lead, low, high = (f"{n:.{int(is_close)}f}".removesuffix(".0") for n in points)
+    shared = counted(len(differences), "shared problem")
+    bounds = f" (95% interval: {low} to {high}, on {shared})."
+    if not points[0]:
+        level = _side_by_side("are level in Hit@1", comparison)
+        return [f"{ahead.series} and {behind.series} ", level, bounds]
+    by = _side_by_side(f"{lead} point{'s' * (lead != '1')} of Hit@1", comparison)
+    if comparison.better("1") is None:
+        return [f"{ahead.series} leads {behind.series} by ", by, ", which could be chance", bounds]
+    better = Strong(f"{ahead.series} is better than {behind.series}")
+    return [better, " by ", by, ", which is beyond chance", bounds]

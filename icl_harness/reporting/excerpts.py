@@ -38,11 +38,12 @@ def excerpt(
     return kept
 
 
-def pieces(line: str, spans: Iterable[Span]) -> Pieces:
+def pieces(line: str, spans: Iterable[Span], *, is_brief: bool = False) -> Pieces:
     """Where two marks overlap, the later one has the shared part. True ones are the first to go."""
     chosen = sorted(spans, key=lambda span: span[2] == "true")[:_MOST_MARKS]
     chosen.sort(key=lambda span: (span[0], span[2] != "true"))
-    longest = _LONGEST if len(line) <= 2 * _LONGEST else _CONTEXT + 40
+    kept = _CONTEXT // 3 if is_brief else _CONTEXT
+    longest = kept + 40 if is_brief or len(line) > 2 * _LONGEST else _LONGEST
     cut: Pieces = []
     position = 0
     for (start, end, mark), later in zip_longest(chosen, chosen[1:]):
@@ -51,7 +52,7 @@ def pieces(line: str, spans: Iterable[Span]) -> Pieces:
             cut += [(line[position:start], ""), (line[start:stop], mark)]
             position = stop
     cut.append((line[position:], ""))
-    return [(clipped(text, longest), mark) for text, mark in cut if text or mark]
+    return [(clipped(text, longest, kept), mark) for text, mark in cut if text or mark]
 
 
 def line_that_gives(expected: str, reference: Sequence[str], false_line: str) -> int | None:

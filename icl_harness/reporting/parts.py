@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from icl_harness.pages.page import Block, Section
-from icl_harness.reporting.accuracy import accuracy_blocks, accuracy_findings
+from icl_harness.reporting.accuracy import accuracy_blocks
+from icl_harness.reporting.breaking import breaking_findings
 from icl_harness.reporting.cautions import cautions
 from icl_harness.reporting.comparisons import comparison_blocks, comparison_findings
 from icl_harness.reporting.findings import Finding
@@ -27,7 +28,7 @@ class Part:
 
 
 PARTS = (
-    Part("Accuracy", accuracy_blocks, accuracy_findings),
+    Part("Accuracy", accuracy_blocks, breaking_findings),
     Part("Paired differences", comparison_blocks, comparison_findings),
     Part("Kinds of error", kind_blocks, kind_findings),
     Part("Step by step", step_blocks, step_findings),

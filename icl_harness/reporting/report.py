@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from icl_harness.pages.figures import to_bytes
-from icl_harness.pages.page import Block, Card, Plot, Section, Table, render_page, save, slug
+from icl_harness.pages.page import Card, Plot, Section, Table, render_page, save, slug
 from icl_harness.pages.text import counted, listed
 from icl_harness.pages.text_tables import FORMATS
 from icl_harness.reporting import parts
 from icl_harness.reporting.accuracy import overview
+from icl_harness.reporting.breaking import at_a_glance
 from icl_harness.reporting.browser import browser_blocks
 from icl_harness.reporting.findings import by_subject
 from icl_harness.results.labels import Labelled
@@ -22,11 +23,12 @@ B = TypeVar("B", Plot, Table)
 class Report:
     def __init__(self, cells: Sequence[Labelled]) -> None:
         self.cells = cells
-        cards: list[Block] = [
-            Card(subject, [(finding.sentence, finding.is_warning) for finding in findings])
-            for subject, findings in by_subject(parts.findings(cells)).items()
+        cards = [
+            Card(subject, [(finding.sentence, finding.is_warning) for finding in own])
+            for subject, own in by_subject(parts.findings(cells)).items()
         ]
-        self.sections = [Section("Findings", cards, overview(cells)), *parts.sections(cells)]
+        findings = Section("Findings", [*at_a_glance(cells), *cards], overview(cells))
+        self.sections: list[Section] = [findings, *parts.sections(cells)]
 
     def save_page(self, path: Path) -> None:
         cells = self.cells

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import Spot, bars, drawing, heatmap
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Quote, counted
+from icl_harness.pages.text import Quote, Strong, counted
 from icl_harness.records import ErrorKind, Reply
 from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.differences import around_parting
@@ -54,7 +54,7 @@ def kind_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
             meaning = KINDS[kind][1].rstrip(".").lower()
             faulty = counted(errors.total(), "faulty reply", "faulty replies")
             some = link(f"{errors[kind]:,} of {faulty}", curve, kind=kind)
-            sentence = [f"Its commonest error is {kind} ({meaning}), in ", some, "."]
+            sentence = ["Its commonest error is ", Strong(kind), f" ({meaning}), in ", some, "."]
             yield Finding(curve, sentence + _example(curve, kind))
 
 

@@ -1,7 +1,8 @@
 """The report's part on thinking. Summaries are labelled, and never pooled with raw thinking."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -30,7 +31,8 @@ _SHARES = {
 }
 
 
-class _Thought(NamedTuple):
+@dataclass(frozen=True)
+class _Thought:
     cells: Sequence[Labelled]
     figures: dict[str, Any]
     problems: int
@@ -112,7 +114,7 @@ def _plot(task: str, axis: str, thoughts: list[_Thought]) -> Plot:
         return (
             cell.series
             + f", {cell.style}" * has_styles
-            + " (summary)" * thought.figures["is_summary"]
+            + " (summary)" * (thought.source == "summary")
         )
 
     log_x = needs_log([thought.cells[0].x for thought in thoughts])

@@ -9,7 +9,7 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import Task
-from icl_harness.records import FirstError, Reply, Thinking
+from icl_harness.records import FirstError, Reply
 from icl_harness.replies.markup import split_lines
 from icl_harness.reporting.differences import differences
 from icl_harness.reporting.excerpts import Span, clipped, excerpt, line_that_gives, pieces
@@ -41,7 +41,7 @@ class Views:
     def of(self, scored: Scored, task: Task) -> View:
         sample, verdict = scored.sample, scored.verdict
         cell, problem, reply = sample.cell, sample.problem, sample.outcome
-        notation, error = task.notation_for(cell), verdict and verdict.error
+        notation, error = task.notation_for(cell), verdict.error if verdict else None
         prompt = [(m.role, clipped(m.content, 2 * _PROSE, _PROSE)) for m in problem.messages]
         view: View = {
             "input": self._share(clipped(problem.input)),
@@ -58,7 +58,7 @@ class Views:
             false_line = "".join(lines[error.line - 1 : error.line]) if error and error.line else ""
             view |= self._reply(lines, error, false_line, notation)
             if thinking.strip():
-                view["thinking"] = _thinking(thinking, verdict and verdict.thinking, scored, task)
+                view["thinking"] = _thinking(thinking, scored, task)
         if cell.states_rules:
             view["reference"] = self._share(excerpt(split_lines(problem.answer)))
         else:
@@ -81,8 +81,9 @@ class Views:
                     error.expected, error.found, false_line, notation.token
                 )
                 marks[error.line] = [(*stretch, "wrong") for stretch in wrong]
-            view["expected"] = pieces(error.expected, ((*stretch, "due") for stretch in missing))
-        line = error and error.line
+            due = ((*stretch, "due") for stretch in missing)
+            view["expected"] = pieces(error.expected, due, is_brief=True)
+        line = error.line if error else None
         return view | {"line": line, "reply": self._share(excerpt(lines, [line], marks))}
 
     def _tree_view(self, task: Task, notation: Notation, problem: str) -> int | None:
@@ -123,9 +124,9 @@ def _note(scored: Scored) -> str:
     return " ".join([*graded, *["The checker says:"] * bool(graded), note])
 
 
-def _thinking(text: str, verdict: Thinking | None, scored: Scored, task: Task) -> View:
+def _thinking(text: str, scored: Scored, task: Task) -> View:
     lines = split_lines(text.rstrip())
-    if verdict is None:
+    if scored.verdict is None or (verdict := scored.verdict.thinking) is None:
         return {"lines": excerpt(lines, head=_THINKING), "note": "It was not checked."}
     notation, slip = task.notation_for(scored.sample.cell), verdict.error
     marks: defaultdict[int, list[Span]] = defaultdict(list)
@@ -141,7 +142,7 @@ def _thinking(text: str, verdict: Thinking | None, scored: Scored, task: Task) -
         ]
     if verdict.answer_line:
         notes.append(f"The right answer first appears on line {verdict.answer_line:,}.")
-    near = [slip and slip.line, verdict.answer_line]
+    near = [slip.line if slip else None, verdict.answer_line]
     return {
         "lines": excerpt(lines, near, marks, _THINKING),
         "note": " ".join(notes),

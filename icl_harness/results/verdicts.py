@@ -24,7 +24,7 @@ Outcome = Verdict | str | None  # a text names the limit that a reply is past; N
 
 BYTES_A_WORKER = 3_000_000  # of stored replies: fewer would not repay starting it
 _MOST_WORKERS = 16  # one process reads the run, and cannot feed more
-_BATCH_SAMPLES, _BATCH_CHARACTERS = 500, 1_000_000
+BATCH_SAMPLES, _BATCH_CHARACTERS = 500, 1_000_000
 
 
 class _Question(NamedTuple):
@@ -86,7 +86,7 @@ def _batches(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
         batch.append(sample)
         if isinstance(reply := sample.outcome, Reply):
             characters += len(reply.text) + len(reply.thinking)
-        if len(batch) >= _BATCH_SAMPLES or characters >= _BATCH_CHARACTERS:
+        if len(batch) >= BATCH_SAMPLES or characters >= _BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     yield batch

@@ -97,7 +97,7 @@ def test_a_finding_leads_to_evidence_that_can_be_sent_on(browser, request, real)
     page.reload()
     assert read(page, "#sample") == shown
     assert read(page, "#kind", "value") == "token_insert"
-    assert read(page, ".tabs [aria-pressed=true]") == "SmolLM2-135M-Instruct"
+    assert read(page, ".tabs [aria-pressed=true]").endswith("SmolLM2-135M-Instruct")
     click(page, "#previous")
     assert read(page, ".where") == first
 

@@ -12,7 +12,7 @@ function item(sample) {
   return make(
     "button",
     { id: sample.id, tabindex: -1, onclick: () => go({ open: sample.id }) },
-    make("span", {}, swatch(sample.kind), make("b", {}, sample.kind), ` ${model}`),
+    make("span", {}, swatch(sample), make("b", {}, sample.kind), ` ${model}`),
     make("span", {}, `${task}, ${placeOf(sample)}`),
   );
 }

@@ -22,4 +22,7 @@ function make(tag, attributes, ...children) {
 }
 
 const withCode = (sentence) => sentence.split("`").map((text, index) => (index % 2 ? make("code", {}, text) : text));
-const swatch = (kind) => make("i", { class: "swatch", style: `background: ${data.colours[kind] ?? "transparent"}` });
+const swatch = ({ kind, verdict }) =>
+  verdict === "right" && !data.colours[kind]
+    ? make("i", { class: "tick" }, "✓")
+    : make("i", { class: "swatch", style: `background: ${data.colours[kind] ?? "transparent"}` });

@@ -25,7 +25,7 @@ function verdict(sample) {
   return make(
     "p",
     { class: "verdict" },
-    make("span", { class: "tag" }, swatch(sample.kind), make("b", {}, sample.kind)),
+    make("span", { class: "tag" }, swatch(sample), make("b", {}, sample.kind)),
     tags.filter(isNews).map((tag) => make("span", { class: "tag" }, tag)),
     withCode(sample.note),
   );
@@ -45,7 +45,7 @@ function pair(sample, state) {
   const tab = (beside, isShown, ...text) => make("button", { "aria-pressed": String(isShown), onclick: () => go({ beside, open: sample.id }) }, text);
   const tabs = [
     tab("", !rival, "Reference"),
-    [...rivals.keys()].sort().map((model) => tab(model, rivals.get(model) === rival, swatch(rivals.get(model).kind), model)),
+    [...rivals.keys()].sort().map((model) => tab(model, rivals.get(model) === rival, swatch(rivals.get(model)), model)),
   ];
   return make(
     "div",
