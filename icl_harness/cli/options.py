@@ -51,10 +51,7 @@ HEADINGS = {
         "shots": Flag(int, "Worked examples in the prompt.", default="the task's"),
         "examples": Flag(str, "The smallest, or shallow ones."),
         "examples_as": Flag(
-            str,
-            "Turns of the chat, or text in one message.",
-            "turns|quoted",
-            "quoted for a model that thinks",
+            str, "Chat turns, or text in one message.", default="quoted for a model that thinks"
         ),
         "strategy": Flag(str, "With value, arguments are reduced first.", default="name for Coq"),
         "notation": Flag(str, "One of the task's notations.", default="its first"),
@@ -110,7 +107,8 @@ def option(name: str, **changes: Any) -> Any:
     """The table's option, with these fields of its `Flag` changed."""
     flag, field = replace(FLAGS[name], **changes), RunSpec.model_fields.get(name)
     annotation, default = (field.annotation, field.default) if field else (None, None)
-    choices = get_args(annotation) if get_origin(annotation) is Literal else ()
+    literals = (kind for kind in (annotation, *get_args(annotation)) if get_origin(kind) is Literal)
+    choices = get_args(next(literals, None))
     default = flag.default or (",".join(default) or None if type(default) is tuple else default)
     words = [flag.help, "Repeatable." * (flag.type is Several)]
     if type(default) in (str, int, float) and not flag.is_required:

@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
@@ -17,7 +17,11 @@ S = TypeVar("S", bound=RunSpec)
 CONFIG_VERSION = 1
 
 
-def read_spec(config: Path | None, flags: dict[str, Any], kind: type[S] = RunSpec) -> S:  # type: ignore[assignment]
+@overload
+def read_spec(config: Path | None, flags: dict[str, Any]) -> RunSpec: ...
+@overload
+def read_spec(config: Path | None, flags: dict[str, Any], kind: type[S]) -> S: ...
+def read_spec(config: Path | None, flags: dict[str, Any], kind: type[RunSpec] = RunSpec) -> RunSpec:
     """The flags override the file. One that names a model does so for that model alone."""
     settings = _read_config(config, kind) if config else {}
     if "task" not in settings | flags:

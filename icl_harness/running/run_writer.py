@@ -185,7 +185,7 @@ class RunWriter(RunFolder):
 
 def _identity(problem: Problem) -> tuple[str, int | None]:
     """Where replies are cut, one input has a problem for each of them."""
-    return problem.input, problem.prefix and problem.prefix.sample
+    return problem.input, problem.prefix.sample if problem.prefix else None
 
 
 def _package_versions() -> dict[str, str]:
