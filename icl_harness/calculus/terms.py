@@ -42,6 +42,8 @@ class Kind(Enum):
 class Native(Protocol):
     """A function whose meaning is found by running it. Each method takes a call on values."""
 
+    is_cached: bool  # when one of its calls is repeated, it gives its value and makes no other
+
     def value(self, call: Term) -> Term | None:
         """None if the call raises."""
 

@@ -211,8 +211,11 @@ class Plan:
         where = where or "this kind"
         kind = "held-out problem" if setup.held_out else "problem"
         if found == 0 and not self.tasks[setup.task].has_rules:
+            sampler = self.tasks[setup.task].sampler(setup.values)
+            least = next(map(sampler.depth_of, sampler.smallest("")), 0)
+            fix = f"raise --depth to {least}" if least > (setup.depth or 0) else "lower --depth"
             raise NoProblemError(
-                f"no input that was drawn for {setup.task} has {where}: change --depth, give "
+                f"no input that was drawn for {setup.task} has {where}: {fix}, give "
                 "--inputs FILE, or let `def inputs(rng, size)` make inputs that go deeper with size"
             )
         if found == 0:

@@ -5,6 +5,8 @@ import doctest
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
+from operator import length_hint
 from random import Random
 from string import ascii_uppercase
 from typing import Any
@@ -12,9 +14,10 @@ from typing import Any
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages.python import fuel
+from icl_harness.languages.python.drawing import Drawing
 from icl_harness.languages.python.machine import FAILURES, Function, Machine
 from icl_harness.languages.python.module import Module
-from icl_harness.languages.python.shapes import Drawing, Shape, Shapes, UnknownType
+from icl_harness.languages.python.shapes import SCALARS, Shape, Shapes, UnknownType
 from icl_harness.languages.python.values import decode
 
 _STARTS = re.compile(r"(lo|low|lower|left|l|start|begin|first|i|idx|index|pos)(_\w+)?")
@@ -41,8 +44,8 @@ class Arguments:
                 self._shapes[name] = shapes.of(ast.unparse(annotation) if annotation else Any, seen)
             except UnknownType as error:
                 raise InputError(self._advice(f"no {error} can be drawn for `{name}`")) from None
-        if not self._shapes:
-            raise InputError(self._advice("it has no parameter with a name"))
+        if not self._shapes or signature.is_variadic:
+            raise InputError(self._advice("it takes no fixed number of arguments"))
         self._unchanged = _passed_on(function)
 
     def _advice(self, cause: str) -> str:
@@ -68,40 +71,60 @@ class Arguments:
         pegs = random.sample(ascii_uppercase[: max(len(labels), 3)], len(labels))
         drawn: dict[str, Any] = dict(zip(labels, pegs, strict=True))
         for name in growing:
-            own = size if name == growing[0] else round(size * shares[name])
+            is_as_long = name == growing[0] or self._are_parallel(name, growing[0])
+            own = size if is_as_long else round(size * shares[name])
             drawn[name] = drawing.value(shapes[name], own)
-        for name in numbers:
-            holder = next((n for n in growing if hasattr(drawn[n], "__len__")), None)
+        for name, holder in product(shapes, growing):  # such as the node that a walk starts at
+            if self._is_key(name, holder):
+                drawn[name] = random.choice([*drawn[holder]][: 1 + size // 3] or [0])
+        for name in (name for name in numbers if name not in drawn):
+            holder = next((n for n in growing if hasattr(drawn[n], "__len__")), "")
             place = self._place(name, holder) if holder and shapes[name].kind is int else None
             is_small = name in self._unchanged and (growing or {*numbers} - self._unchanged)
             if holder and place is not None:
                 drawn[name] = len(drawn[holder]) + place - 1 if place >= 0 else 0
             elif not is_small:
-                drawn[name] = shapes[name].kind(int(size * shares[name] + 0.5))
-            elif (items := _numbers_in(drawn.get(holder or ""))) and luck[name] < 0.7:
+                scale = self._per_item(name, holder) if holder and luck[name] < 0.8 else 1
+                drawn[name] = shapes[name].kind(int(size * shares[name] * scale + 0.5))
+            elif (items := _numbers_in(drawn.get(holder))) and luck[name] < 0.7:
                 drawn[name] = random.choice(items)  # what is looked for is mostly there
             else:
                 drawn[name] = drawing.value(shapes[name], 1, is_inner=True)
         return [drawn[n] if n in drawn else decode(signature.defaults[n]) for n in signature.names]
 
+    def _beside_lengths(self, name: str, holder: str) -> list[tuple[Any, int]]:
+        pairs = zip(self._seen(name), self._seen(holder), strict=True)
+        return [(value, len(items)) for value, items in pairs if hasattr(items, "__len__")]
+
+    def _are_parallel(self, name: str, holder: str) -> bool:
+        pairs = self._beside_lengths(name, holder)
+        return bool(pairs) and all(length_hint(value, -1) == length for value, length in pairs)
+
+    def _per_item(self, name: str, holder: str) -> float:
+        """A capacity or a target grows faster than the list that goes with it."""
+        pairs = self._beside_lengths(name, holder)
+        return float(max([1, *(min(n / length, 20) for n, length in pairs if length and n)]))
+
+    def _is_key(self, name: str, holder: str) -> bool:
+        shape, pairs = self._shapes[holder], zip(self._seen(name), self._seen(holder), strict=True)
+        is_alike = shape.kind is dict and shape.parts[0].kind is self._shapes[name].kind in SCALARS
+        return is_alike and (not self._examples or any(key in [*held] for key, held in pairs))
+
     def _place(self, name: str, holder: str) -> int | None:
         """-1 for an index that starts at 0, 0 for one at the last item, and 1 for a length."""
-        pairs = [
-            (number, len(items))
-            for number, items in zip(self._seen(name), self._seen(holder), strict=True)
-            if hasattr(items, "__len__")
-        ]
+        pairs = self._beside_lengths(name, holder)
         is_named = [p.fullmatch(name) for p in (_STARTS, _ENDS, _LENGTHS)]
         for place, named in zip((-1, 0, 1), is_named, strict=True):
             fits = [number == (length + place - 1 if place >= 0 else 0) for number, length in pairs]
-            if all(fits) and (len(fits) > 1 or (named and (fits or place < 1))):
+            is_usual = len(fits) > 1 and sum(fits) > len(fits) * 2 / 3
+            if is_usual or (named and (any(fits) or (not fits and place < 1))):
                 return place
         return None
 
     def _is_label(self, name: str) -> bool:
         """Text that is handed on and never looked into, such as a peg."""
         looked_into = rf"\b{name}[\[.]|\b(len\(|in ){name}\b"
-        body = ast.unparse(ast.Module(self._function.definition.node.body[-50:], []))
+        body = ast.unparse(ast.Module(self._function.definition.node.body, []))
         return name in self._unchanged and not re.search(looked_into, body)
 
 

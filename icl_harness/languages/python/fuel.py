@@ -82,7 +82,7 @@ def _metered(work: Callable[[], T], meter: _Meter) -> T:
 def tick(cost: int = 1) -> bool:
     _meter.left -= cost
     if _meter.left < 0 or time.monotonic() > _meter.deadline:
-        raise Exhausted("does not end, or takes too many steps")
+        raise Exhausted("takes too many steps, or does not end")
     return True
 
 
@@ -90,7 +90,7 @@ def descend(depth: int) -> None:
     if depth > _SHALLOW and _meter.is_shallow:
         raise _NeedsStack
     if depth > MAX_CALL_DEPTH:
-        raise Exhausted(f"does not end: it is still recursing {MAX_CALL_DEPTH:,} calls deep")
+        raise Exhausted(f"does not end, or is more than {MAX_CALL_DEPTH:,} calls deep")
 
 
 def _within(size: int, most: int) -> None:

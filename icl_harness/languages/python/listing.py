@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import count
@@ -10,8 +11,23 @@ from icl_harness.languages.python.outline import own_nodes
 
 
 def listing(statements: Sequence[ast.stmt], names: Mapping[str, str]) -> str:
-    shown = [_Cleaning(names).visit(deepcopy(statement)) for statement in statements]
+    module = ast.Module(deepcopy(list(statements)), [])
+    _drop_idle_methods(module)
+    shown = [_Cleaning(names).visit(statement) for statement in module.body]
     return ast.unparse(ast.Module(shown, []))
+
+
+def _drop_idle_methods(module: ast.Module) -> None:
+    """A `__repr__` that nothing uses would only show a wrong way to write values."""
+    classes = [node for node in module.body if isinstance(node, ast.ClassDef)]
+    for owner in classes:
+        for method in [node for node in owner.body if isinstance(node, ast.FunctionDef)]:
+            whole, owner.body = owner.body, [node for node in owner.body if node is not method]
+            prints = method.name in ("__repr__", "__str__")
+            use = r"\b(repr|str|format)\b[(,]|\bf['\"]" if prints else rf"\.{method.name}\b"
+            is_special = method.name.startswith("__") and not prints
+            if is_special or re.search(use, ast.unparse(module)):
+                owner.body = whole
 
 
 def neutral_names(statements: Sequence[ast.stmt], entry: str) -> dict[str, str]:

@@ -116,8 +116,9 @@ class _Recorder:
             caller.calls += record.calls
         else:
             # The first record is kept: the second time, a cache may have hidden the calls.
-            if self.records.setdefault(call, record).value is not record.value:
+            if (first := self.records.setdefault(call, record)).value is not record.value:
                 raise TwoValues
+            function.is_cached |= bool(first.calls) and not record.calls
             (caller.calls if function.recurses else caller.asides).append(call)
         caller.asides += () if function.recurses and record.value else record.asides
         return iter(result) if function.is_generator else result
@@ -132,6 +133,7 @@ class Function:
         self.captured, self.recurses = definition.closure[1], machine.outline.recurses(definition)
         # The value of a recursive generator is the list of what it yields. Others may never end.
         self.is_generator = definition.is_generator
+        self.is_cached = False  # until a run shows it, as that of any problem with a repeat does
         self.is_lazy = self.is_generator and not self.recurses
         sorts = () if signature.is_variadic else (VALUE,) * len(signature.names)
         self.symbol = Symbol(self.name, Kind.FUNCTION, VALUE, sorts, signature.names, native=self)

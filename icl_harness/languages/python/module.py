@@ -39,7 +39,7 @@ def describe(error: BaseException) -> str:
     while frame is not None:
         line = f" at line {frame.tb_lineno}" if frame.tb_frame.f_code.co_filename == FILE else line
         frame = frame.tb_next
-    cause = " ".join(str(error).split())[:120]
+    cause = " ".join(str(error).split())[:120].rstrip(".")
     return f"raises {type(error).__name__}{line}" + (f": {cause}" if cause else "")
 
 

@@ -131,7 +131,8 @@ class Outline:
 
     def _makes(self, statement: ast.stmt) -> set[str]:
         """What it binds, or changes as in `TABLE[0] = 1` and `TABLE.append(1)`."""
-        changed = set()
+        # A class also adds to the values of its bases.
+        changed = {ast.unparse(base) for base in getattr(statement, "bases", ())} & {*self.classes}
         for node in own_nodes(ast.Module([statement], [])):
             if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
                 node = node.value.func if isinstance(node.value.func, ast.Attribute) else statement

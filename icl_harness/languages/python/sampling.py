@@ -26,6 +26,7 @@ _LARGEST_SIZE, _MOST_PARTS = 10**40, 50_000
 _STALLS = 10  # a search ends when this many larger sizes in a row get no deeper
 # A depth is given up after this many seeds in a row give no new problem, or this much work does.
 _MOST_MISSES, _MOST_WORK = 400, 1_500_000
+_COSTLY, _MOST_COSTLY = None, 2  # the tally of tries that pass a limit, each of which is slow
 _TRY = 150  # the work of any one try, in fuel
 _DRAWING_FUEL = 500_000
 
@@ -68,6 +69,8 @@ class SizeSearch:
         """Distinct problems, until no more are found. Raises `InputError` if no input will do."""
         if shape != "random":
             raise InputError(f"a Python task's shapes are up to `def {INPUTS}`: leave out --shape")
+        if depth == 0:
+            return
         seen, tally = set[object](), Counter[object]()
         misses = work = 0
         for index in count():
@@ -81,6 +84,8 @@ class SizeSearch:
                     misses = work = 0
                     yield problem
                     continue
+            if tally[_COSTLY] >= _MOST_COSTLY and not seen:
+                break
             misses += 1
             work += fuel.spent - before + _TRY * (tally.total() - tries)
             if misses > _MOST_MISSES or work > _MOST_WORK:
@@ -110,8 +115,10 @@ class SizeSearch:
                 tally[str(reason)] += 1
                 found = 0
             except (fuel.Exhausted, LimitError) as reason:
-                tally[str(reason)] += 1
-                found = inf
+                tally.update([str(reason), _COSTLY])
+                found, self._cost = inf if deepest > 0 else 0, str(reason)
+                if tally[_COSTLY] % _MOST_COSTLY == 0:
+                    break
             if found == depth or (depth is None and 0 < found < inf):
                 return call
             if is_fixed:
@@ -148,7 +155,7 @@ class SizeSearch:
         except LimitError:
             raise
         except FAILURES as error:
-            raise _Dropped(f"has no inputs, as drawing them {describe(error)}") from None
+            raise _Dropped(f"was not called, as drawing the input {describe(error)}") from None
         fuel.spent += 3 * (parts := weight(call))
         if parts > _MOST_PARTS:
             raise fuel.Exhausted(f"has arguments of more than {_MOST_PARTS:,} parts")
@@ -163,7 +170,7 @@ class SizeSearch:
             )
             if holds is not None and is_true(holds):
                 return arranged
-        raise _Dropped(f"has no inputs that satisfy `{require.name}`")
+        raise _Dropped(f"was not called, as `{require.name}` refused the input")
 
     def _depth(self, call: Term, most: int) -> float:
         """Infinite past `most`. It makes no terms, so it is far quicker than a recorded run."""
@@ -214,14 +221,16 @@ class SizeSearch:
         """With no problem at this depth: is it the depth, or would no other do?"""
         name = self._entry.name
         reasons = [key for key, _ in tally.most_common() if isinstance(key, str)]
-        if any(isinstance(key, int) for key in tally):
+        if reached := [key for key in tally if isinstance(key, int)]:
+            if tally[_COSTLY] >= _MOST_COSTLY and depth is not None and depth > max(reached):
+                raise LimitError(f"`{name}` {self._cost}; the deepest drawn was {max(reached)}")
             return
         if inf in tally:
             try:
                 self._entry.record(self._endless)
             except LimitError as error:
                 raise InputError(
-                    f"{error}: give it a base case, or inputs that reach one"
+                    f"{error}. Give it a base case, or inputs that reach one"
                 ) from None
             return
         source = f"mend `{INPUTS}`" if self._has_inputs else f"add `def {INPUTS}(rng, size)`"

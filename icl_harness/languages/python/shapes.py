@@ -1,4 +1,4 @@
-"""The type of an argument, from its annotation or from examples of it, and values of that type."""
+"""The type of an argument, from its annotation or from examples of it."""
 
 from __future__ import annotations
 
@@ -9,17 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import lru_cache
-from random import Random
 from typing import Any
 
-from icl_harness.languages.python import fuel
 from icl_harness.languages.python.module import Module
 from icl_harness.languages.python.values import Class, class_of
 
-_SCALARS = (int, float, str, bool)
+SCALARS = (int, float, str, bool)
 _COLLECTIONS = (list, tuple, set, frozenset, collections.deque, dict)
-_SIDE = 2  # the depth of a branch off the longest path, at most
 
 
 class UnknownType(Exception):
@@ -46,11 +42,6 @@ class Shape:
         return found
 
 
-@lru_cache(maxsize=1_000)
-def _nests(finished: Shape) -> bool:
-    return finished.nests
-
-
 class Shapes:
     def __init__(self, module: Module) -> None:
         self._module = module
@@ -75,7 +66,7 @@ class Shapes:
             return self._of_examples(examples)
         if isinstance(origin, type) and origin.__name__ in self._module.classes:
             return self._of_class(self._module.classes[origin.__name__], examples)
-        if origin in _SCALARS:
+        if origin in SCALARS:
             return Shape(origin, examples=[e for e in examples if type(e) is origin])
         with suppress(TypeError):
             for kind in _COLLECTIONS:
@@ -117,13 +108,18 @@ class Shapes:
         options = [self.of(kind, [e for e in examples if type(e) is kind]) for kind in kinds]
         either = Shape("either", options)
         for option in options:
-            if option.kind is list and any(other.kind in _SCALARS for other in options):
+            if option.kind is list and any(other.kind in SCALARS for other in options):
                 option.parts = [either]  # lists among numbers: they can nest to any depth
         return either if len(options) > 1 else options[0]
 
     def _of_class(self, symbol: Class, examples: Sequence[Any]) -> Shape:
         if symbol in self._named:
             return self._named[symbol]
+        classes = self._module.classes.values()
+        if kinds := [kind for kind in classes if symbol.type in kind.type.__bases__]:
+            shape = self._named[symbol] = Shape("either")
+            shape.parts += [self._of_class(kind, examples) for kind in kinds]
+            return shape
         shape = self._named[symbol] = Shape(symbol)
         instances = list(examples)
         for each in instances:
@@ -143,72 +139,3 @@ class Shapes:
                 guess = list[symbol.type]  # type: ignore[name-defined]
             shape.parts.append(self.of(hints.get(attribute, hints.get(name, guess)), seen))
         return shape
-
-
-class Drawing:
-    """The values of one problem. `size` is a collection's length, or a nested value's depth."""
-
-    def __init__(self, random: Random, values: tuple[int, int], *, is_given: bool) -> None:
-        """Values that nobody gave make way for those of the examples, and are sometimes few."""
-        self.random, self._values, self._is_given = random, values, is_given
-        self._is_narrow = random.random() < 0.3  # so that equal items occur
-        self._letters = random.sample("abcdefghijklmnopqrstuvwxyz", random.choice([2, 3, 5, 8]))
-
-    def value(self, shape: Shape, size: int, *, is_inner: bool = False) -> Any:
-        kind, random = shape.kind, self.random
-        fuel.tick()
-        if kind == "among":
-            return random.choice(shape.examples)
-        if kind == "either":
-            fitting = [part for part in shape.parts if _nests(part) == (size > 0)] or shape.parts
-            options = [part for part in fitting if is_inner or part.kind != "among"] or fitting
-            return self.value(random.choice(options), size, is_inner=is_inner)
-        if kind in _SCALARS:
-            return self._scalar(shape, random.randint(1, 3) if is_inner else size)
-        if kind == "fixed" or isinstance(kind, Class):
-            items = self._parts(shape.parts, size)
-            return tuple(items) if kind == "fixed" else kind.instance(items)
-        count = random.randint(1, 3) if _nests(shape) and size > 0 else max(size, 0)
-        items = self._parts([shape.parts[-1]] * count, size)
-        if kind is dict:
-            return {self.value(shape.parts[0], 1, is_inner=True): item for item in items}
-        return kind(sorted(items) if _are_sorted(shape) else items)
-
-    def _parts(self, shapes: Sequence[Shape], size: int) -> list[Any]:
-        """One of those that nest is as deep as can be. The others stay small."""
-        nesting = {shape for shape in set(shapes) if _nests(shape)}
-        places = [index for index, shape in enumerate(shapes) if shape in nesting]
-        sizes = dict.fromkeys(range(len(shapes)), size)
-        sizes |= {i: self.random.randint(0, max(0, min(size - 1, _SIDE))) for i in places}
-        if places:
-            sizes |= {i: min(size, 3) for i in sizes.keys() - places}
-            sizes[self.random.choice(places)] = size - 1
-        return [self.value(shape, sizes[i], is_inner=True) for i, shape in enumerate(shapes)]
-
-    def _scalar(self, shape: Shape, length: int) -> Any:
-        if shape.kind is bool:
-            return self.random.random() < 0.5
-        if shape.kind is str:
-            used = sorted({letter for example in shape.examples for letter in example})
-            is_special = used and not any(letter.islower() for letter in used)
-            return "".join(self.random.choices(used if is_special else self._letters, k=length))
-        number = self.number(shape)
-        return round(number + self.random.randrange(10) / 10, 1) if shape.kind is float else number
-
-    def number(self, shape: Shape) -> int:
-        low, high = self._values
-        seen = [example for example in shape.examples if type(example) is int]
-        if not self._is_given and len(seen) > 2 and max(seen) < 10:
-            low, high = max(min(seen), -9), max(seen) if max(seen) < 2 else 9
-        if not self._is_given and self._is_narrow:
-            high = min(high, low + 3)
-        return self.random.randint(low, high)
-
-
-def _are_sorted(shape: Shape) -> bool:
-    long = [example for example in shape.examples if len(example) > 2]
-    is_ordered = shape.kind in (list, tuple) and shape.parts[0].kind in (int, float, str)
-    try:
-        return bool(is_ordered and long) and all([*each] == sorted(each) for each in long)
-    except TypeError:
-        return False
