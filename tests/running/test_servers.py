@@ -117,7 +117,7 @@ def test_a_corrected_flag_needs_no_new_folder(quick_cli, tmp_path, servers):
         urls = ("--base-url", f"{servers[0].url}/v1", "--base-url", f"openai/b={url}")
         return quick_cli(*small_run(*TWO, *urls, *flags), status=status)
 
-    run(f"{servers[1].url}/v2", status=1)
+    run(CLOSED, status=1)
     assert "another base-url" not in run(f"{servers[1].url}/v1", status=0).stderr
     assert (servers[0].count, servers[1].count, len(replies(tmp_path))) == (8, 8, 16)
     report = quick_cli("report", "run", "--json")
