@@ -8,11 +8,13 @@ FOLDER holds the JSON Lines files that `docs/verdicts.md` names, with labels und
 import argparse
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from icl_harness.checking.styles import check_reply
-from icl_harness.problems.task import load_task
+from icl_harness.languages import Source
+from icl_harness.problems.task import Task, load_task
 from icl_harness.records import Verdict
 
 Row = dict[str, Any]
@@ -63,21 +65,70 @@ def validity_matches(row: Row, verdict: Verdict) -> bool:
     return bool(verdict.trace_valid == row["expected"]["trace_valid"])
 
 
+def slip_is_found(row: Row, verdict: Verdict) -> bool | None:
+    """Of slips that state a value. One that is only a misreading in words is left out."""
+    expected, slip = row["expected"], verdict.thinking and verdict.thinking.error
+    if not expected["slip_lines"] or expected.get("said_as") == "structure":
+        return None
+    return slip is not None and slip.line in expected["slip_lines"]
+
+
+def no_false_alarm(row: Row, verdict: Verdict) -> bool | None:
+    slip = verdict.thinking and verdict.thinking.error
+    return None if row["expected"]["slip_lines"] else slip is None
+
+
+def corrected_matches(row: Row, verdict: Verdict) -> bool | None:
+    slip = verdict.thinking and verdict.thinking.error
+    if slip is None or not slip_is_found(row, verdict):
+        return None
+    return bool(slip.corrected == row["expected"]["corrected"])
+
+
+def slip_is_located(row: Row, verdict: Verdict) -> bool | None:
+    return None if row["expected"]["line"] is None else line_of(verdict) == row["expected"]["line"]
+
+
+def fields_match(row: Row, verdict: Verdict) -> bool:
+    found = asdict(verdict) | {"line": line_of(verdict)}
+    return all(found[name] == value for name, value in row["expected"].items())
+
+
+THINKING = [slip_is_found, no_false_alarm, corrected_matches]
 MEASURES: dict[str, list[Measure]] = {
     "bigbench-mistake": [answer_matches, human_line, either_line],
     "bbh-codex": [answer_matches, loop_is_named],
     "chat-arithmetic": [answer_matches, false_step_is_found, is_not_flagged],
     "chat-styles": [answer_matches, first_error_matches, validity_matches],
+    "thinking-arithmetic": THINKING,
+    "thinking-styles": THINKING,
+    "thinking-smollm3": THINKING,
+    "python-styles": [answer_matches, slip_is_located, is_not_flagged],
+    "replies": [fields_match],
 }
 
 
 def checked_rows(file: Path) -> Iterator[tuple[Row, Verdict]]:
     for row in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
-        task = load_task(row.get("task", "arithmetic"))
+        task, style = load_task(row.get("task", "arithmetic")), "trace"
+        if "source" in row:
+            settings = f'function = "{row["function"]}"'
+            source = Source(language="python", text=row["source"], settings=settings)
+            task, style = Task(row["function"], source), "calls"
         notation = task.notation()
         problem = task.read_term(row["input"], notation)
         finish = "length" if row.get("finish_reason") == "length" else "stop"
-        yield row, check_reply(problem, row["reply"], notation, finish=finish)
+        yield (
+            row,
+            check_reply(
+                problem,
+                row["reply"],
+                notation,
+                style,
+                finish=finish,
+                thinking=row.get("thinking", ""),
+            ),
+        )
 
 
 def main() -> None:
@@ -86,17 +137,21 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true", help="list the rows that miss")
     arguments = parser.parse_args()
     for name, measures in MEASURES.items():
-        rows = list(checked_rows(arguments.folder / f"{name}.jsonl"))
+        if not (file := arguments.folder / f"{name}.jsonl").exists():
+            continue
+        rows = list(checked_rows(file))
         unread = sum(verdict.lines_unread for _, verdict in rows)
         print(f"{name}: {len(rows)} replies, {unread} lines unread")
         for measure in measures:
             results = [(row, verdict, measure(row, verdict)) for row, verdict in rows]
             counted = [hit for _, _, hit in results if hit is not None]
             hits, total = sum(counted), len(counted)
-            print(f"  {measure.__name__:<22}{hits:>4} of {total:<4}{hits / total:7.1%}")
+            print(f"  {measure.__name__:<22}{hits:>4} of {total:<4}{hits / max(total, 1):7.1%}")
             for row, verdict, hit in results if arguments.misses else []:
                 if hit is False:
-                    print(f"    {row['id']} {row['expected']} {verdict.explanation}")
+                    slip = verdict.thinking and (verdict.thinking.error or "no slip")
+                    said = getattr(slip or verdict, "explanation", slip)
+                    print(f"    {row['id']} {row['expected']} {said}")
 
 
 if __name__ == "__main__":

@@ -17,8 +17,8 @@ from icl_harness.api.tasks import Task, as_tuple
 from icl_harness.errors import InputError, validating
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
+from icl_harness.replies.thinking import parts_of
 from icl_harness.results import metrics
-from icl_harness.results.rows import parts_of
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import BudgetReached
 from icl_harness.running.planning import make_plan

@@ -10,7 +10,7 @@ from string import ascii_lowercase
 
 from icl_harness.calculus.forms import ATOM, NEGATIVE, QUOTING_TOKEN, SEQUENCE, TOKEN, Form, Hole
 from icl_harness.calculus.parser import Parser
-from icl_harness.calculus.reducer import instantiate, normal_form, step
+from icl_harness.calculus.reducer import FUEL, instantiate, normal_form, step
 from icl_harness.calculus.terms import (
     BOOL,
     CHARACTER,
@@ -32,6 +32,7 @@ _NO_NAMES: Mapping[str, Term] = {}
 _Piece = str | tuple[Term, int]
 _Shown = tuple[str, int]  # text and precedence
 _SMALL = 200
+_LEAST_FUEL, _FUEL_A_PART = 20_000, 200  # for a term that a model wrote
 
 
 class Memory:
@@ -43,6 +44,8 @@ class Memory:
 
 
 class Notation:
+    is_code = False  # terms are a programming language's: `f(x, key='a')`
+
     def __init__(
         self, forms: Mapping[Symbol, Form], *, flat_lists: bool = False, bracketed: bool = False
     ) -> None:
@@ -75,7 +78,7 @@ class Notation:
 
     def evaluate(self, term: Term, problem: Term) -> Term:
         """The value of a term that a model wrote while it worked on `problem`."""
-        return normal_form(term)
+        return normal_form(term, min(FUEL, _LEAST_FUEL + _FUEL_A_PART * (term.size + problem.size)))
 
     def agree(self, value: Term, written: Term) -> bool:
         """Whether `written` is a fair way to give `value`."""

@@ -18,19 +18,19 @@ from icl_harness.checking.edits import (
     signed,
     without,
 )
+from icl_harness.checking.workings import Workings
 from icl_harness.records import ErrorKind
-from icl_harness.replies.claims import Link
 
 
 def diagnose(
-    before: Term, found: Link, notation: Notation, printed: Memory, *, is_step: bool
+    before: Term, term: Term | None, written: list[str], workings: Workings, *, is_step: bool
 ) -> tuple[ErrorKind, Term]:
     """The kind, and the term that was expected.
 
     `is_step` is off for a line that stands for `before` with no claim to follow from it.
     """
-    term = found.term
-    tokens = signed(found.tokens if term is None else notation.tokens(term, printed))
+    notation, printed = workings.notation, Memory()
+    tokens = signed(written if term is None else notation.tokens(term, printed))
     if tokens == ["[", "]"] and notation.flat_lists:  # only how nothing is written
         tokens = []
     # A line that parses has just the parentheses that its other tokens call for.
@@ -46,6 +46,14 @@ def diagnose(
     if not kind and term is not None and is_step and reaches(before, term, _any_result):
         kind = "miscalculation"
     return kind or ("malformed" if term is None else "other"), expected
+
+
+def diagnose_value(expected: Term, found: Term, notation: Notation) -> ErrorKind:
+    """For a call that is closed with a wrong value."""
+    wanted, given = (without("(),;", signed(notation.tokens(term))) for term in (expected, found))
+    if wanted == given or is_reordered(wanted, given, parses=True):
+        return "wrong_order"
+    return edit_kind(wanted, given) or "miscalculation"
 
 
 def _wrong_rule(before: Term, found: Term) -> ErrorKind | None:

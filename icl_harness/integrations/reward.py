@@ -5,20 +5,18 @@ guesses at a step, it believes the true one. So credit here ends at the first li
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, takewhile
 from math import inf
 from typing import Any
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import trace
-from icl_harness.calculus.terms import Term, subterms
-from icl_harness.checking.contractions import contracts_to
+from icl_harness.calculus.terms import Term
+from icl_harness.checking.judging import Judgement, judge_text
 from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.integrations.export import FACTS, read_facts
-from icl_harness.replies.claims import Chain, Claims
-from icl_harness.replies.markup import ARROW, plain_rows, visible_lines
-from icl_harness.replies.reader import read_claims
+from icl_harness.replies.markup import ARROW, plain_rows, split_lines
+from icl_harness.replies.thinking import split_thinking
 
 _PARTIAL = 0.5  # the most that anything short of an exact trace earns
 
@@ -54,50 +52,36 @@ def _text_of(completion: Completion) -> str:
 
 
 def _reward(problem: Term, text: str, notation: Notation, style: str) -> float:
-    claims = read_claims(_without_prose(text), problem, notation, any_term=style == "step")
-    terms = _first_attempt(claims)
+    judgement = judge_text(problem, _without_prose(text), notation, any_term=style == "step")
+    attempt = _first_attempt(judgement)
     if style != "trace":
         verdict = check_reply(problem, text, notation, style)
-        is_sure = len(terms) > 1 and notation.show(terms[1]) == verdict.answer
+        first = next((j.term for j in judgement.claims if j.claim.lefts), None)
+        is_sure = first is not None and notation.show(first) == verdict.answer
         return float(is_sure and verdict.answer_correct and verdict.error is None)
-    steps = [*takewhile(lambda pair: contracts_to(*pair), pairwise(terms))]
-    if not steps:
+    if not attempt:
         return 0.0
-    reached = steps[-1][1]
-    if reached.is_value and check_reply(problem, text, notation).trace_exact:
+    if attempt[-1].is_value and check_reply(problem, text, notation).trace_exact:
         return 1.0
     # Progress is the work that is no longer left, so that small steps earn no more than large ones.
-    return _PARTIAL * max(0.0, 1 - _steps_left(reached) / _steps_left(problem))
+    return _PARTIAL * max(0.0, 1 - _steps_left(attempt[-1]) / _steps_left(problem))
 
 
 def _without_prose(text: str) -> str:
     """A step follows `=` or an arrow. Other lines neither earn nor cost anything."""
     return "\n".join(
         line
-        for _, line in visible_lines(text)
+        for line in split_lines(split_thinking(text).text)
         if any("=" in row or ARROW in row for row in plain_rows(line))
     )
 
 
-def _first_attempt(claims: Claims) -> list[Term]:
+def _first_attempt(judgement: Judgement) -> list[Term]:
     """The first chain from the problem, up to the line on which the reply is first in doubt."""
-    problem = claims.problem
-    attempts = (c for c in claims.chains if len(c.links) > 1 and c.links[0].term is problem.term)
-    attempt = next(attempts, Chain([]))
-    written = [(link.line, link.term) for link in attempt.links if link.term is not None]
-    first_seen: dict[Term | None, int]
-    first_seen = {part: line for line, term in reversed(written) for part in subterms(term)}
-
-    def is_rival(chain: Chain) -> bool:
-        start = chain.links[0]
-        is_call = start.term is not None and not start.term.is_value and len(chain.links) > 1
-        is_side_calculation = is_call and first_seen.get(start.term, inf) <= start.line
-        return not (is_side_calculation or start.equals(problem))
-
-    doubts = [chain.links[0].line for chain in claims.chains if is_rival(chain)]
-    doubts += [equation.right.line for equation in claims.equations if not equation.is_true]
-    end = min([*doubts, *claims.unread], default=inf)
-    return [term for line, term in written if line < end]
+    doubts = [j.line for j in judgement.claims if j.is_true is False or j.claim.binds]
+    end = min([*doubts, *judgement.unread], default=inf)
+    chain = next(iter(judgement.exact_chains), [])
+    return [judged.term for judged in chain if judged.term and judged.line < end]
 
 
 def _steps_left(term: Term) -> int:

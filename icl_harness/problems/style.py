@@ -7,7 +7,7 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
 from icl_harness.problems.task import Task
-from icl_harness.records import Reply, Verdict
+from icl_harness.records import Finish, Verdict
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Style:
     title: str  # in tables
     template: str
     reference: Callable[[Term, Notation], str]  # the reply that the template asks for
-    judge: Callable[[Term, Reply, Notation], Verdict]
+    judge: Callable[[Term, str, Notation, Finish], Verdict]  # a reply's visible text
     goal: Callable[[Term], Term] = normal_form  # the right answer
     measures: tuple[str, ...] = ("hit",)
     is_reduction: bool = False  # it shows the whole term after a step

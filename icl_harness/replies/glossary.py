@@ -1,124 +1,187 @@
-"""What the terms of one reply can refer to: the problem, its parts, and the names that it gives."""
+"""What the spans of one text mean: the notation's terms, with the text's names and short forms."""
 
-from functools import cached_property
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
 
-from rapidfuzz.distance import Levenshtein
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, variables
+from icl_harness.errors import LimitError
+from icl_harness.replies.claims import Side
+from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer
+from icl_harness.replies.spans import Row, Span
+from icl_harness.replies.spellings import Speller, balanced
 
-from icl_harness.calculus.notation import Memory, Notation
-from icl_harness.calculus.reducer import normal_form, step, trace
-from icl_harness.calculus.terms import NUMBER, Kind, Term, subterms
-from icl_harness.replies.claims import Link
-from icl_harness.replies.spellings import Speller
-
-_WRONG_FORECASTS = 2
-_MISCOPIED = 0.25  # the share of its tokens in which a bad copy may differ from its original
+_LONGEST_SHORT_FORM = 16  # tokens
+_OPEN_PLANS = 2
 
 
 class Glossary:
+    """`calls` gives those of the problem's call tree, which a text may write in short."""
+
     def __init__(
-        self, problem: Term, notation: Notation, speller: Speller, printed: Memory
+        self, problem: Term, lexer: Lexer, speller: Speller, calls: Callable[[], Iterable[Term]]
     ) -> None:
-        self.problem, self._notation, self._speller = problem, notation, speller
-        self.whole = Link(0, [], problem, normal_form(problem))
-        self.names: dict[str, Term] = {}
-        self._printed = printed
-        self._wrong_forecasts = 0
-        self._definitions: dict[str, Link] = {}  # as first given
-        self._plans: list[tuple[int, list[str]]] = []  # terms whose names were not defined yet
-
-    def link(self, line: int, tokens: list[str], sort: str | None = None) -> Link:
-        """Read tokens as `sort` if they can be, and then as any other."""
-        sorts = [sort or self.problem.sort]
-        if sort != self.problem.sort:
-            sorts += [other for other in self._notation.sorts if other != sorts[0]]
-        term = self._speller.meaning(tokens, sorts, self.names)
-        return Link(line, tokens, term, term and normal_form(term))
-
-    def as_next_step(self, line: int, text: str, before: Link) -> Link | None:
-        """Most lines are the reference step to the letter, and printing is quicker than parsing."""
-        if before.term is None or before.term.is_value or self._wrong_forecasts > _WRONG_FORECASTS:
-            return None
-        following = step(before.term)
-        if self._notation.show(following, self._printed) == text:
-            return Link(line, [], following, before.value, steps_from=before)
-        self._wrong_forecasts += 1
-        return None
-
-    def guesses(self, link: Link) -> list[Link]:
-        """Other meanings of tokens that form no term."""
-        terms = [] if link.term else self._speller.guesses(link.tokens, self.names)
-        return [Link(link.line, link.tokens, term, normal_form(term)) for term in terms]
-
-    def definition(self, line: int, tokens: list[str]) -> Link:
-        return self.link(line, tokens, NUMBER if len(tokens) == 1 else None)
-
-    def bind(self, name: str, link: Link) -> None:
-        if link.term is not None:
-            self.names[name] = link.term
-            self._definitions.setdefault(name, link)
-
-    def knows(self, tokens: list[str]) -> bool:
-        return all(token in self.names for token in tokens)
-
-    def note_plan(self, line: int, tokens: list[str]) -> None:
-        self._plans.append((line, tokens))
-
-    def as_planned(self, link: Link) -> Link:
-        """Where `A * B` was announced before `A` and `B` were, it stands from their definition."""
-        names = {name: given.term for name, given in self._definitions.items() if given.term}
-        lines = [self._definitions[token].line for token in link.tokens if token in names]
-        term = self._speller.meaning(link.tokens, [self.problem.sort], names) if lines else None
-        for line, tokens in self._plans if term else []:
-            if self._speller.meaning(tokens, [self.problem.sort], names) is term:
-                return Link(max(line, *lines), tokens, term, term and normal_form(term))
-        return link
-
-    def is_part(self, term: Term | None) -> bool:
-        """A proper sub-term of the problem, or the function called on one."""
-        if term is None or term is self.problem:
-            return False
-        if term.symbol is self.problem.symbol and term.symbol.kind is Kind.FUNCTION:
-            term = term.args[term.symbol.principal]
-        return term in self._parts
-
-    def is_piece_of(self, whole: Link, piece: Link) -> bool:
-        """Whether `piece` equals something inside `whole`, or is a part of the problem."""
-        inside = (
-            (term for term in subterms(*whole.term.args) if not term.is_value) if whole.term else ()
+        self.problem, self._lexer, self._speller, self._calls = problem, lexer, speller, calls
+        self._notation: Notation = lexer.notation
+        self._functions = {
+            word: symbol
+            for symbol, form in lexer.notation.forms.items()
+            for word in form.tokens[:1]
+            if symbol.kind is Kind.FUNCTION
+        }
+        self.function_word = next(
+            (w for w, s in self._functions.items() if s is problem.symbol), ""
         )
-        return self.is_part(piece.term) or any(normal_form(term) is piece.value for term in inside)
+        self.names: dict[str, Term] = {}
+        # These get a new value in every call, whether or not the text says so.
+        rules = (rule for function in self._functions.values() for rule in function.rules)
+        self._passing = {each.symbol.name for rule in rules for each in variables(rule.lhs)}
+        self._plans: deque[Side] = deque(maxlen=_OPEN_PLANS)
+        self._short_forms: dict[tuple[str, ...], Term | None] = {}
 
-    def resembles_problem(self, tokens: list[str]) -> bool:
-        return _resembles(tokens, self._problem_tokens)
+    def side(
+        self, span: Span, row: Row, sort: str | None = None, *, is_prose: bool = False
+    ) -> Side:
+        """Read a span as `sort`, or else as any other. Prose may miscount brackets."""
+        # In a step that keeps to the prompt's form, `inorder[7]` has lost its leaves.
+        is_step = row.gaps[0] == "=" and not is_prose and self._speller.is_usual(span.tokens)
+        place = (row.text, span.start, span.end, row.line.wraps)
+        tokens = self._in_full(span.tokens) if span.is_foreign else span.tokens
+        try:
+            read = partial(self._readings, sort=sort, is_foreign=span.is_foreign, is_step=is_step)
+            readings = read(tokens)
+            if not readings and is_prose and (mended := balanced(tokens)) != tokens and mended:
+                readings = read(mended)
+            if span.is_dashed and tokens[0] not in self._lexer.heads:  # the bullet of `- 5 + 3`
+                readings += read(["-", *tokens])
+        except LimitError:
+            readings = ()
+        is_garbled = not readings and not span.is_foreign
+        return Side(row.line.number, span.tokens, readings, is_garbled, *place)
 
-    def resembles_answer(self, tokens: list[str]) -> bool:
-        return _resembles(tokens, self._answer_tokens)
+    def bind(self, name: str, term: Term) -> None:
+        if name in self.names:  # a plan means the first definitions
+            self._plans.clear()
+        self.names[name] = term
+        for plan in self._plans:
+            if not plan.readings and name in plan.tokens:
+                with suppress(LimitError):
+                    plan.readings = self._readings(plan.tokens, None, is_foreign=True)
 
-    def varies_answer(self, link: Link) -> bool:
-        """Nearly the answer, and not the value of a part."""
-        return self.resembles_answer(link.tokens) and link.value not in self._values_of_parts
+    def await_names(self, plan: Side) -> None:
+        """`A * B` may be announced before `A` and `B` are defined."""
+        if 2 < len(plan.tokens) < _LONGEST_SHORT_FORM * 2:
+            self._plans.append(plan)
+
+    def end_row(self) -> None:
+        for name in list(self.names) if self._notation.is_code else self._passing:
+            self.names.pop(name, None)
+
+    def call_on(self, side: Side) -> Side | None:
+        """The function called on an input that stands alone."""
+        function = self.problem.symbol
+        if function.kind is not Kind.FUNCTION or len(function.argument_sorts) != 1:
+            return None
+        given = self._readings(side.tokens, function.argument_sorts[0]) if side.is_value else ()
+        if not given or given[0].sort != function.argument_sorts[0]:
+            return None
+        return Side(
+            side.line, side.tokens, (function(given[0]),), False, side.row, side.start, side.end
+        )
+
+    def _readings(
+        self,
+        tokens: list[str],
+        sort: str | None,
+        *,
+        is_foreign: bool = False,
+        is_step: bool = False,
+    ) -> tuple[Term, ...]:
+        names, lexer = self.names, self._lexer
+        is_known = (t in names or t in ",;{}[]" or lexer.is_own(t) for t in tokens)
+        if is_foreign and not (lexer.notation.is_code or all(is_known)):
+            return ()  # which saves many attempts to parse prose
+        first = sort or self.problem.sort
+        sorts = [first, *(other for other in self._notation.sorts if other != first)]
+        term = self._speller.meaning(
+            tokens, sorts[:1] if sort == self.problem.sort else sorts, names
+        )
+        if term is None and len(tokens) > 2 and (is_foreign or not is_step):
+            term = self._with_short_calls(tokens, sorts)
+        return (term,) if term else tuple(self._speller.guesses(tokens, names))
+
+    def definition(self, span: Span, row: Row) -> Side:
+        is_number = len(span.tokens) == 1 and NUMBER in self._notation.sorts
+        return self.side(span, row, NUMBER if is_number and not self._lexer.gives_number else None)
+
+    def _in_full(self, tokens: list[str]) -> list[str]:
+        """`P[…]` and `post(…)` are calls of `postorder`."""
+        full = [token.lower() if token.lower() in self.names else token for token in tokens]
+        for index, token in enumerate(tokens[:-1]):
+            if tokens[index + 1] in OPENERS and token not in self.names and token[0].isalpha():
+                meant = [word for word in self._functions if _abbreviates(token, word)]
+                if meant and not self._lexer.is_own(token):
+                    full[index] = self.function_word if self.function_word in meant else meant[0]
+        return full
+
+    def _with_short_calls(self, tokens: list[str], sorts: Sequence[str]) -> Term | None:
+        """`inorder(394)` names a sub-tree by its root, and `search(lo=0)` leaves arguments out."""
+        spelled, names, at = list[str](), dict[str, Term](), 0
+        while at < len(tokens):
+            call = _call_at(tokens, at) if tokens[at] in self._functions else ()
+            if call and call not in self._short_forms:
+                self._short_forms[call] = self._only_call_like(self._functions[call[0]], call[2:-1])
+            if call and (term := self._short_forms[call]):
+                spelled.append(f"call{at}")
+                names[spelled[-1]], at = term, at + len(call)
+            else:
+                spelled.append(tokens[at])
+                at += 1
+        return self._speller.meaning(spelled, sorts, self.names | names) if names else None
+
+    def _only_call_like(self, function: Symbol, inside: Sequence[str]) -> Term | None:
+        written = "".join(inside).lower()
+        given = dict(part.partition("=")[::2] for part in written.split(",") if "=" in part)
+        if given:
+            keys = list(given.items())
+        elif inside and inside[-1].isdecimal() and all(word.isalpha() for word in inside[:-1]):
+            keys = [("", inside[-1])]
+        else:
+            return None
+        fitting = set.intersection(*(self._index.get((function, *key), set()) for key in keys))
+        return fitting.pop() if len(fitting) == 1 else None
 
     @cached_property
-    def _values_of_parts(self) -> set[Term]:
-        return values_of_parts(self.problem)
-
-    @cached_property
-    def _parts(self) -> set[Term]:
-        return set(subterms(*self.problem.args))
-
-    @cached_property
-    def _problem_tokens(self) -> list[str]:
-        return self._notation.tokens(self.problem)
-
-    @cached_property
-    def _answer_tokens(self) -> list[str]:
-        return self._notation.tokens(normal_form(self.problem))
+    def _index(self) -> dict[tuple[Symbol, str, str], set[Term]]:
+        """The calls by each small argument, and under no name by the label of a tree's root."""
+        index: dict[tuple[Symbol, str, str], set[Term]] = {}
+        for call in self._calls():
+            for name, atom in _labels(call):
+                key = (call.symbol, name.lower(), self._notation.show(atom).lower())
+                index.setdefault(key, set()).add(call)
+        return index
 
 
-def values_of_parts(problem: Term) -> set[Term]:
-    """What a side calculation on the problem, or on a line of its trace, can come to."""
-    return {normal_form(part) for part in set(subterms(problem, *trace(problem)))}
+def _labels(call: Term) -> Iterator[tuple[str, Term]]:
+    for name, arg in zip(call.symbol.parameters, call.args, strict=False):
+        if not arg.args:
+            yield name, arg
+        elif len(arg.symbol.argument_sorts) > 1:
+            yield from (("", field) for field in arg.args if field.symbol.kind is Kind.LITERAL)
 
 
-def _resembles(copy: list[str], original: list[str]) -> bool:
-    return Levenshtein.normalized_distance(copy, original, score_cutoff=_MISCOPIED) <= _MISCOPIED
+def _call_at(tokens: list[str], at: int) -> tuple[str, ...]:
+    """A short call with no bracket inside it."""
+    call = tokens[at : at + _LONGEST_SHORT_FORM]
+    if len(call) > 2 and call[1] in OPENERS:
+        for end, token in enumerate(call[2:], 3):
+            if token in CLOSERS or token in OPENERS:
+                return tuple(call[:end]) if token in CLOSERS else ()
+    return ()
+
+
+def _abbreviates(short: str, word: str) -> bool:
+    letters = iter(word.lower())
+    return short[0].lower() == word[0].lower() and all(each in letters for each in short.lower())

@@ -1,24 +1,21 @@
-"""Taking away what is only presentation: thinking, Markdown, LaTeX, HTML and fancy signs."""
+"""Taking away what is only presentation: Markdown, LaTeX, HTML and fancy signs."""
 
 import html
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
-from itertools import groupby
-
-from icl_harness.replies.thinking import split_thinking
+from collections.abc import Container, Iterator
 
 # What is left of `\boxed{…}` and answer tags, of arrows, and of a bullet that may be a sign.
 ANSWER_START, ANSWER_END, ARROW, DASH = "\ue000", "\ue001", "→", "\ue002"
+CELL = "\ue003"  # between two cells of a table that hold terms
 
+_POWER = "\ue004"
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 # LaTeX rows that go on with the term of the row before.
 _CONTINUED_ROWS = re.compile(
     r"(?:\\\\\s*&\s*\\q?quad(?:(?!\\\\|arrow|\\to\b)[^=\n])*+(?=\\\\|\n|$))+"
 )
-_ITEM = re.compile(r"(\s*+)(?:[-*•]\s+|\d+[.)]\s+)?[*`]*+(\d+)[*`]*+,?\s*+")
-_LIST_ITEMS = re.compile(r"[-\d\s,;]*+(?:\]\W*)?")
 
 _SIGNS = str.maketrans(
     {
@@ -28,8 +25,10 @@ _SIGNS = str.maketrans(
         **dict.fromkeys("⟶⇒⟹↦➔➜➡⇨↝⇝", ARROW),
         **dict.fromkeys("’‘", "'"),
         **dict.fromkeys("∅ε", "[]"),
-        **dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹", "^"),
-        **dict.fromkeys("\u200b\u200c\u200d\ufeff\ufe0f" + ANSWER_START + ANSWER_END + DASH, ""),
+        **dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹", "@"),
+        **dict.fromkeys(
+            "\u200b\u200c\u200d\ufeff\ufe0f" + ANSWER_START + ANSWER_END + DASH + CELL, ""
+        ),
         "≡": "=",
         "、": ",",
     }
@@ -43,7 +42,7 @@ _LATEX_SIGNS = {
     **dict.fromkeys(["emptyset", "varnothing", "epsilon", "varepsilon"], "[]"),
     **dict.fromkeys(["approx", "neq", "ne", "therefore", "checkmark", "hline"], " | "),
     **dict.fromkeys(["quad", "qquad", ";", ":", ",", " ", "(", ")", "[", "]"], " "),
-    **{sign: sign for sign in "{}_*+-=.#%"},
+    **{sign: sign for sign in "{}_*+-=.#%$"},
     "div": " / ",
     "equiv": "=",
     "\\": "\n",
@@ -63,25 +62,29 @@ _LATEX_NOTES = (
     "hspace",
 )
 
+# Each has the characters that it needs, which are far quicker to look for.
 _REWRITES = [
-    (re.compile(pattern, re.IGNORECASE), replacement)
-    for pattern, replacement in [
-        (r"\x1b\[[\d;]*m", ""),  # a terminal's colours
-        (r"<(?:final[_ ]?)?answer>|<\|begin_of_box\|>", ANSWER_START),
-        (r"</(?:final[_ ]?)?answer>|<\|end_of_box\|>", ANSWER_END),
-        (r"<br\s?/?>", "\n"),
-        (r"</?(?:b|i|u|p|em|strong|code|pre|span|div|li|ul|ol|sub|tt)(?: [^<>]{0,200})?>", ""),
-        (r"^\s*(?:```|~~~)[a-z]*\s*$", ""),
-        (r"(?<=[\d)])\*\*(?=[\d(])|(?<=[\d)]) \*\* (?=[\d(])", "^"),
-        (r"\*\*|__|[`$]|(?<!&)&(?!&)", ""),
-        (r"(?<![\w)*])([*_])(?=[^\s*_])([^*_]{1,200})(?<=\S)\1(?![\w(])", r"\2"),
-        (r"[-=~]{1,2}>", ARROW),
-        (r"<-+|//|(?<=\s)--(?=\s)", "—"),
-        (r"(?<=answer) - ", ": "),
+    (frozenset(needed), re.compile(pattern, re.IGNORECASE), replacement)
+    for needed, pattern, replacement in [
+        ("\x1b", r"\x1b\[[\d;]*m", ""),  # a terminal's colours
+        ("<", r"<(?:final[_ ]?)?answer>|<\|begin_of_box\|>", ANSWER_START),
+        ("<", r"</(?:final[_ ]?)?answer>|<\|end_of_box\|>", ANSWER_END),
+        ("<", r"<br\s?/?>", "\n"),
+        ("<", r"</?(?:b|i|u|p|em|strong|code|pre|span|div|li|ul|ol|sub|tt)(?: [^<>]{0,200})?>", ""),
+        ("`~", r"^\s*(?:```|~~~)[a-z]*\s*$", ""),
+        ("*", r"(?<=[\d)])\*\*(?=[\d(])|(?<=[\d)]) \*\* (?=[\d(])", _POWER),
+        ("*_`$&", r"\*\*|__|[`$]|(?<!&)&(?!&)", ""),
+        ("*_", r"(?<![\w)*])([*_])(?=[^\s*_])([^*_]{1,200})(?<=\S)\1(?![\w(])", r"\2"),
+        (">", r"[-=~]{1,2}>", ARROW),
+        ("<", r"^<-+", "←"),
+        ("</-", r"<-+|(?<=  )//|// (?=[a-z]{2})|(?<=\s)--(?=\s)", "—"),
+        ("-", r"(?<=answer) - ", ": "),
     ]
 ]
+_SHORT_FRACTION = re.compile(r"(\\[dt]?frac) ?(\d) ?(\d)")
 _NUMBERED = re.compile(r"\b((?:step|line|rule|case|example)s?) ?#?\d+\b(?: -(?= ))?", re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"^\s*\|\s*\d{1,4}\s*\|")
+_TERM_AND_VALUE = re.compile(r"(?<=[\d)\]]) ?\|(?=[^|=:]*+\|\s*$)")  # the last two cells
 _LINE_OPENING = re.compile(
     r"(?:\s*(?:>|#+\s|[*+•◦▪]\s|(?P<dash>-)\s|(?:\d{1,4}|[a-z])[.)]\s+(?=\S)"
     r"|[(\[]\d{1,3}[)\]]\s+(?=[\w(=→]))){0,6}"
@@ -93,9 +96,7 @@ def split_lines(text: str) -> list[str]:
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
 
 
-def visible_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The lines outside thinking blocks, with their numbers in the whole reply."""
-    text = split_thinking(text).text
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     if "quad" in text:
         text = _CONTINUED_ROWS.sub(_as_one_row, text)
     return enumerate(split_lines(text), 1)
@@ -104,39 +105,6 @@ def visible_lines(text: str) -> Iterator[tuple[int, str]]:
 def _as_one_row(rows: re.Match[str]) -> str:
     """The lines that the rows leave stay, empty, so that later ones keep their numbers."""
     return " " + " ".join(rows[0].replace("\\\\", " ").split()) + _line_ends_of(rows[0])
-
-
-def with_lists_joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """A list that is spread over lines, an item on each, as one line."""
-    held: list[tuple[int, str]] = []
-    for number, line in lines:
-        if held and _LIST_ITEMS.fullmatch(line):
-            held.append((number, line))
-            if "]" not in line:
-                continue
-            yield held[0][0], " ".join(text for _, text in held)
-            held = []
-            continue
-        yield from held
-        held = [(number, line)] if line.rstrip().endswith("[") and "\\[" not in line else []
-        if not held:
-            yield number, line
-    yield from held
-
-
-def with_items_joined(lines: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """Numbers with a line each, as one line. Those of a drawing differ in indent."""
-
-    def indent_of_item(line: tuple[int, str]) -> int | None:
-        item = _ITEM.fullmatch(line[1])
-        return len(item[1]) if item else None
-
-    for indent, group in groupby(lines, indent_of_item):
-        run = list(group)
-        if indent is None or len(run) == 1:
-            yield from run
-        else:
-            yield run[0][0], " ".join(_ITEM.sub(r"\2", text) for _, text in run)
 
 
 def _line_ends_of(text: str) -> str:
@@ -151,13 +119,23 @@ def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
         line = unicodedata.normalize("NFKC", line.translate(_SIGNS))
     line = line.replace("{,}", ",")
     if "\\" in line or "_{" in line:
+        line = _SHORT_FRACTION.sub(r"\1{\2}{\3}", line)
         line = _without_latex(re.sub(r"(?<=\d)\\,(?=\d{3}(?!\d))", ",", line))
-    for pattern, replacement in _REWRITES:
-        line = pattern.sub(replacement, line)
+    present = set(line)
+    for needed, pattern, replacement in _REWRITES:
+        if not needed.isdisjoint(present):
+            line = pattern.sub(replacement, line)
+    line = line.replace(_POWER, " ** " if "**" in keywords else "^")
+    line = line if "//" in keywords else line.replace("//", "—")
     line = _NUMBERED.sub(lambda label: label[0] if label[1] in keywords else f"{label[1]} ", line)
     if line.lstrip().startswith("|") and line.rstrip().endswith("|"):  # a table: a row a cell
-        line = _ROW_NUMBER.sub("", line).replace("|", "\n")
+        line = _TERM_AND_VALUE.sub(CELL, _ROW_NUMBER.sub("|", line)).replace("|", "\n")
     return [_without_opening(row) for row in line.split("\n")]
+
+
+def has_opening(row: str) -> bool:
+    """Such as a bullet, or the number of a step."""
+    return _without_opening(row) != row
 
 
 def _without_opening(row: str) -> str:

@@ -30,7 +30,7 @@ class Speller:
         self, tokens: list[str], sorts: Sequence[str], names: Mapping[str, Term]
     ) -> Term | None:
         """The term of the first of `sorts` that fits."""
-        for tidied in (False, True):
+        for tidied in (False,) if self._notation.is_code else (False, True):
             spelling = self._with_usual_brackets(tokens) if tidied else tokens
             for sort in () if tidied and spelling == tokens else sorts:
                 try:
@@ -39,8 +39,13 @@ class Speller:
                     continue
         return None
 
+    def is_usual(self, tokens: list[str]) -> bool:
+        return not self._notation.is_code and self._with_usual_brackets(tokens) == tokens
+
     def guesses(self, tokens: list[str], names: Mapping[str, Term]) -> Iterator[Term]:
         """Meanings to believe only if true: `2(3 + 4)` multiplies, and `7 (3 + 4)` explains."""
+        if self._notation.is_code or not self._multiplies:
+            return iter(())
         tokens = self._with_usual_brackets(tokens)
         gaps = [
             index
@@ -49,7 +54,7 @@ class Speller:
             and (right == "(" or (left == ")" and right[0].isalnum()))
         ]
         spellings = []
-        if gaps and self._multiplies:
+        if gaps:
             starts = set(gaps)
             spellings.append(
                 [t for i, token in enumerate(tokens) for t in ["*", token][i not in starts :]]
@@ -90,3 +95,16 @@ class Speller:
             not notation.flat_lists and notation.has_lists and all(map(str.isdecimal, tidy))
         )
         return ["[", *" ; ".join(tidy).split(), "]"] if is_bare_list else tidy
+
+
+def balanced(tokens: list[str]) -> list[str]:
+    """Without the brackets that have no partner."""
+    opened: list[int] = []
+    lone: set[int] = set()
+    for index, token in enumerate(tokens):
+        if token in OPENERS:
+            opened.append(index)
+        elif token in CLOSERS:
+            opened.pop() if opened else lone.add(index)
+    lone.update(opened)
+    return [token for index, token in enumerate(tokens) if index not in lone]

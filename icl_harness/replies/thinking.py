@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from icl_harness.records import Reply
+
 
 class Marks(NamedTuple):
     opening: str
@@ -55,3 +57,9 @@ def split_thinking(text: str, *, is_open: bool = False) -> Parts:
     shown = ("\n" * len(_LINE_END.findall(piece)) if hidden else piece for piece, hidden in pieces)
     thoughts = (piece.strip() for piece, hidden in pieces if hidden)
     return Parts("".join(shown), "\n".join(filter(None, thoughts)))
+
+
+def parts_of(reply: Reply) -> Parts:
+    """The thinking that its provider set apart comes before any that is marked in its text."""
+    text, marked = split_thinking(reply.text)
+    return Parts(text, "\n".join(filter(None, [reply.thinking, marked])))

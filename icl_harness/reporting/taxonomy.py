@@ -7,12 +7,12 @@ from icl_harness.pages.figures import Spot, bars, drawing, heatmap
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Quote, Strong, counted
 from icl_harness.records import ErrorKind, Reply
+from icl_harness.replies.thinking import parts_of
 from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.differences import around_parting
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import NO_ERROR, count, link, sample_id
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
-from icl_harness.results.rows import parts_of
 
 _QUOTED = 60  # characters
 # Warm for a wrong rule, blue for a slip of the pen, green for the wrong amount of work, and grey

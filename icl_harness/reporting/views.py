@@ -7,14 +7,15 @@ from typing import Any
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.checking.styles import STYLES
+from icl_harness.checking.thinking import marked_claims
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import Task
 from icl_harness.records import FirstError, Reply
 from icl_harness.replies.markup import split_lines
+from icl_harness.replies.thinking import parts_of
 from icl_harness.reporting.differences import differences
 from icl_harness.reporting.excerpts import Span, clipped, excerpt, line_that_gives, pieces
 from icl_harness.reporting.trees import tree_nodes
-from icl_harness.results.rows import parts_of
 from icl_harness.results.scoring import Scored
 
 _PROSE = 4_000  # characters kept of a long message in a prompt
@@ -130,9 +131,9 @@ def _thinking(text: str, scored: Scored, task: Task) -> View:
         return {"lines": excerpt(lines, head=_THINKING), "note": "It was not checked."}
     notation, slip = task.notation_for(scored.sample.cell), verdict.error
     marks: defaultdict[int, list[Span]] = defaultdict(list)
-    for mark in marked_claims(
-        task.read_term(scored.sample.problem.input, notation), text, notation
-    ):
+    problem, reply = task.read_term(scored.sample.problem.input, notation), scored.sample.outcome
+    assert isinstance(reply, Reply)
+    for mark in marked_claims(problem, reply, notation, scored.verdict.answer):
         marks[mark.line].append((mark.start, mark.end, mark.state))
     notes = [f"{verdict.false_claims:,} of its {verdict.claims:,} claims are false."]
     if slip:
@@ -149,7 +150,3 @@ def _thinking(text: str, scored: Scored, task: Task) -> View:
         "line": near[0],
         "answerLine": near[1],
     }
-
-
-def marked_claims(*_: Any) -> list[Any]:
-    return []

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from icl_harness.records import Reply, Thinking
 from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import Parts, split_thinking
+from icl_harness.replies.thinking import parts_of
 from icl_harness.results.continuations import Continued
 from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.scoring import Scored
@@ -48,12 +48,6 @@ class SampleRow(NamedTuple):
     thinking_answer_line: int | None = None
     thinking_after_answer: float | None = None  # the share of its characters past that line
     thinking_is_summary: bool | None = None
-
-
-def parts_of(reply: Reply) -> Parts:
-    """What a reply shows and what it thinks, with the lines that a verdict numbers."""
-    text, marked = split_thinking(reply.text)
-    return Parts(text, "\n".join(filter(None, [reply.thinking, marked])))
 
 
 def sample_row(scored: Scored) -> SampleRow:

@@ -96,7 +96,10 @@ def test_the_real_command_streams_standard_input_and_prints_the_whole_contract(c
         ('{"input": "(1 + 1)", "reply": "", "finish_reason": "error"}', "no verdict"),
         ('{"input": "(1 + 1)", "reply": ["2"]}', "must be text"),
         ('{"input": "(1 + ", "reply": "2"}', "no term of arithmetic"),
-        (json.dumps({"input": "(1 + 1)", "reply": "= " + "(" * 30_000 + "1"}), "nested more than"),
+        (
+            json.dumps({"input": "(1 + 1)", "reply": "= 2"}).replace("(1 + 1)", "(" * 30_000),
+            "nested more",
+        ),
         ('{"a": ' * 5000 + "1" + "}" * 5000, "not valid JSON"),
     ],
     ids=range(8),

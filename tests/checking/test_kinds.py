@@ -67,7 +67,7 @@ def test_the_papers_figure_24_has_the_wrong_order():
             1,
         ),
         ("sum", "9 * 9 = 81\n81 / 3 + 2 = 29\nThe answer is 29.", "wrong_subproblem", 2),
-        ("sum", "8 - 3 = 5\n6 - 1 = 5\n2 + 5 = 7\n5 - 7 = -2", "wrong_subproblem", 4),
+        ("sum", "8 - 3 = 5\n6 - 1 = 5\n2 + 5 = 7\n5 - 7 = -2", "wrong_subproblem", 2),
         ("sum", "8 - 3 = 5\n2 + -7 = -5\n5 - -6 = 11", "token_substitution", 3),
         ("tree", "inorder[70 LEAF LEAF] = []", "token_drop", 1),
         ("tree", "= ] ] LEAF ( inorder ) ) [", "malformed", 1),

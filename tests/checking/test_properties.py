@@ -8,8 +8,8 @@ import pytest
 from benchmarks.planted_faults import measure
 from icl_harness.calculus.parser import MAX_NESTING
 from icl_harness.calculus.reducer import trace
-from icl_harness.checking.styles import STYLES
-from icl_harness.checking.verdicts import MAX_REPLY_CHARACTERS, check_reply
+from icl_harness.checking.judging import MAX_REPLY_CHARACTERS
+from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import load_task
 from tests.support.checking import PROBLEMS, first_error, verdict_on
@@ -56,18 +56,23 @@ def test_a_fault_is_named_deeper_than_pythons_stack(name, shape):
 
 
 @pytest.mark.parametrize(
-    ("reply", "cause"),
+    ("line", "error", "unread"),
     [
-        ("x" * (MAX_REPLY_CHARACTERS + 1), "characters"),
-        ("= " + "(" * (MAX_NESTING + 1) + "1" + ")" * (MAX_NESTING + 1), "nested"),
-        ("= " + "9" * 5000, "digits"),
-        ("= " + " * ".join(["9" * 100] * 100), "bits"),
+        ("= " + "(" * (MAX_NESTING + 1) + "1" + ")" * (MAX_NESTING + 1), 1, 0),
+        ("= " + "9" * 5000, 1, 0),
+        ("= " + " * ".join(["9" * 100] * 100), None, 2),
     ],
-    ids=["size", "nesting", "digits", "bits"],
+    ids=["nesting", "digits", "bits"],
 )
-def test_a_reply_past_a_limit_is_refused(reply, cause):
-    with pytest.raises(LimitError, match=cause):
-        verdict_on("sum", reply)
+def test_a_line_past_a_limit_is_false_or_unread_and_the_rest_is_judged(line, error, unread):
+    verdict = verdict_on("sum", f"{line}\n= 10\nThe answer is 10.")
+    assert verdict.answer_correct
+    assert (verdict.error and verdict.error.line, verdict.lines_unread > 0) == (error, unread > 0)
+
+
+def test_only_a_reply_too_large_to_hold_gets_no_verdict():
+    with pytest.raises(LimitError, match="characters"):
+        verdict_on("sum", "x" * (MAX_REPLY_CHARACTERS + 1))
 
 
 WORDS = r"""... ** ++ :: 1,000 2.5 0 7 50 X0 X1 01 S I add LEAF inorder preorder Branch pos A x_1

@@ -1,14 +1,18 @@
 """The ways to solve a problem. A new one is a module here, its template, and a row of `STYLES`."""
 
+from dataclasses import replace
+
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles.calls import CALLS
 from icl_harness.checking.styles.direct import DIRECT
 from icl_harness.checking.styles.step import STEP
 from icl_harness.checking.styles.trace import TRACE
+from icl_harness.checking.thinking import judge_thinking, summarise_thinking
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES
 from icl_harness.records import Finish, Reply, Verdict
+from icl_harness.replies.thinking import parts_of
 
 STYLES = {style.name: style for style in (DIRECT, STEP, TRACE, CALLS)}
 STYLE_NAMES = (*STYLES, STATING_RULES)
@@ -29,5 +33,11 @@ def check_reply(
     finish: Finish = "stop",
     thinking: str = "",
 ) -> Verdict:
-    """Raises `LimitError` for a reply that is too large, too deep or too costly to check."""
-    return STYLES[style].judge(problem, Reply(text, finish=finish, thinking=thinking), notation)
+    """`thinking` is what the provider set apart. Raises `LimitError` for a text past all reason."""
+    reply = Reply(text, finish=finish, thinking=thinking)
+    visible, thinking = parts_of(reply)
+    verdict = STYLES[style].judge(problem, visible, notation, finish)
+    if not thinking.strip():
+        return verdict
+    judgement = judge_thinking(problem, reply, notation, verdict.answer)
+    return replace(verdict, thinking=summarise_thinking(judgement))

@@ -1,19 +1,34 @@
 """`step`: one reference step."""
 
+from dataclasses import replace
+
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import step
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.contractions import contracts_to, without_empty_calls
+from icl_harness.checking.judging import judge_text
+from icl_harness.checking.verdicts import ending_error, summarise
 from icl_harness.problems.style import Style
-from icl_harness.records import Reply, Verdict
+from icl_harness.records import Finish, Verdict
 
 
 def _reference(problem: Term, notation: Notation) -> str:
-    return f"= {notation.show(step(problem))}"
+    return f"= {notation.about(problem).show(step(problem))}"
 
 
-def _judge(problem: Term, reply: Reply, notation: Notation) -> Verdict:
-    return check_reply(problem, reply.text, notation, "step", reply.finish)
+def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verdict:
+    judgement = judge_text(problem, text, notation, is_cut=finish == "length", any_term=True)
+    line, due = judgement.answer and judgement.answer.term, step(problem)
+    is_correct = line is not None and without_empty_calls(line) is without_empty_calls(due)
+    verdict = summarise(judgement, finish, is_correct=is_correct)
+    if verdict.error is None or verdict.error.line is not None:
+        return verdict
+    kind = verdict.error.kind
+    if line is not None:
+        is_short = contracts_to(problem, line) and not contracts_to(due, line)
+        kind = "no_progress" if line is problem or is_short else "overshoot"
+    error = ending_error(kind, judgement, due)
+    return replace(verdict, error=error, explanation=error.explanation)
 
 
 STEP = Style("step", "Single step", "step.jinja", _reference, _judge, goal=step, is_reduction=True)

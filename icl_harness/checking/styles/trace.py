@@ -1,19 +1,45 @@
 """`trace`: the whole term, a step a line."""
 
+from itertools import zip_longest
+
 from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.reducer import step
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.verdicts import check_reply
+from icl_harness.checking.chains import is_whole
+from icl_harness.checking.judging import judge_text
+from icl_harness.checking.sentences import explain_success
+from icl_harness.checking.verdicts import summarise, with_steps
 from icl_harness.problems.style import Style
-from icl_harness.records import Reply, Verdict
+from icl_harness.records import Finish, Verdict
 
 
 def _reference(problem: Term, notation: Notation) -> str:
+    notation = notation.about(problem)
     lines = [notation.show(problem)] if problem.is_value else notation.show_trace(problem)
     return "\n".join(f"= {line}" for line in lines)
 
 
-def _judge(problem: Term, reply: Reply, notation: Notation) -> Verdict:
-    return check_reply(problem, reply.text, notation, "trace", reply.finish)
+def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verdict:
+    if finish != "length" and (perfect := _if_reference(problem, text, notation)):
+        return perfect
+    judgement = judge_text(problem, text, notation, is_cut=finish == "length")
+    is_exact = any(is_whole(chain, judgement.claims) for chain in judgement.exact_chains)
+    first = judgement.workings.following.get(problem) or step(problem)
+    return with_steps(
+        summarise(judgement, finish), judgement, needs_step=not first.is_value, is_exact=is_exact
+    )
+
+
+def _if_reference(problem: Term, text: str, notation: Notation) -> Verdict | None:
+    """A good model's commonest reply is the reference trace to the letter, and needs no reading."""
+    if text[:2] != "= ":
+        return None
+    lines = text.rstrip().split("\n")
+    pairs = zip_longest(lines, notation.about(problem).show_trace(problem))
+    if not all(due is not None and line == f"= {due}" for line, due in pairs):
+        return None
+    steps = len(lines)
+    return Verdict(lines[-1][2:], True, True, True, steps, 0, steps, None, explain_success(True))
 
 
 TRACE = Style(

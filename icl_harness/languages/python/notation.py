@@ -41,6 +41,8 @@ _evaluator = lru_cache(maxsize=16)(evaluation.Evaluator)
 
 
 class PythonNotation(Notation):
+    is_code = True
+
     def __init__(
         self, machine: Machine, entry: str, names: Mapping[str, str] | None = None
     ) -> None:

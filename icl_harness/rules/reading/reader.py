@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from icl_harness.calculus.terms import BOOL, NUMBER, Kind, Rule, Symbol, variables
-from icl_harness.replies.markup import visible_lines
+from icl_harness.replies.markup import numbered_lines
+from icl_harness.replies.thinking import split_thinking
 from icl_harness.rules.reading import wording
 from icl_harness.rules.reading.equations import Equation, Sentence, find_equations
 from icl_harness.rules.reading.items import Group, tokens_of
@@ -33,7 +34,7 @@ class Reading:
 
 def read_rules(text: str, lexicon: Lexicon) -> list[Reading]:
     """One reading for each function of the reply that could be the task's."""
-    text = "\n".join(line for _, line in visible_lines(text)).strip()
+    text = "\n".join(line for _, line in numbered_lines(split_thinking(text).text)).strip()
     if len(text) > MAX_CHARACTERS:
         return [Reading(f"The reply has more than {MAX_CHARACTERS:,} characters.")]
     equations, prose = find_equations(text, lexicon)

@@ -1,0 +1,165 @@
+"""Which of a reply's values is its answer: the last one given to the problem, not to a part."""
+
+from collections.abc import Iterable
+
+from icl_harness.calculus.terms import Kind, Term
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.likeness import content, is_near
+from icl_harness.checking.workings import Workings
+from icl_harness.replies import english
+from icl_harness.replies.claims import Stance, Standing
+
+_LONGEST_MEMORY = 2_000  # characters
+
+
+class Answers:
+    """`any_term`: an answer need not be a value."""
+
+    def __init__(self, workings: Workings, *, any_term: bool) -> None:
+        self._workings, self._any_term = workings, any_term
+        self.held: Judged | None = None
+        self.standing = Standing.NONE
+        self.has_moved_on = False  # to a problem of its own
+        self._heard = ""  # the words since the answer was given
+        self._mentioned: Judged | None = None
+        self._other: Judged | None = None  # the latest term of another problem
+
+    def about_the_problem(self, claims: Iterable[Judged]) -> list[Judged]:
+        """After its answer, a model may go on to invent examples like those of its prompt."""
+        kept = []
+        for judged in claims:
+            self._heard = (self._heard + judged.claim.since.rstrip())[-_LONGEST_MEMORY:]
+            if self._is_elsewhere(judged):
+                self._other, self.has_moved_on = judged, True
+                continue
+            self._other = None
+            self._consider(judged)
+            kept.append(judged)
+        return kept
+
+    @property
+    def is_settled(self) -> bool:
+        return self.standing >= Standing.ALONE and not english.corrects(self._heard)
+
+    @property
+    def doubtful(self) -> Judged | None:
+        """The last term, if it is a value in words that we do not know, and none is firmer."""
+        return self._mentioned if self.standing <= Standing.LAST_VALUE else None
+
+    def _is_elsewhere(self, judged: Judged) -> bool:
+        claim, term, workings = judged.claim, judged.term, self._workings
+        if self.standing < Standing.ALONE or term is workings.problem or not self.is_settled:
+            return False
+        if (other := self._other) is not None:
+            is_answered = other.is_value and other.left is not None
+            is_new_answer = claim.standing is Standing.DECLARED and term is not other.term
+            return not (is_answered and is_new_answer)
+        if claim.lefts or (term is not None and workings.is_part(term)):
+            return False
+        if term is None:
+            return claim.is_alone and workings.likeness.copies_problem(claim.side.tokens)
+        if term.is_value:  # of another sort, it is a new problem's input
+            is_input = term.sort != workings.problem.sort and bool(term.args)
+            return is_input and english.sets_new_problem(self._heard)
+        if judged.value is workings.answer and term.symbol.kind is not Kind.FUNCTION:
+            return False
+        is_call = term.symbol is workings.problem.symbol and not workings.is_arithmetic
+        is_set_apart = claim.is_alone and self.standing >= Standing.DERIVED
+        return is_call or is_set_apart or english.sets_new_problem(self._heard)
+
+    def _consider(self, judged: Judged) -> None:
+        claim, left = judged.claim, judged.left
+        if judged.term is not None:
+            self._mentioned = None
+        is_checking = self.standing >= Standing.ALONE and english.checks(self._heard)
+        is_working = claim.lefts and left and not left.is_value and not is_checking
+        is_partial = is_working and self.standing < Standing.DERIVED
+        if is_partial and left and self._has_its_shape(left.value or judged.value):
+            self.held, self.standing = None, Standing.NONE  # the work went on after it
+        standing, held = self._standing_of(judged), self.standing
+        if standing < Standing.CONCLUDED and not self._has_its_shape(judged.value):
+            return
+        if standing <= Standing.MENTIONED:
+            self._mentioned = judged if standing else self._mentioned
+            return
+        concludes = standing is Standing.CONCLUDED
+        is_plain = concludes and len(claim.lefts) != 1 and self._is_plain(judged)
+        is_plain |= concludes and len(claim.lefts) > 1 and judged.is_error
+        is_revised = concludes and (is_plain or claim.lefts) and english.corrects(self._heard)
+        if standing >= Standing.DERIVED or is_revised:
+            replaces = True
+        elif held is Standing.DECLARED or is_checking:
+            replaces = False
+        elif held is Standing.DERIVED:
+            replaces = is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
+        else:
+            replaces = held is not Standing.CONCLUDED or standing >= Standing.ALONE
+        if replaces:
+            # Saying the same value again must not weaken it.
+            is_repeat = self.held is not None and self.held.term is judged.term
+            self.held, self.standing = judged, max(standing, held) if is_repeat else standing
+            self._heard = ""
+
+    def _standing_of(self, judged: Judged) -> Standing:
+        claim, term, workings = judged.claim, judged.term, self._workings
+        standing = claim.standing
+        if standing is Standing.NONE or claim.stance is Stance.DENIED:
+            return Standing.NONE
+        if term is None:
+            tokens = content(claim.side.tokens)
+            is_near_answer = is_near(tokens, workings.likeness.of(workings.answer))
+            is_offered = standing is Standing.DECLARED or (claim.is_alone and is_near_answer)
+            return (
+                max(standing, Standing.ALONE)
+                if claim.side.is_garbled and is_offered
+                else Standing.NONE
+            )
+        if term.sort != workings.problem.sort or not (term.is_value or self._any_term):
+            return Standing.NONE
+        if claim.stance is not Stance.ASSERTED:
+            return Standing.MENTIONED if claim.stance is Stance.ASKED else Standing.LAST_VALUE
+        if standing is Standing.DECLARED:
+            return standing
+        if claim.lefts and judged.origin and (judged.is_true or claim.is_certain):
+            start = judged.origin
+            if start.term is workings.problem:
+                return Standing.DERIVED
+            if (
+                workings.is_part(start.term)
+                and workings.call_of(start.term) is not workings.problem
+            ):
+                return Standing.NONE
+            return Standing.CONCLUDED if start.value is workings.answer else Standing.LAST_VALUE
+        if term is workings.problem and not term.is_value:
+            # Asked for one step, a reply that only restates the problem makes no progress.
+            return Standing.LAST_VALUE if claim.is_alone else Standing.NONE
+        if english.names_a_part(claim.lead):
+            return standing
+        is_revised = claim.lead and english.corrects(self._heard) and self._is_plain(judged)
+        if (is_revised and standing > Standing.MENTIONED) or len(claim.lefts) > 1:
+            return Standing.CONCLUDED
+        return max(standing, Standing.ALONE) if claim.is_alone else standing
+
+    def _has_its_shape(self, value: Term | None) -> bool:
+        """Code has one sort, but a count on the way is still no answer where a list is due."""
+        answer = self._workings.answer
+        if (
+            value is None
+            or not self._workings.notation.is_code
+            or None in (answer.value, value.value)
+        ):
+            return True
+        return value.symbol is answer.symbol and _type_of(value) is _type_of(answer)
+
+    def _is_plain(self, judged: Judged) -> bool:
+        return english.only_states_result(judged.claim.lead, self._workings.problem.symbol.name)
+
+    def _is_afterthought(self, judged: Judged) -> bool:
+        """A lone value straight after the chain replaces its end, unless it begins a drawing."""
+        assert self.held is not None
+        sizes = [each.term.size if each.term else 0 for each in (judged, self.held)]
+        return not any(map(str.isalpha, self._heard)) and 2 * sizes[0] > sizes[1]
+
+
+def _type_of(value: Term) -> type:
+    return int if isinstance(value.value, float) else type(value.value)

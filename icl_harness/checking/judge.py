@@ -1,0 +1,149 @@
+"""Whether each claim is true. Truth may choose among readings, but never whether a claim counts."""
+
+from icl_harness.calculus.terms import Kind, Term
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.likeness import content
+from icl_harness.checking.workings import Workings
+from icl_harness.errors import LimitError, OutOfFuel
+from icl_harness.replies.claims import Claim, Side, Stance, Subject
+
+_MOST_FRUITLESS = 8  # terms that use up their fuel, before a text's other strange ones are let be
+_LEAST_COPIED = 5  # tokens: in a sentence, a shorter term is like too many others
+
+
+class Judge:
+    """`is_tree`: the prompt asked for the call tree, so what is indented is a call."""
+
+    def __init__(self, workings: Workings, *, is_tree: bool = False) -> None:
+        self._workings, self._is_tree = workings, is_tree
+        self._agree = workings.notation.agree
+        self._sides: dict[Side, Judged] = {}
+        self._fruitless = 0
+        self.problem = self._of(workings.side)
+
+    def __call__(self, claim: Claim) -> Judged:
+        judged = self._sides[claim.side] = self._evaluated(claim, claim.side.term)
+        is_certain = claim.is_certain
+        if claim.lefts:
+            self._compare(judged, claim.lefts)
+        elif claim.subject is Subject.WHOLE:
+            self._compare(judged, (self._workings.side,))
+        if claim.subject is Subject.PART and not judged.is_true:
+            is_certain = self._as_some_part(judged)
+        if claim.caller is not None and (is_certain or claim.subject is Subject.CALL):
+            self._check_caller(judged, claim.caller)
+        if claim.is_alone and not claim.lefts and judged.is_true is None:
+            is_certain = self._as_copy(judged)
+        judged.counts = is_certain and claim.stance is Stance.ASSERTED
+        judged.counts &= judged.is_true is not None
+        return judged
+
+    def _evaluated(self, claim: Claim, term: Term | None) -> Judged:
+        judged = Judged(claim, term)
+        workings = self._workings
+        if term is None or (self._fruitless > _MOST_FRUITLESS and not self._is_known(term)):
+            return judged
+        try:
+            value = workings.value_of(term)
+            judged.value = value if value.is_value else None
+        except LimitError as error:
+            judged.is_endless = isinstance(error, OutOfFuel)
+            self._fruitless += 1
+        return judged
+
+    def _is_known(self, term: Term) -> bool:
+        return term.is_value or self._workings.is_part(term) or term in self._workings.following
+
+    def _of(self, side: Side) -> Judged:
+        if side not in self._sides:
+            self._sides[side] = self._evaluated(Claim(side), side.term)
+        return self._sides[side]
+
+    def _compare(self, judged: Judged, sides: tuple[Side, ...]) -> None:
+        claim = judged.claim
+        for right in [judged, *(self._evaluated(claim, t) for t in claim.side.readings[1:])]:
+            for left in map(self._of, sides) if right.value else ():
+                if self._equals(left, right):
+                    judged.term, judged.value = right.term, right.value
+                    return self._join(judged, left, is_true=True)
+        left = self._of(sides[0])
+        is_decided = left.value and (judged.value or claim.side.is_garbled)
+        is_decided = is_decided or left.is_endless or (left.value and judged.is_endless)
+        return self._join(judged, left, is_true=False if is_decided else None)
+
+    def _equals(self, left: Judged, right: Judged) -> bool:
+        assert right.value is not None
+        if left.value is not None and self._agree(left.value, right.value):
+            return True
+        for term in () if left.left else left.claim.side.readings[1:]:
+            other = self._evaluated(left.claim, term)
+            if other.value is not None and self._agree(other.value, right.value):
+                left.term, left.value = term, other.value
+                return True
+        return False
+
+    def _join(self, judged: Judged, left: Judged, *, is_true: bool | None) -> None:
+        judged.left, judged.origin, judged.is_true = left, left.start, is_true
+        judged.is_endless |= left.is_endless
+        judged.about = left.about or self._workings.call_of(left.term)
+
+    def _as_some_part(self, judged: Judged) -> bool:
+        """A result whose subject is not named. Returns whether it is sure to be meant as one."""
+        workings, claim, value = self._workings, judged.claim, judged.value
+        is_joined = claim.is_certain
+        if value is None or judged.term is None:
+            return is_joined
+        has_parts = bool(value.args or isinstance(value.value, str))
+        has_parts &= len(workings.likeness.of(value)) > 1
+        is_call = judged.term.symbol.kind is Kind.FUNCTION
+        is_copy = not judged.is_value and self._copies_problem(judged)
+        is_plain = is_joined or is_copy or (has_parts and not is_call)
+        if (call := workings.call_by_value.get(value)) is not None and (is_plain or claim.lefts):
+            judged.left = judged.origin = None
+            judged.is_true, judged.about = True, workings.call_of(judged.term) or call
+            return is_plain
+        if is_joined or not is_plain:
+            return is_joined
+        if is_copy:
+            self._join(judged, self.problem, is_true=False)
+            judged.origin = None
+            return True
+        if value in workings.inputs or workings.likeness.is_partial(value):
+            return False
+        if (call := workings.likeness.call_meant(value)) is None:
+            return False
+        judged.is_true, judged.about, judged.left, judged.origin = False, call, None, None
+        # Code has loops, whose half-done values are like its results.
+        return not workings.notation.is_code
+
+    def _copies_problem(self, judged: Judged) -> bool:
+        tokens, claim = judged.claim.side.tokens, judged.claim
+        is_long = claim.is_alone or len(content(tokens)) >= _LEAST_COPIED
+        return is_long and self._workings.likeness.copies_problem(tokens)
+
+    def _as_copy(self, judged: Judged) -> bool:
+        """A line that is nearly the problem, and no part of it, is a bad copy."""
+        is_written = judged.claim.side.is_garbled or (judged.value and not judged.is_value)
+        if not is_written or judged.term is self._workings.problem:
+            return False
+        if self._workings.is_part(judged.term) or not self._copies_problem(judged):
+            return False
+        is_true = judged.value is not None and judged.value in self._workings.call_by_value
+        self._join(judged, self.problem, is_true=is_true)
+        judged.origin = None
+        return True
+
+    def _check_caller(self, judged: Judged, side: Side) -> None:
+        """A line under a call says that the call makes it."""
+        workings, caller = self._workings, self._workings.call_of(side.term)
+        made = judged if judged.claim.subject is Subject.CALL else judged.start
+        if caller is None or made.term is None or made.term in workings.asides:
+            return
+        if made.term.symbol.kind is not Kind.FUNCTION and not self._is_tree:
+            return
+        call = workings.call_of(made.term)
+        is_made = call is not None and bool(workings.tree.children[caller])
+        if not is_made or not (workings.holds(caller, made.term) or made.term is not call):
+            judged.is_true, judged.is_stray, judged.about = False, True, caller
+        elif made is judged:
+            judged.is_true = True

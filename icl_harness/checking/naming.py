@@ -1,0 +1,111 @@
+"""From a false claim to the error that a verdict reports."""
+
+import re
+from bisect import bisect_right
+
+from icl_harness.calculus.reducer import normal_form
+from icl_harness.calculus.terms import Kind, Term
+from icl_harness.checking.diagnosis import diagnose, diagnose_value
+from icl_harness.checking.edits import distance, signed
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.judging import Judgement
+from icl_harness.checking.likeness import content
+from icl_harness.checking.sentences import explain_false_line
+from icl_harness.checking.workings import Workings
+from icl_harness.errors import LimitError
+from icl_harness.records import ErrorKind, FirstError
+from icl_harness.replies.claims import Side
+
+_MOST_COMPARED = 500  # calls
+
+
+def name_error(false: Judged, judgement: Judgement, *, is_tree: bool = False) -> FirstError:
+    workings = judgement.workings
+    earlier = judgement.claims[: judgement.claims.index(false)]
+    shown = false.start if false.is_endless or false.is_stray else false
+    try:
+        kind, term = _kind(false, earlier, workings, is_tree=is_tree)
+    except LimitError:
+        kind, term = "other", workings.answer
+    expected, found = workings.show(term), text_of(shown if shown.line else false, workings)
+    line = _line_of_fault(false.claim.side, expected, workings)
+    explanation = explain_false_line(kind, line, expected, found)
+    step = 1 + sum(judged.counts for judged in earlier)
+    return FirstError(kind, explanation, line, step, expected, found)
+
+
+def _line_of_fault(side: Side, expected: str, workings: Workings) -> int:
+    """Of a term that is wrapped over lines, the one on which it parts from what was expected."""
+    if not side.wraps:
+        return side.line
+    find = workings.notation.token.finditer
+    written, due = (
+        [token for token in tokens if content([token[0]])]
+        for tokens in (find(side.row, side.start, side.end), find(expected))
+    )
+    parting = (a.start() for a, b in zip(written, due, strict=False) if a[0] != b[0])
+    return side.line + bisect_right(side.wraps, next(parting, side.end - 1))
+
+
+def _kind(
+    false: Judged, earlier: list[Judged], workings: Workings, *, is_tree: bool
+) -> tuple[ErrorKind, Term]:
+    tree, about, side = workings.tree, false.about, false.claim.side
+    if false.is_stray and false.claim.caller and about and not tree.children[about]:
+        return "non_termination", normal_form(about)
+    if false.is_endless:
+        return "non_termination", _nearest_call(false.start, workings)
+    stray_value = (
+        false.value if false.is_stray and false.is_value and not false.claim.caller else None
+    )
+    if stray_value and (call := workings.likeness.call_meant(stray_value)):
+        return diagnose_value(normal_form(call), stray_value, workings.notation), normal_form(call)
+    if false.is_stray:
+        return "wrong_subproblem", _nearest_call(false.start, workings)
+    is_step = bool(false.claim.lefts) and false.origin is not None
+    before = (false.left.term if false.left else None) or about or workings.problem
+    if not is_step and before is workings.problem:
+        before = _latest_restatement(earlier, workings)
+    if false.term and false.is_value and before in tree and (is_tree or before.symbol.native):
+        value = normal_form(before)
+        if _stops_early(before, false.term, earlier, workings):
+            return "early_stop", value
+        return diagnose_value(value, false.term, workings.notation), value
+    kind, term = diagnose(
+        before, false.term, side.tokens, workings, is_step=is_step or false.is_value
+    )
+    if kind == "other" and not is_step and not false.is_value:
+        kind = "wrong_subproblem"
+    return kind, term
+
+
+def _stops_early(call: Term, given: Term, earlier: list[Judged], workings: Workings) -> bool:
+    """A base case's value, for a call whose own calls were never made."""
+    children = workings.tree.children
+    written = {judged.term for judged in earlier}
+    if call.symbol.kind is not Kind.FUNCTION or written.issuperset(children[call]):
+        return False
+    bases = {normal_form(other) for other, made in children.items() if not made}
+    return given in bases or given in call.args
+
+
+def _latest_restatement(earlier: list[Judged], workings: Workings) -> Term:
+    """The last term that is the whole problem, however far worked out."""
+    whole = (j.term for j in reversed(earlier) if j.value is workings.answer and not j.is_value)
+    return next(whole, None) or workings.problem
+
+
+def _nearest_call(judged: Judged, workings: Workings) -> Term:
+    """The one that a stray term was likeliest meant to be."""
+    caller = workings.call_of(judged.claim.caller.term) if judged.claim.caller else None
+    calls = (workings.tree.children[caller] if caller else None) or list(workings.calls())
+    written = content(judged.claim.side.tokens)
+    forms = [form for call in calls[:_MOST_COMPARED] for form in workings.forms_of(call)]
+    return min(forms, key=lambda form: distance(written, workings.likeness.of(form)))
+
+
+def text_of(judged: Judged, workings: Workings) -> str:
+    if judged.term is not None:
+        return workings.show(judged.term)
+    spaced = " ".join(signed(judged.claim.side.tokens))
+    return re.sub(r"(?<=[(\[]) | (?=[)\],;])|(?<=\w) (?=\[)", "", spaced)

@@ -1,0 +1,84 @@
+"""Whether a piece of arithmetic belongs to the problem, in whatever order it takes the operands."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import prod
+
+from icl_harness.calculus.reducer import normal_form
+from icl_harness.calculus.terms import LITERAL, Number, Term, subterms
+from icl_harness.checking.workings import Workings
+
+_LONGEST_RUN = 8  # operands, of which every subset is tried
+_NO_COINCIDENCE = 30  # a value this large is not that of a sub-expression by chance
+
+
+def numbers_in(term: Term) -> set[Number]:
+    return {abs(part.value) for part in subterms(term) if part.symbol is LITERAL}
+
+
+class Operands:
+    def __init__(self, workings: Workings) -> None:
+        self._workings = workings
+        self._values = {value.value for value in workings.call_by_value}
+        self.numbers = numbers_in(workings.problem) | {abs(value) for value in self._values}
+
+    def belongs(self, term: Term, value: Number) -> bool:
+        is_large = abs(value) >= _NO_COINCIDENCE
+        if self._workings.call_of(term) or (value in self._values and (is_large or term.size > 3)):
+            return True
+        is_sum, operands = _run(term)
+        wanted = [operands, [-operand for operand in operands]] if is_sum else [operands]
+        if len(operands) > 3:
+            wanted = [[value], [-value]] if is_sum else [[abs(value)]]
+        return len(operands) < 2 or any(
+            _are_disjoint([subsets.get(operand, []) for operand in operands])
+            for subsets in self._subsets[is_sum]
+            for operands in wanted
+        )
+
+    @cached_property
+    def _subsets(self) -> dict[bool, list[dict[Number, list[int]]]]:
+        """For each sum and each product of the problem: the subsets that give each value."""
+        tables: dict[bool, list[dict[Number, list[int]]]] = {True: [], False: []}
+        inner = {call.args[0] for call in self._workings.calls() if _goes_on(call)}
+        for call in self._workings.calls():
+            is_sum, operands = _run(call) if call not in inner else (True, [])
+            for start in range(0, len(operands) - 1, _LONGEST_RUN - 1):
+                # In a longer run, all that went before is one operand.
+                before = (sum if is_sum else prod)(operands[: start + 1])
+                run = [before, *operands[start + 1 : start + _LONGEST_RUN]]
+                tables[is_sum].append(dict(_by_value(run, is_sum=is_sum)))
+        return tables
+
+
+def _goes_on(term: Term) -> bool:
+    """Whether its left operand is an operation of the same rank."""
+    if len(term.args) != 2:
+        return False
+    return {term.symbol.name, term.args[0].symbol.name} in ({"+"}, {"-"}, {"+", "-"}, {"*"})
+
+
+def _run(term: Term) -> tuple[bool, list[Number]]:
+    """The signed terms of `a - b + c`, or the sizes of the factors of `a * b * c`."""
+    is_sum, operands = term.symbol.name != "*", []
+    while len(term.args) == 2 and term.symbol.name in ("+-" if is_sum else "*"):
+        right = normal_form(term.args[1]).value
+        operands.append(-right if term.symbol.name == "-" else right)
+        term = term.args[0]
+    operands = [normal_form(term).value, *reversed(operands)]
+    return is_sum, operands if is_sum else [abs(operand) for operand in operands]
+
+
+def _by_value(run: Sequence[Number], *, is_sum: bool) -> Iterator[tuple[Number, list[int]]]:
+    found: dict[Number, list[int]] = {}
+    for mask in range(1, 1 << len(run)):
+        chosen = [operand for index, operand in enumerate(run) if mask >> index & 1]
+        found.setdefault((sum if is_sum else prod)(chosen), []).append(mask)
+    yield from found.items()
+
+
+def _are_disjoint(options: Sequence[list[int]]) -> bool:
+    used = {0}
+    for masks in options:
+        used = {taken | mask for taken in used for mask in masks if not taken & mask}
+    return bool(used)

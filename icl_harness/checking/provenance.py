@@ -1,0 +1,87 @@
+"""Following a wrong value back, through those that it was built from, to where it left the problem.
+
+A slip is often no false equation: the sum is right, and its operands are not the problem's. A check
+by another method, or a side example, feeds no answer, and so is never reached.
+"""
+
+from collections.abc import Sequence
+
+from icl_harness.calculus.terms import LITERAL, Kind, Number, Term
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.likeness import content, is_inside, is_near
+from icl_harness.checking.operands import Operands, numbers_in
+from icl_harness.checking.workings import Workings
+from icl_harness.replies.claims import Stance
+
+
+def first_stray(earlier: Sequence[Judged], wrong: Term, workings: Workings) -> Judged | None:
+    said = [j for j in earlier if j.claim.stance is Stance.ASSERTED and j.term is not None]
+    if workings.is_arithmetic:
+        return _in_arithmetic(said, wrong, workings)
+    return next((judged for judged in said if _is_stray(judged, wrong, workings)), None)
+
+
+def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> Judged | None:
+    operands = Operands(workings)
+    # An operation on a number that comes from nowhere is a method, such as `24 * 10` for `24 * 15`.
+    first_made: dict[Number, int] = {}
+    for index, judged in enumerate(said):
+        if judged.value and (judged.left or not judged.is_value):
+            first_made.setdefault(abs(judged.value.value), index)
+    needed, stray, source = {abs(wrong.value)}, None, None
+    for index in reversed(range(len(said))):
+        term, value = said[index].term, said[index].value
+        if term is None or value is None or value.symbol is not LITERAL or term.is_value:
+            continue
+        if abs(value.value) in needed and not operands.belongs(term, value.value):
+            used = numbers_in(term)
+            needed |= used
+            if all(n in operands.numbers or first_made.get(n, index) < index for n in used):
+                stray = said[index]
+            source = source or said[index]
+    stray = stray or (source if len(workings.tree.children) > 1 else None)
+    return stray and _first_form(stray)
+
+
+def _first_form(stray: Judged) -> Judged:
+    """A term that only rewrites the one before it is not where the slip was made."""
+    while stray.left and stray.is_true and stray.left.line and not stray.left.is_value:
+        stray = stray.left
+    return stray
+
+
+def _is_stray(judged: Judged, wrong: Term, workings: Workings) -> bool:
+    term, value, likeness = judged.term, judged.value, workings.likeness
+    assert term is not None
+    is_doubted = judged.is_true is False and judged.about is not None  # too unsure to count alone
+    if (
+        is_doubted
+        and value
+        and (not judged.claim.lefts or is_inside(likeness.of(value), likeness.of(wrong)))
+    ):
+        return True
+    if workings.notation.is_code and _leaves_the_run(judged, workings):
+        return True
+    if value is None or value in workings.call_by_value or value in workings.inputs:
+        return False
+    if any(value in taken for taken in workings.variables.values()):
+        return False
+    written = likeness.of(value)
+    is_built_in = len(written) > 1 and bool(value.args) and is_inside(written, likeness.of(wrong))
+    return is_built_in and value.sort == wrong.sort and not likeness.is_partial(value)
+
+
+def _leaves_the_run(judged: Judged, workings: Workings) -> bool:
+    """A call that is never made, a value that its variable never has, or an argument miscopied."""
+    term, name = judged.term, judged.claim.binds
+    assert term is not None
+    if term.symbol.kind is Kind.FUNCTION and all(arg.is_value for arg in term.args):
+        return term not in workings.tree and term not in workings.asides
+    if judged.value is None:
+        return False
+    if name in workings.variables and not judged.value.args:
+        return not any(workings.notation.agree(v, judged.value) for v in workings.variables[name])
+    if not isinstance(term.value, str) or term in workings.inputs or len(term.value) < 3:
+        return False
+    texts = (arg.value for arg in workings.inputs if isinstance(arg.value, str))
+    return any(is_near(content([repr(term.value)]), list(text)) for text in texts)

@@ -1,0 +1,100 @@
+"""What a token is depends on where it stands: in a call, in a remark, or in a sentence."""
+
+import re
+
+from icl_harness.replies import english
+from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer, Role, Token
+
+Placed = tuple[Token, int, int]  # with its start and its end in the row
+
+_OWN, _FOREIGN, _WORD, _SIGN, _STOP = Role  # looking into an enum is slow
+REMARK = Token(_STOP, "")  # what stays where a remark was taken out
+_ADJUSTING = Token(_STOP, "", ("",))  # the same, for a remark that changes the value before it
+_LOGICAL = frozenset(["True", "False", "true", "false", "not", "("])
+
+
+def in_context(text: str, matches: list[re.Match[str]], lexer: Lexer) -> list[Placed]:
+    """Inside the brackets of a call nothing is prose, and outside them a keyword mostly is."""
+    classify, is_code = lexer.token, lexer.notation.is_code
+    placed = [(classify(match[0]), *match.span()) for match in matches]
+    if lexer.keywords:
+        _take_keywords(placed, lexer)
+    if "..." in text:
+        _take_ellipses(placed)
+    for first, last in _calls(placed, lexer) if not OPENERS.keys().isdisjoint(text) else ():
+        for index in range(first + 1, last):
+            token, start, end = placed[index]
+            if token.role not in (_OWN, _FOREIGN) and token.text not in (",", ";"):
+                written = text[start:end]
+                is_own = lexer.is_own(written) or (is_code and written == "=")
+                token = Token(_OWN, written, (written,)) if is_own else Token(_FOREIGN, written)
+                placed[index] = (token, start, end)
+    return placed
+
+
+def _calls(placed: list[Placed], lexer: Lexer) -> list[tuple[int, int]]:
+    """The outermost brackets that hold arguments, or in code the items of a list."""
+    opened: list[int] = []
+    found: list[tuple[int, int]] = []
+    for index, (token, _, _) in enumerate(placed):
+        if token.text in OPENERS:
+            opened.append(index)
+        elif token.text in CLOSERS and opened:
+            first = opened.pop()
+            head, start, end = placed[first - 1] if first else (REMARK, 0, -1)
+            is_glued = end == placed[first][1]
+            if is_glued and head.role is _WORD and token.text != "}":  # `post(P)`, `arr[3]`
+                placed[first - 1] = (Token(_FOREIGN, head.text), start, end)
+            is_items = lexer.notation.is_code and token.text != ")"
+            if is_items or (is_glued and head.text in lexer.heads):
+                while found and found[-1][0] > first:
+                    found.pop()
+                found.append((first, index))
+    return found
+
+
+def _take_keywords(placed: list[Placed], lexer: Lexer) -> None:
+    """In `True and not False`, "and" joins two terms. In `a = 1 and b = 2` it joins equations."""
+    texts = ["", *(token.text for token, _, _ in placed), ""]
+    others = [t for t, _, _ in placed if t.role in (_WORD, _SIGN) and t.text not in lexer.keywords]
+    is_step = len(others) == 1 and others[0].text == texts[1] == "="
+    for index, (token, start, end) in enumerate(placed):
+        if token.role is _WORD and token.text in lexer.keywords:
+            before, word, after = texts[index : index + 3]
+            is_joined = word == "not" or (word in ("and", "or") and before in (*_LOGICAL, ")"))
+            if is_step or (is_joined and after in _LOGICAL):
+                placed[index] = (Token(_OWN, word, (word,)), start, end)
+
+
+def _take_ellipses(placed: list[Placed]) -> None:
+    """In "it is 11...", the sentence trails off, and the term does not."""
+    for index, (token, start, end) in enumerate(placed):
+        is_glued = token.text[:3] == "..." and index > 0 and placed[index - 1][2] == start
+        if is_glued and (index + 1 == len(placed) or placed[index + 1][0].role is _WORD):
+            placed[index] = (Token(_STOP, "..."), start, end)
+
+
+def without_remarks(placed: list[Placed]) -> list[list[Placed]]:
+    """The row, then each remark: brackets around words, an equation, or only a foreign number."""
+    main: list[Placed] = []
+    remarks: list[list[Placed]] = []
+    open_at: list[int] = []
+    last_prose = last_own = -1  # positions in `main`
+    for item in placed:
+        role, text, _ = item[0]
+        if role is _WORD or role is _SIGN or text == "?":
+            last_prose = len(main)
+        elif text in OPENERS:
+            open_at.append(len(main))
+        elif text in CLOSERS and open_at:
+            start = open_at.pop()
+            if last_prose > start or (last_own < start and main[-1][0].text.isdecimal()):
+                remarks.append(main[start + 1 :])
+                words = " ".join(token.text for token, _, _ in remarks[-1])
+                main[start:] = [(_ADJUSTING if english.is_adjusted(words) else REMARK, 0, 0)]
+                last_prose, last_own = start - 1, min(last_own, start - 1)
+                continue
+        elif role is _OWN:
+            last_own = len(main)
+        main.append(item)
+    return [main, *remarks]

@@ -1,0 +1,340 @@
+"""All the English that the reader knows. No word here can make a true equation false.
+
+A *gap* is what stands between two terms: words and signs, in lower case, one space apart.
+A *lead* is the sentence before a term, written in the same way, with `#` for each earlier term.
+"""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from icl_harness.replies.claims import Stance, Standing
+
+
+def _any_of(words: str) -> str:
+    return rf"(?<![\w'-])(?:{'|'.join(words.split()).replace('_', ' ')})(?![\w'-])"
+
+
+def _finder(words: str) -> re.Pattern[str]:
+    return re.compile(_any_of(words))
+
+
+# Arithmetic in words
+
+_NUMBER = r"(?:\(-?\d+\)|-?\d+(?:,\d{3})*+(?![.,]\d))"
+_NO_MORE = r"(?! ?[-+*/^(\d]|,? (?:and|plus|minus|times|from|to|by) \(?-?\d|, ?-?\d)"
+_OPERATIONS = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in [
+        (r"\bnegative (?=\d)", "-"),
+        (r"(?<=[\d)]) plus (?=-?[\d(])", " + "),
+        (r"(?<=[\d)]) minus (?=-?[\d(])", " - "),
+        (r"(?<=[\d)]) (?:times|multiplied by) (?=-?[\d(])", " * "),
+        (r"(?<=[\d)]) divided by (?=-?[\d(])", " / "),
+        (rf"\b(?:add|adding) ({_NUMBER}) to ({_NUMBER}){_NO_MORE}", r"\2 + \1"),
+        (rf"\b(?:add|adding|sum of) ({_NUMBER}) and ({_NUMBER}){_NO_MORE}", r"\1 + \2"),
+        (rf"\bsubtract(?:ing)? ({_NUMBER}) from ({_NUMBER}){_NO_MORE}", r"\2 - \1"),
+        (
+            rf"\b(?:multiply(?:ing)?|product of) ({_NUMBER}) (?:by|and) ({_NUMBER}){_NO_MORE}",
+            r"\1 * \2",
+        ),
+        (rf"\bdivid(?:e|ing) ({_NUMBER}) by ({_NUMBER}){_NO_MORE}", r"\1 / \2"),
+    ]
+]
+_OPERATION_HINT = re.compile(
+    r"(?:tive|lus|nus|mes|by|[aA]dd|ing|of|act|ply|ide) \(?-?\d"  # far quicker than the above
+)
+# What is left of these is part of the mathematics, which cannot then be read.
+OPERATIONS = frozenset(
+    ["plus", "minus", "times", "divided", "multiplied", "mod", "remainder", "squared", "cubed"]
+)
+# A language's keywords that are words of a sentence too.
+KEYWORDS = frozenset(["and", "or", "not", "if", "then", "else", "is", "in", "for"])
+
+
+def with_operators(text: str) -> str:
+    """ "8 minus 2" and "subtract 2 from 8" are `8 - 2`."""
+    for pattern, replacement in _OPERATIONS if _OPERATION_HINT.search(text) else ():
+        text = pattern.sub(replacement, text)
+    return text
+
+
+# What joins two terms
+
+
+class Link(Enum):
+    EQUALS = auto()
+    ARROW = auto()
+    VERB = auto()  # "is", "which gives"
+    NEXT_SENTENCE = auto()  # ". That gives"
+
+
+_FILLERS = _any_of(
+    "indeed just simply actually also then now again really still exactly clearly definitely "
+    "further therefore us me only all in_turn"
+)
+_GIVES = _any_of(
+    "gives? gave giving yields? yielding returns? returning produces? becomes? makes? results?_in "
+    "resulting_in turns?_into comes?_(?:out|back)_(?:as|to) gives_back get got obtain "
+    "(?:evaluate|simplifie|simplify|reduce|unfold|expand|flatten|amount|come|sum|combine)s?_to "
+    "(?:works?_out|adds?_up)_to"
+)
+_IS = _any_of("is are equals? is_equal_to is_the_same_as (?:would|will|should|must)_(?:be|equal)")
+_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|to get)(?: {_FILLERS})*(?: [:\"])?"
+_PRONOUN = rf"(?:(?:and|so) )?(?:(?:which|that|this|it) {_VERB}|(?:that|it)'s(?: {_FILLERS})*)"
+_LINKS = {
+    Link.EQUALS: re.compile(r"(?:(?:, )?which )?=|(?:is )?equals?(?: to)?"),
+    Link.ARROW: re.compile("→"),
+    Link.VERB: re.compile(
+        rf"(?:\" )?(?:{_VERB}|(?:, )?{_PRONOUN}|, (?:giving|yielding|resulting in))"
+    ),
+    Link.NEXT_SENTENCE: re.compile(rf"\. (?!it){_PRONOUN}"),
+}
+
+
+@lru_cache(4096)
+def link(gap: str) -> Link | None:
+    return next((link for link, pattern in _LINKS.items() if pattern.fullmatch(gap)), None)
+
+
+_CONNECTIVES = _any_of(
+    "and so which because since then as but where while thus hence therefore giving leaving when "
+    "using by after now finally next here again indeed too exactly overall in_total for"
+)
+_RUNS_ON = _any_of(
+    "(?:hundred|thousand|million|billion|trillion|ten|one|unit|digit|dozen)s? percent something "
+    "or more less with carry(?:ing)? carried borrow(?:ed|ing)? after_(?:carry|borrow)(?:ing)? "
+    "followed concatenated appended of ish perhaps maybe probably"
+)
+_ENDS_AFTER_VERB = re.compile(rf"$|\W|{_CONNECTIVES}")
+_GOES_ON = re.compile(rf"{_RUNS_ON}|,? ?{_any_of('followed_by')}")
+_ADJUSTED = _finder("with(?:_a|_the)?_(?:carry|borrow) (?:after_)?borrow(?:ed|ing)? including")
+
+
+@lru_cache(4096)
+def ends_term(gap: str, link: Link | None) -> bool:
+    """Whether the term before this gap is surely complete, unlike "12 million" or "3 more than"."""
+    if _GOES_ON.match(gap):
+        return False
+    return link in (Link.EQUALS, Link.ARROW) or bool(_ENDS_AFTER_VERB.match(gap))
+
+
+def is_adjusted(remark: str) -> bool:
+    """As in `3 - 9 = 4 (with borrow)`."""
+    return bool(_ADJUSTED.search(remark))
+
+
+_PREPOSITIONS = _any_of("from by than into to with")
+_OPERAND = re.compile(rf"(?:# {_PREPOSITIONS}|{_any_of('than negative half_of twice')})$")
+_OBJECT = re.compile(
+    rf"(?:(?<!value )(?<!result )(?<!sum )(?<!product ){_any_of('of in inside within for on')}"
+    rf"|{_PREPOSITIONS}|# and|"
+    + _any_of(
+        "(?:negat|doubl|halv|squar|add|subtract|multiply|divid|replac|substitut|append|prepend|"
+        "remov|insert)(?:e|ing)?"
+    )
+    + ")$"
+)
+_BECOMES = re.compile(rf"{_GIVES}$")
+
+
+def starts_term(lead: str, link: Link) -> bool:
+    """Whether the term after this lead is all of the left side, unlike "3 from 8 = 5"."""
+    end = lead[-32:]
+    if _BECOMES.search(end):
+        return True
+    return not (_OPERAND if link is Link.EQUALS else _OBJECT).search(end)
+
+
+_APPLIED = r"(?:{0}|traversal|successor|result|output)(?: \w+)? (?:of|for|to|on)"
+_APPLYING = re.compile(r"(?:^|[,:] )(?:for|visiting|reversing|mirroring|traversing|processing)$")
+_CALL_GIVES = re.compile(rf"{_GIVES}(?: :)?")
+_ITS_RESULT = re.compile(rf"(?:the (?:call|function) {_GIVES}|the (?:result|output) {_IS})(?: :)?$")
+
+
+def applies_function(lead: str, gap: str, function: str) -> bool:
+    """Whether a bare input stands for the call on it: "the reverse of X is", "for X, we get"."""
+    if link(gap) and re.search(_APPLIED.format(re.escape(function.lower())) + "$", lead[-60:]):
+        return True
+    return bool(_APPLYING.search(lead[-14:]) and _CALL_GIVES.fullmatch(gap))
+
+
+def sets_topic(lead: str) -> bool:
+    return lead in ("", "for", "with", "now for", "then for")
+
+
+def gives_topic_result(gap: str) -> bool:
+    """As in "For X, …, so the call returns"."""
+    return "." not in gap and bool(_ITS_RESULT.search(gap))
+
+
+_OPERATING = _any_of("add subtract adding subtracting multiply plus minus times")
+_MORE_TO_DO = re.compile(
+    rf"(?:[,;] )?(?:and )?(?:then )?(?:{_OPERATING}|#)"
+    r"|(?:[,;] )?(?:and )?then$"
+)
+
+
+def has_more_to_do(gap: str) -> bool:
+    """After a running equals sign: `25 + 17 = 25 + 10 = 35, then add 7`."""
+    return bool(_MORE_TO_DO.match(gap))
+
+
+_RETURNS = re.compile(rf"(?:[←→] )?(?:{_any_of('returns? result')}(?: [:=→])?|[←→])")
+_CALLS = re.compile(r"(?:→|(?:\w+ ){0,2}[:→]|calls?|compute|evaluate|enter)?")
+
+
+def closes_call(gap: str) -> bool:
+    return bool(_RETURNS.fullmatch(gap))
+
+
+def opens_call(gap: str) -> bool:
+    return bool(_CALLS.fullmatch(gap))
+
+
+_NAMING = re.compile(rf"(?:be|stands? for|denotes?)(?: {_FILLERS})*")
+_DEFINING = _finder("let where define denote set")
+
+
+def gives_name(gap: str) -> bool:
+    """As in "let Z stand for"."""
+    return bool(_NAMING.fullmatch(gap))
+
+
+def defines(lead: str) -> bool:
+    return bool(_DEFINING.search(lead))
+
+
+# Sentences
+
+_SENTENCE_START = re.compile(
+    rf"(?s:.*)(?:[.!?。] |[.!?。]$|(?={_any_of('so thus therefore hence')}(?! far)))"
+)
+_LONGEST_LEAD = 300
+
+
+def lead_after(lead: str, gap: str) -> str:
+    """What went before "so" was the reason, and says nothing of the term that follows."""
+    gap = gap[-_LONGEST_LEAD:]
+    if start := _SENTENCE_START.match(gap):
+        return gap[start.end() :]
+    return f"{lead} {gap}".strip()[-_LONGEST_LEAD:]
+
+
+_SUPPOSING = _finder(
+    "if suppose supposing assume assuming whether unless maybe perhaps might imagine "
+    "had_(?:it|the) roughly approximately approx estimated? guess"
+)
+_DENYING = _finder(
+    "not_true not_the_case false_that common mistakenly incorrectly wrongly instead_of rather_than "
+    "(?:i|we)_(?:\\w+_)?(?:said|wrote|thought|claimed|had) (?:mistake|error)_(?:is|was) "
+    "(?:earlier|previous|initial|original|provided)_(?:answer|result|conclusion|calculation)"
+)
+_QUESTION = re.compile(rf"(?:(?:so|but|and|wait|hmm) (?:, )?)*{_any_of('is does would should')} ")
+_REJECTED = re.compile(
+    rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: \W|$| wait)|(?:[-—]|\.\.\.) wait"
+    r"|(?:, )?(?:which |that )?(?:is|was|would be) "
+    + _any_of("wrong incorrect false not_(?:right|true|correct)")
+)
+_EXAMPLE = _finder("would could 'd \\w+'d example like say e_._g")
+
+
+def stance(lead: str, after: str, *, is_equation: bool) -> Stance:
+    """ "Would" leaves an equation asserted, as in "3 + 4 would be 7", but not a lone term."""
+    after = after.removeprefix('" ')
+    if after[:1] == "?" or _QUESTION.match(lead):
+        return Stance.ASKED
+    if _DENYING.search(lead) or _REJECTED.match(after) or lead.endswith(" not") or lead == "not":
+        return Stance.DENIED
+    if _SUPPOSING.search(lead) or (not is_equation and _EXAMPLE.search(lead)):
+        return Stance.SUPPOSED
+    return Stance.ASSERTED
+
+
+# Results and answers
+
+_INTRODUCES = re.compile(
+    rf"(?:{_GIVES}|{_IS}|{_any_of('be have answer')}|(?:it|that)'s|[:=→])"
+    rf"(?: {_FILLERS})*(?: [^\w#])*$"
+)
+_RESULT = re.compile(
+    rf"(?:{_GIVES}|(?:^|, |so |and )(?:that's|so|overall|final)|(?:^| )[→]|=|"
+    rf"{_any_of('result traversal answer output successor mirror reverse thing total sequence')}"
+    rf"[^#,]{{0,30}}(?:{_IS}|:))(?: {_FILLERS})*(?: :)?$"
+)
+_CONCLUSIONS = _finder(
+    "result value output solution traversal successor sum final therefore thus hence returns"
+)
+_PARTS = _finder(
+    "left right inner innermost inside subtrees? sub-?expression parenthes[ie]s parts? root node "
+    "child intermediate partial step input first second decimal so_far digits? side"
+)
+_WHOLE = _finder("final_(?:result|value) (?:whole|entire)_(?:thing|expression|tree)_\\w+")
+_ANSWER = _finder("answer")
+_PLAIN = _finder(
+    "the a an so it we our i my this that of for to in as all given original whole entire complete "
+    "full expression tree problem correct should must no hmm finally together putting combining "
+    "then now in-order pre-order post-order list sequence evaluated simplified function call be "
+    "have answer it's that's"
+)
+_CORRECTIONS = _finder(
+    "wait oops actually correction correcting corrected mistake apologies apologize sorry redo "
+    "error wrong incorrect recalculate however"
+)
+_CHECKS = _finder("check double-check checking verify verifying verification confirm sanity note")
+_NEW_PROBLEMS = _finder("example another exercise problem question input q")
+_THE_PROBLEM = _finder("expression problem given input")
+
+
+def standing(lead: str, after: str, *, ends_row: bool) -> Standing:
+    """What the words around a value say of it."""
+    is_introduced = introduces(lead) or (ends_row and not lead[-1:].isalpha())
+    if not (is_introduced and ends_term(after, None)):
+        is_listed = lead.endswith(("# ,", "# , and", "# and")) or _OPERAND.search(lead[-16:])
+        return Standing.NONE if is_listed else Standing.MENTIONED
+    if _PARTS.search(lead):
+        return Standing.LAST_VALUE
+    if _ANSWER.search(lead.rpartition("#")[2]):
+        return Standing.DECLARED
+    return Standing.CONCLUDED if _CONCLUSIONS.search(lead) else Standing.LAST_VALUE
+
+
+def introduces(gap: str) -> bool:
+    return bool(_INTRODUCES.search(gap[-40:]))
+
+
+def presents_result(lead: str, function: str) -> bool:
+    """As in "which gives" and "its inorder is"."""
+    words = ("result" if word == function.lower() else word for word in lead[-70:].split(" "))
+    return bool(_RESULT.search(" ".join(words)))
+
+
+def names_the_whole(lead: str) -> bool:
+    return bool(_WHOLE.search(lead.rpartition("#")[2])) and not _PARTS.search(lead)
+
+
+def names_a_part(lead: str) -> bool:
+    return bool(_PARTS.search(lead))
+
+
+def names_the_problem(lead: str) -> bool:
+    return bool(_THE_PROBLEM.search(lead))
+
+
+def only_states_result(lead: str, function: str) -> bool:
+    """Unlike "the last value is"."""
+    for words in (_GIVES, _IS, _FILLERS, _PLAIN, _CONCLUSIONS, _CORRECTIONS):
+        lead = re.sub(words, "", lead)
+    return set(re.findall(r"\w+|#", lead)) <= {function.lower()}
+
+
+def corrects(words: str) -> bool:
+    return bool(_CORRECTIONS.search(words))
+
+
+def checks(words: str) -> bool:
+    return bool(_CHECKS.search(words))
+
+
+def sets_new_problem(words: str) -> bool:
+    return bool(_NEW_PROBLEMS.search(words))

@@ -1,0 +1,112 @@
+"""From the lines of a text to rows: wrapped terms are joined, and tables and drawings undone."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+_DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|(?=  |$))*+")
+_ITEM = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)?[*`]*+(\d+)[*`]*+,?\s*+")
+_RULE = re.compile(r"[-|:\s]*+")
+_NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")
+_CALL = re.compile(r"\w+[(\[].*[)\]]")
+_MOST_WRAPPED = 2_000
+
+
+class Line(NamedTuple):
+    number: int
+    indent: int
+    text: str
+    wraps: tuple[int, ...] = ()  # where each further line begins, of those that were joined
+
+
+def laid_out(
+    numbered: Iterable[tuple[int, str]], is_terms: Callable[[str], bool], *, gives_list: bool
+) -> Iterator[Line]:
+    """`is_terms` says whether a text has nothing but the task's tokens."""
+    lines = _with_tables_read(_undrawn(numbered))
+    lines = _with_wraps_joined(lines, is_terms)
+    return _with_items_joined(lines) if gives_list else lines
+
+
+def _undrawn(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
+    for number, text in numbered:
+        drawing = None if _is_table_row(text) else _DRAWING.match(text)
+        indent = drawing.end() if drawing else 0
+        if rest := text[indent:].strip():
+            yield Line(number, indent, rest)
+
+
+def _is_table_row(text: str) -> bool:
+    return "|" in text and text.lstrip()[0] == text.rstrip()[-1] == "|"
+
+
+def _with_tables_read(lines: Iterable[Line]) -> Iterator[Line]:
+    """Under the headings `n` and `fib(n)`, the cells 5 and 8 say `n = 5` and `fib(5) = 8`."""
+    headings: list[str] = []
+    above: list[str] = []
+    for line in lines:
+        if not _is_table_row(line.text):
+            headings = above = []
+            yield line
+            continue
+        cells = [cell.strip(" `*$") for cell in line.text.split("|")[1:-1]]
+        if _RULE.fullmatch(line.text):
+            headings = above
+        elif len(cells) == len(headings):
+            named = dict(zip(headings, cells, strict=True))
+            said = (
+                _under(heading, cell, named) for heading, cell in zip(headings, cells, strict=True)
+            )
+            yield line._replace(text=f"| {' | '.join(said)} |")
+        else:
+            above = cells
+            yield line
+
+
+def _under(heading: str, cell: str, named: dict[str, str]) -> str:
+    if cell and "=" not in cell and _CALL.fullmatch(heading) and len(heading) < 100:
+        call = _NAME.sub(lambda name: named.get(name[0], name[0])[:1000], heading)
+        return f"{call} = {cell}" if call != heading else cell
+    return cell
+
+
+def _with_items_joined(lines: Iterable[Line]) -> Iterator[Line]:
+    """Numbers with a line each, as one line. Those of a drawing differ in indent."""
+    for indent, group in groupby(lines, lambda line: _ITEM.fullmatch(line.text) and [line.indent]):
+        run = list(group)
+        if indent and len(run) > 1:
+            yield run[0]._replace(text=" ".join(_ITEM.sub(r"\1", line.text) for line in run))
+        else:
+            yield from run
+
+
+def _with_wraps_joined(lines: Iterable[Line], is_terms: Callable[[str], bool]) -> Iterator[Line]:
+    """A line of terms goes on from one that left a bracket open, or from a step above it."""
+    held: list[Line] = []
+    unclosed = 0
+    for line in lines:
+        if held and len(held) < _MOST_WRAPPED and line.number == held[-1].number + 1:
+            first, last = held[0], held[-1].text
+            is_step = first.text[0] == "=" and last[-1] != "="
+            is_under = is_step and (line.indent > first.indent or line.text[:2] == "++")
+            if (unclosed > 0 or is_under or last[-2:] == "++") and is_terms(line.text):
+                held.append(line)
+                unclosed += _unclosed(line.text)
+                continue
+        if held:
+            yield _joined(held)
+        held, unclosed = [line], 0 if "\\" in line.text else _unclosed(line.text)
+    if held:
+        yield _joined(held)
+
+
+def _joined(lines: list[Line]) -> Line:
+    if len(lines) == 1:
+        return lines[0]
+    wraps = tuple(accumulate(len(line.text) + 1 for line in lines[:-1]))
+    return lines[0]._replace(text=" ".join(line.text for line in lines), wraps=wraps)
+
+
+def _unclosed(text: str) -> int:
+    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))
