@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from icl_harness.api.providers import Provider, Request
-    from icl_harness.api.runs import load_results, run, run_async
+    from icl_harness.api.runs import intervene, load_results, run, run_async
     from icl_harness.api.tasks import Problem, Task, load_task
     from icl_harness.errors import InputError
     from icl_harness.integrations.reward import trace_reward
@@ -25,6 +25,7 @@ __all__ = [
     "Task",
     "Usage",
     "Verdict",
+    "intervene",
     "load_results",
     "load_task",
     "run",
@@ -35,7 +36,7 @@ __all__ = [
 # Each is imported when first used, because every command imports this package.
 _HOMES = {
     "api.providers": ("Provider", "Request"),
-    "api.runs": ("load_results", "run", "run_async"),
+    "api.runs": ("intervene", "load_results", "run", "run_async"),
     "api.tasks": ("Problem", "Task", "load_task"),
     "errors": ("InputError",),
     "integrations.reward": ("trace_reward",),

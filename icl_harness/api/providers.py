@@ -37,6 +37,7 @@ class Provider(ABC):
     name: str = ""  # in results, after "custom/"; by default, the name of the class
     concurrency: int | None = None  # by default 8 calls at once if `complete` is async, else 1
     continues_turns: bool = False  # given a last message of its own, it returns what follows
+    continues_thinking: bool = False  # also if that message opens with a `<think>` block
 
     @abstractmethod
     def complete(self, request: Request) -> str | Reply | Awaitable[str | Reply]:
@@ -60,6 +61,7 @@ class OwnProvider(base.Provider):
         wanted = model.concurrency if isinstance(model, Provider) else None
         self.concurrency = wanted or (base.Provider.concurrency if self._is_async else 1)
         self.continues_turns = bool(getattr(model, "continues_turns", False))
+        self.continues_thinking = bool(getattr(model, "continues_thinking", False))
         self.first_error: Exception | None = None
 
     def cost(self, usage: Usage | None, *, in_batch: bool = False) -> None:

@@ -21,7 +21,9 @@ from icl_harness.replies.thinking import parts_of
 from icl_harness.results import metrics
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import BudgetReached
-from icl_harness.running.planning import make_plan
+from icl_harness.running.interventions import empty_intervention
+from icl_harness.running.plan import Plan
+from icl_harness.running.planning import filled, make_plan
 from icl_harness.running.runner import Observer, execute
 from icl_harness.running.spec import RunSpec
 
@@ -49,6 +51,12 @@ _SAMPLE_COLUMNS = {
     **dict.fromkeys(["thinking_corrected", "thinking_is_summary"], "boolean"),
 }
 
+_INTERVENTION_COLUMNS = {
+    "at": "Float64",
+    **dict.fromkeys(["plant", "prefix_as", "prefix", "fault", "outcome"], "object"),
+    **dict.fromkeys(["is_twin", "went_back", "same_answer", "went_on"], "boolean"),
+}
+
 
 class _Logger(Observer):
     def note(self, message: str) -> None:
@@ -63,20 +71,39 @@ def run(task: Tasks, depth: Depths = None, *, model: Model | Iterable[Model], **
 
     It also works where an event loop is running, as in a notebook.
     """
-    work = run_async(task, depth, model=model, **flags)
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        is_nested = False
-    else:
-        is_nested = True
-    return _in_another_thread(work) if is_nested else asyncio.run(work)
+    return _to_the_end(run_async(task, depth, model=model, **flags))
 
 
 async def run_async(
     task: Tasks, depth: Depths = None, *, model: Model | Iterable[Model], **flags: Any
 ) -> Path:
     """`run`, on the caller's event loop: for an async model whose client belongs to that loop."""
+    settings, own = _settings(task, depth, model, flags)
+    with validating():
+        spec = RunSpec.model_validate(settings)
+    return await _carry_out(make_plan(spec, own), own)
+
+
+def intervene(
+    task: Tasks | None = None,
+    depth: Depths = None,
+    *,
+    model: Model | Iterable[Model] | None = None,
+    from_run: str | Path | None = None,
+    **flags: Any,
+) -> Path:
+    """Do what `icl-harness intervene` does with these flags, and give the run's folder."""
+    if from_run is None and (task is None or model is None):
+        raise InputError("give a task and a model to plant faults, or from_run to cut its replies")
+    settings, own = _settings(task, depth, model, flags)
+    source = None if from_run is None else Path(from_run)
+    return _to_the_end(_carry_out(filled(empty_intervention(settings, source, None, own)), own))
+
+
+def _settings(
+    task: Tasks | None, depth: Depths, model: Model | Iterable[Model] | None, flags: dict[str, Any]
+) -> tuple[dict[str, Any], dict[str, OwnProvider]]:
+    """Those that were given, and the user's own models by name."""
     models = [m if isinstance(m, str) else OwnProvider(m) for m in as_tuple(model)]
     own = {m.model: m for m in models if isinstance(m, OwnProvider)}
     if len(own) < sum(isinstance(m, OwnProvider) for m in models):
@@ -86,12 +113,24 @@ async def run_async(
         "depth": as_tuple(depth),
         "model": [m if isinstance(m, str) else m.model for m in models],
     }
-    with validating():
-        spec = RunSpec.model_validate(named | {k: v for k, v in flags.items() if v is not None})
-    plan = make_plan(spec, own)
-    if own and spec.out is None:
+    given = {"task": task, "depth": depth, "model": model} | flags
+    return {name: named.get(name, v) for name, v in given.items() if v is not None}, own
+
+
+def _to_the_end(work: Coroutine[Any, Any, Path]) -> Path:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        is_nested = False
+    else:
+        is_nested = True
+    return _in_another_thread(work) if is_nested else asyncio.run(work)
+
+
+async def _carry_out(plan: Plan, own: dict[str, OwnProvider]) -> Path:
+    if own and plan.spec.out is None:
         # Nothing tells us whether the code or the weights behind a name have changed.
-        plan.spec = spec.model_copy(update={"out": Path(f"{plan.folder}-{token_hex(4)}")})
+        plan.spec = plan.spec.model_copy(update={"out": Path(f"{plan.folder}-{token_hex(4)}")})
     try:
         ending = await execute(plan, _Logger())
     except asyncio.CancelledError:
@@ -138,8 +177,8 @@ def load_results(*runs: str | Path, per: Literal["sample", "cell"] = "sample") -
         return table.astype(dict.fromkeys(["depth", "size", *kinds, *slips], "Int64"))
     rows = [row for run in runs for row in _sample_rows(run)]
     # Nullable types keep a failed call out of every mean.
-    table = pd.DataFrame(rows, columns=[*_LABELS, *_SAMPLE_COLUMNS])
-    return table.astype(_SAMPLE_COLUMNS | {"depth": "Int64"})
+    columns = _SAMPLE_COLUMNS | (_INTERVENTION_COLUMNS if any("at" in row for row in rows) else {})
+    return pd.DataFrame(rows, columns=[*_LABELS, *columns]).astype(columns | {"depth": "Int64"})
 
 
 def _sample_rows(run: str | Path) -> list[dict[str, Any]]:
@@ -154,6 +193,8 @@ def _sample_rows(run: str | Path) -> list[dict[str, Any]]:
             texts.append(
                 {"reply": outcome.text, "thinking": thinking, "explanation": scored.explanation}
             )
+        if (asked := scored.sample.cell.intervention) and (prefix := scored.sample.problem.prefix):
+            texts[-1] |= asked.model_dump() | {"prefix": prefix.text, "fault": prefix.fault}
 
     results = metrics.load_results(run, keep_texts)
     labels = {cell["cell"]: {name: cell[name] for name in _LABELS} for cell in results.cells}
