@@ -28,6 +28,10 @@ _LINES_AROUND, _LINE_LENGTH = 6, 400
 
 def show_run(folder: Path) -> None:
     cells = label_cells([load_results(folder)])
+    if any(cell.cell.intervention for cell in cells):
+        from icl_harness.cli.causes import intervention_findings  # loads matplotlib
+
+        show_findings(intervention_findings(cells))
     show_results(cells)
     if len({cell.model for cell in cells}) > 1:
         show_comparisons(compare(cells))
@@ -70,6 +74,10 @@ def show_results(cells: Sequence[Labelled]) -> None:
         stdout.print(
             f"\nCost of asking for rules: {dollars(None if None in costs else sum(costs))}"
         )
+    if any(cell.cell.intervention or "size" in cell.settings for cell in cells):
+        from icl_harness.cli.causes import show_causes
+
+        show_causes(cells)
     if examples := [
         example
         for cell in cells

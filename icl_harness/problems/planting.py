@@ -39,6 +39,7 @@ def plant(
     problem: Term, notation: Notation, style: Style, at: float, kind: str, random: Random
 ) -> Pair | None:
     """None if no line near the share `at` can take a fault of this kind that changes the answer."""
+    notation = notation.about(problem)
     lines = style.reference(problem, notation).split("\n")
     faults = FAULTS[style.name](problem, notation)
     for number in _lines_near(at, len(lines)):

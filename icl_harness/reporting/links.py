@@ -27,6 +27,10 @@ TRAITS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "summary with a slip": lambda rows: TRAITS["summary"](rows) & rows["thinking_error"].notna(),
     "summary with a corrected slip": lambda rows: TRAITS["summary"](rows) & _corrected(rows),
     "summary with the right answer": lambda rows: TRAITS["summary"](rows) & _answered(rows),
+    "fresh error": lambda rows: rows["fresh_errors"] > 0,
+    "went back": lambda rows: rows["went_back"].eq(True),
+    "same answer": lambda rows: rows["same_answer"].eq(True),
+    "went on": lambda rows: rows["went_on"].eq(True),
 }
 
 

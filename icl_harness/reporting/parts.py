@@ -8,7 +8,15 @@ from icl_harness.reporting.accuracy import accuracy_blocks
 from icl_harness.reporting.breaking import breaking_findings
 from icl_harness.reporting.cautions import cautions
 from icl_harness.reporting.comparisons import comparison_blocks, comparison_findings
+from icl_harness.reporting.controls import control_blocks, control_findings
+from icl_harness.reporting.depth_and_length import (
+    depth_and_length_blocks,
+    depth_and_length_findings,
+)
+from icl_harness.reporting.early_answers import early_answer_blocks, early_answer_findings
 from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.horizon import horizon_blocks, horizon_findings
+from icl_harness.reporting.recovery import recovery_blocks, recovery_findings
 from icl_harness.reporting.rule_report import rule_findings, rule_tables
 from icl_harness.reporting.runs import run_blocks
 from icl_harness.reporting.steps import step_blocks, step_findings
@@ -38,6 +46,11 @@ PARTS = (
         thinking_findings,
         lambda c: c.is_ordinary and c.summary["thinking"],
     ),
+    Part("The horizon", horizon_blocks, horizon_findings),
+    Part("Depth against length", depth_and_length_blocks, depth_and_length_findings),
+    Part("Controls", control_blocks, control_findings),
+    Part("Planted faults", recovery_blocks, recovery_findings, lambda c: not c.is_ordinary),
+    Part("Early answers", early_answer_blocks, early_answer_findings, lambda c: not c.is_ordinary),
     Part("Rules and grades", rule_tables, rule_findings, takes=lambda cell: True),
     Part("Runs", run_blocks, cautions, takes=lambda cell: True),
 )

@@ -92,7 +92,8 @@ class Labelled:
 
 def _family(cell: Cell) -> tuple[bool, ...]:
     """Each has settings of its own, and shares no figure with the others."""
-    return cell.states_rules, cell.intervention is not None
+    asked = cell.intervention
+    return cell.states_rules, bool(asked and asked.plant), bool(asked and asked.source)
 
 
 def label_cells(runs: Sequence[Results]) -> list[Labelled]:

@@ -44,7 +44,7 @@ class Recovery:
     @property
     def went_back(self) -> int:
         """Recoveries that showed a true term before their answer."""
-        return int((self.replies["outcome"].eq("recovered") & self.replies["went_back"]).sum())
+        return int(self.replies["went_back"].sum())
 
     @property
     def loss(self) -> Difference | None:

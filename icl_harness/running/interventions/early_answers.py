@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.errors import InputError, LimitError
-from icl_harness.problems.cell import Cell, Intervention, digest
+from icl_harness.problems.cell import Cell, ExamplesAs, Intervention, digest
 from icl_harness.problems.prefixes import ANSWER_NOW, cut, with_prefix
 from icl_harness.problems.questions import Question, estimate_tokens
 from icl_harness.problems.templates import Renderer
@@ -89,6 +89,9 @@ class EarlyAnswerPlan(Plan):
     def template_names(self) -> list[str]:
         return [ANSWER_NOW]
 
+    def layout_of(self, cell: Cell) -> ExamplesAs:
+        return self.source.manifest.cells[self._sources[cell].id].examples_as
+
     def cells(self) -> Iterator[Cell]:
         return iter(self._sources)
 
@@ -107,7 +110,6 @@ class EarlyAnswerPlan(Plan):
             if provider.revision != old.revision:
                 raise InputError(f"{old.model} has other weights than in that run: run it again")
             changes = {n: value for n, value in asked[old.model].items() if value not in (None, ())}
-            changes["examples_as"] = self.source.manifest.cells[old.id].examples_as
             for at, way in product(spec.at or _SHARES, spec.prefixes_for(provider)):
                 own = {"intervention": Intervention(at=at, prefix_as=way, source=name)}
                 cell = Cell(**old.model_dump(exclude={"max_tokens"}) | changes | own)

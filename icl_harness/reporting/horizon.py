@@ -1,0 +1,94 @@
+"""The report's part on how long a trace stays true, within one depth."""
+
+from collections.abc import Iterator, Sequence
+
+from icl_harness.pages.figures import GREY, Curve, curves, drawing
+from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.reporting.accuracy import PANEL
+from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.links import link
+from icl_harness.results.horizon import Survival
+from icl_harness.results.labels import Labelled, curves_of, label_columns
+from icl_harness.results.steps import stopped_early, survival_of
+
+_MOST_DEPTHS = 4  # in one panel
+
+
+def _survivals(cells: Sequence[Labelled]) -> dict[Labelled, Survival]:
+    traces = (cell for cell in cells if cell.shows_steps and not cell.is_ceiling)
+    return {cell: found for cell in traces if (found := survival_of(cell.samples))}
+
+
+def _span(found: Survival) -> str:
+    low, high = found.horizon_interval
+    return f"{low} to {high}" if high else f"{low} or more"
+
+
+def horizon_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
+    survivals = _survivals(cells)
+    for curve in curves_of(survivals):
+        cell, found = curve[-1], survivals[curve[-1]]
+        if found.horizon is None:
+            continue
+        step = link(f"step {found.horizon}", [cell], trait="false step")
+        sentence = [f"At {cell.axis} {cell.x}, half its traces have gone wrong by ", step]
+        direction = found.trend.direction if found.trend else 0
+        trend = ["", ", and later steps are riskier", ", and earlier steps are riskier"][direction]
+        yield Finding(curve, [*sentence, f" (95% interval: {_span(found)}){trend}."])
+
+
+def horizon_blocks(cells: Sequence[Labelled]) -> list[Block]:
+    survivals = _survivals(cells)
+    erring = [own for own in curves_of(survivals) if any(survivals[c].pooled_hazard for c in own)]
+    if not erring:
+        return []
+    return [
+        "Survival is the share of traces that are still true after a step, and the hazard is the "
+        "chance that a true one goes wrong there. The horizon is the step at which survival falls "
+        "below a half. A reply that ends with no false step counts only as far as it got.",
+        *(_plot({cell: survivals[cell] for cell in own}) for own in erring),
+        _table(survivals),
+    ]
+
+
+def _plot(survivals: dict[Labelled, Survival]) -> Plot:
+    cells = list(survivals)
+    spread = {round(n * (len(cells) - 1) / (_MOST_DEPTHS - 1)) for n in range(_MOST_DEPTHS)}
+    name = f"{cells[0].series}, {cells[0].task}, {cells[0].style}"
+    staying, hazards = [], []
+    for cell in (cells[place] for place in sorted(spread)):
+        found, label = survivals[cell], f"{cell.axis} {cell.x}"
+        steps = range(1, len(found.rates) + 1)
+        staying.append(Curve(label, steps, found.rates, found.low, found.high))
+        hazards.append(Curve(label, steps, found.hazard))
+    with drawing([f"{name}\nSurvival", "Hazard"], size=(PANEL[0], 2.8)) as (figure, panels):
+        panels[0].axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
+        curves(panels[0], staying, "Step", "Traces still true")
+        curves(panels[1], hazards, "Step", "False, after only true steps")
+    caption = "Intervals are 95%, over problems. Late steps rest on the few traces that reach them."
+    return Plot(f"survival-{name}", figure, caption)
+
+
+def _table(survivals: dict[Labelled, Survival]) -> Table:
+    header, labels = label_columns(list(survivals))
+    rows = [
+        [
+            *labels(cell),
+            str(found.horizon or f"> {len(found.rates)}"),
+            _span(found),
+            str(found.horizon_if_constant or "–"),
+            str(found.trend or "–"),
+            f"{stopped_early(cell.samples).sum():,}",
+            *(f"{cell.samples[name].sum():,}" for name in ("fresh_errors", "inherited_errors")),
+        ]
+        for cell, found in survivals.items()
+    ]
+    figures = ["Step", "Interval", "Extrapolated", "Hazard's trend", "Stopped early"]
+    caption = (
+        "The horizon, in steps that the model wrote. The extrapolation assumes a flat hazard. The "
+        "trend multiplies the odds of a false step each time that the step's number doubles. "
+        "An inherited error is false only because of an earlier one."
+    )
+    groups = [""] * len(header) + ["Horizon"] * 3 + ["", ""] + ["False claims"] * 2
+    columns = [*header, *figures, "Fresh", "Inherited"]
+    return Table("horizon", columns, rows, caption, len(header), groups)
