@@ -8,7 +8,7 @@ from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.horizon import Survival
-from icl_harness.results.labels import Labelled, curves_of, label_columns
+from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 from icl_harness.results.steps import stopped_early, survival_of
 
 _MOST_DEPTHS = 4  # in one panel
@@ -46,27 +46,36 @@ def horizon_blocks(cells: Sequence[Labelled]) -> list[Block]:
         "Survival is the share of traces that are still true after a step, and the hazard is the "
         "chance that a true one goes wrong there. The horizon is the step at which survival falls "
         "below a half. A reply that ends with no false step counts only as far as it got.",
-        *(_plot({cell: survivals[cell] for cell in own}) for own in erring),
+        *(_plot(own, survivals) for own in grouped(erring, lambda own: own[0].task).values()),
         _table(survivals),
     ]
 
 
-def _plot(survivals: dict[Labelled, Survival]) -> Plot:
-    cells = list(survivals)
-    spread = {round(n * (len(cells) - 1) / (_MOST_DEPTHS - 1)) for n in range(_MOST_DEPTHS)}
-    name = f"{cells[0].series}, {cells[0].task}, {cells[0].style}"
-    staying, hazards = [], []
-    for cell in (cells[place] for place in sorted(spread)):
-        found, label = survivals[cell], f"{cell.axis} {cell.x}"
-        steps = range(1, len(found.rates) + 1)
-        staying.append(Curve(label, steps, found.rates, found.low, found.high))
-        hazards.append(Curve(label, steps, found.hazard))
-    with drawing([f"{name}\nSurvival", "Hazard"], size=(PANEL[0], 2.8)) as (figure, panels):
-        panels[0].axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
-        curves(panels[0], staying, "Step", "Traces still true")
-        curves(panels[1], hazards, "Step", "False, after only true steps")
+def _plot(models: list[list[Labelled]], survivals: dict[Labelled, Survival]) -> Plot:
+    """A pair of panels for each model on one task."""
+    task, names = models[0][0].task, (f"{own[0].series}, {own[0].style}" for own in models)
+    titles = [f"{name}\n{what} on {task}" for name in names for what in ("Survival", "Hazard")]
+    shown = [_spread(cells) for cells in models]
+    places = sorted({cell.x for cells in shown for cell in cells})
+    with drawing(titles, 2, (PANEL[0], 2.8)) as (figure, panels):
+        for cells, left, right in zip(shown, panels[::2], panels[1::2], strict=True):
+            staying, hazards = [], []
+            for cell in cells:
+                found, label, look = survivals[cell], f"{cell.axis} {cell.x}", places.index(cell.x)
+                steps = range(1, len(found.rates) + 1)
+                staying.append(Curve(label, steps, found.rates, found.low, found.high, look))
+                hazards.append(Curve(label, steps, found.hazard, look=look))
+            left.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
+            curves(left, staying, "Step", "Traces still true")
+            curves(right, hazards, "Step", "False, after only true steps")
     caption = "Intervals are 95%, over problems. Late steps rest on the few traces that reach them."
-    return Plot(f"survival-{name}", figure, caption)
+    return Plot(f"survival-{task}", figure, caption)
+
+
+def _spread(cells: list[Labelled]) -> list[Labelled]:
+    """A few, from the first to the last."""
+    places = {round(n * (len(cells) - 1) / (_MOST_DEPTHS - 1)) for n in range(_MOST_DEPTHS)}
+    return [cells[place] for place in sorted(places)]
 
 
 def _table(survivals: dict[Labelled, Survival]) -> Table:

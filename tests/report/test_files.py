@@ -65,6 +65,7 @@ def test_saved_tables_and_figures_agree_with_the_json(tmp_path, quick_cli):
         "overview",
         "paired",
         "steps-succ-by-depth",
+        "survival-succ",
     ]
     assert sorted(file.stem for file in (tmp_path / "out/f").glob("*.pdf")) == names
     for name in names:
