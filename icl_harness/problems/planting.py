@@ -12,7 +12,7 @@ from icl_harness.calculus.terms import Term
 from icl_harness.errors import LimitError
 from icl_harness.problems.faults import FAULTS, Fault
 from icl_harness.problems.style import Style
-from icl_harness.records import ErrorKind, Prefix, Reply
+from icl_harness.records import ErrorKind, Prefix
 
 ANY = "any"
 KINDS: tuple[ErrorKind, ...] = (
@@ -50,7 +50,7 @@ def plant(
             for fault, answers in _harmful(faults.at(number, own, random), problem, notation):
                 text = "\n".join([*lines[: number - 1], *fault.lines])
                 # The checker has the last word, so a kind means here what it means in a report.
-                error = style.judge(problem, Reply(text), notation).error
+                error = style.judge(problem, text, notation, "stop").error
                 if error and (error.kind, error.line) == (own, number + len(fault.lines) - 1):
                     twin = Prefix("\n".join(lines[:number]), *place)
                     return Pair(Prefix(text, *place, answers, own), twin)

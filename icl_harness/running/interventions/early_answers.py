@@ -16,7 +16,7 @@ from icl_harness.problems.templates import Renderer
 from icl_harness.providers.base import Provider
 from icl_harness.records import Reply
 from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import split_thinking
+from icl_harness.replies.thinking import parts_of
 from icl_harness.running.by_model import joined, value_for
 from icl_harness.running.config import read_spec
 from icl_harness.running.interventions.spec import InterventionSpec
@@ -77,13 +77,13 @@ class EarlyAnswerPlan(Plan):
 
     def _original(self, sample: Sample, reply: Reply) -> _Original | None:
         task, cell = self.tasks[sample.cell.task], sample.cell
-        notation, (text, thinking) = task.notation_for(cell), split_thinking(reply.text)
+        notation, (text, thinking) = task.notation_for(cell), parts_of(reply)
         problem = task.read_term(sample.problem.input, notation)
         try:
             answer = check_reply(problem, text, notation, cell.style, reply.finish).answer
         except LimitError:
             return None
-        thinking = "" if reply.notes.get("thinking_is_summary") else reply.thinking or thinking
+        thinking = "" if reply.notes.get("thinking_is_summary") else thinking
         return None if answer is None else _Original(sample, answer, text, thinking)
 
     def template_names(self) -> list[str]:
