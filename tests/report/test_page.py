@@ -12,6 +12,7 @@ from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
 from icl_harness.reporting import selection
 from tests.support.scripted import erring, right, scripted_run
+from tests.support.thinking import SUMS, thinking_in_four_ways
 
 MARKUP = [
     "</script><script>window.ran = 1</script>",
@@ -204,6 +205,19 @@ def test_a_large_run_has_true_counts_and_each_wrong_token_in_view(
         mine, its = margins.all_text_contents()
         assert mine == its
         click(page, "#next")
+
+
+def test_each_claim_of_the_thinking_is_marked_in_place(page, tmp_path, quick_cli):
+    def marks():
+        return page.locator("#thinking .lines mark").evaluate_all("ms => ms.map(m => m.className)")
+
+    open_report(page, tmp_path, quick_cli, {"m": thinking_in_four_ways}, **SUMS)
+    click(page, "text=3 of 4 replies")
+    assert page.text_content("#count") == "3 samples"
+    assert marks() == ["false"] and is_in_view(page, "#thinking .lines mark.false")
+    choose(page, trait="thinking with a corrected slip")
+    assert marks() == ["corrected", "true"]
+    assert "first appears on line 3" in page.text_content("#thinking")
 
 
 def test_markup_stays_text(page, tmp_path, quick_cli):
