@@ -1,6 +1,6 @@
 """Problems as rows of a data set. `docs/integrations.md` describes the columns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from icl_harness.api.tasks import Problem
@@ -9,10 +9,13 @@ from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages import LANGUAGES, Source
 from icl_harness.problems.task import task_from_source
+from icl_harness.records import Verdict
 
 FORMAT_VERSION = 1
 _NEEDED = ("version", "task", "style", "notation", "symbols", "input", "task_toml")
 FACTS = (*_NEEDED, "strategy", *(f"task_{language}" for language in LANGUAGES))
+
+MEASURES = ("answer_correct", "trace_valid", "trace_exact")
 
 Layout = Literal["chat", "text"]
 
@@ -64,5 +67,14 @@ def exported(problem: Problem, layout: Layout) -> dict[str, Any]:
     if layout == "chat":
         reply = [{"role": "assistant", "content": problem.reference}]
         return {"prompt": problem.messages, "completion": reply} | facts(problem)
-    prompt = "".join(turn["content"] + _GAPS[turn["role"]] for turn in problem.messages)
-    return {"prompt": prompt, "completion": problem.reference} | facts(problem)
+    return {"prompt": as_text(problem.messages), "completion": problem.reference} | facts(problem)
+
+
+def as_text(messages: Iterable[Mapping[str, str]]) -> str:
+    return "".join(turn["content"] + _GAPS[turn["role"]] for turn in messages)
+
+
+def measures_of(verdict: Verdict) -> dict[str, int]:
+    """A verdict as scores for another tool to average."""
+    measures = {name: getattr(verdict, name) for name in MEASURES}
+    return {name: int(holds) for name, holds in measures.items() if holds is not None}

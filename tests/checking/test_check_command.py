@@ -1,10 +1,12 @@
 """`check` on files as people save them."""
 
 import csv
+import gzip
 import io
 import json
 import random
 
+import pandas as pd
 import pytest
 
 from icl_harness.errors import InputError
@@ -31,7 +33,15 @@ def as_csv(separator=",", header=tuple(ROWS[0]), **options):
     return text.getvalue()
 
 
+def by_pandas(method):
+    getattr(pd.DataFrame(ROWS), method)(file := io.BytesIO(), index=False)
+    return file.getvalue()
+
+
 FILES = {
+    "gzip": gzip.compress(JSON_LINES.encode()),
+    "parquet": by_pandas("to_parquet"),
+    "a workbook that took the replies for formulas": by_pandas("to_excel"),
     "json lines": JSON_LINES.encode(),
     "json lines from Windows": ("\ufeff" + JSON_LINES.replace("\n", "\r\n\r\n")).encode(),
     "json lines under a title": ("# Replies\n" + JSON_LINES).encode(),
@@ -117,7 +127,9 @@ def test_a_bad_row_is_named_and_gets_no_verdict_and_the_others_go_on(check, row,
     [
         (b"", "empty"),
         (b"input,reply\n", "no rows"),
-        (b"question,text\n1,2\n", "names input and reply"),
+        (b"question,text\n1,2\n", "input and reply (found: question, text): say which"),
+        (b"PAR1", "damaged Parquet"),
+        (gzip.compress(JSON_LINES.encode())[:-9], "cut short"),
         (b"input,reply,reply\n1,2,3\n", "two columns `reply`"),
         (b"input,reply\n(1 + 1),so, 2\n", "row 2: it has more cells"),
         (

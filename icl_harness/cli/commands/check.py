@@ -6,39 +6,56 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
+from icl_harness.checking.styles import STYLE_NAMES
 from icl_harness.cli import options
 from icl_harness.cli.console import printable, say
 from icl_harness.errors import InputError
 
+_MOST_ERRORS_SHOWN = 3
+
 
 def command(
-    file: Annotated[Path, Argument(help="JSON Lines, JSON or CSV with `input` and `reply`, or -.")],
+    file: Annotated[
+        Path, Argument(help="A table of `input` and `reply`, another tool's log, or -.")
+    ],
     task: Annotated[
         str | None,
         Option("--task", metavar="TASK", help=f"{options.TASK_NAMES} [default: each row's `task`]"),
     ] = None,
-    style: Annotated[str, Option(metavar="trace|step|direct|rules")] = "trace",
+    style: Annotated[
+        str | None, Option(metavar="|".join(STYLE_NAMES), help="[default: trace; calls for Python]")
+    ] = None,
     notation: options.Notation = None,
     symbols: options.Symbols = None,
+    strategy: options.Strategy = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="OURS=THEIRS", help="Another name, as in reply=response. Repeatable."),
+    ] = None,
+    requests: Annotated[
+        Path | None, Option(metavar="FILE", help="The input of a batch, whose output is checked.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Check replies from anywhere: a verdict a row."""
-    from icl_harness.checking.styles import known_style
+    from icl_harness.integrations.logs import read_columns, read_replies
     from icl_harness.integrations.rows import RowChecker
     from icl_harness.problems.task import load_task
-    from icl_harness.tables import read_rows
 
-    checker = RowChecker(load_task(task) if task else None, known_style(style), notation, symbols)
-    if checker.task is not None:
-        checker.task.notation(notation, symbols)  # a bad flag is one error, not one a row
+    flags = {"style": style, "notation": notation, "symbols": symbols, "strategy": strategy}
+    given = {name: value for name, value in flags.items() if value is not None}
+    checker = RowChecker(load_task(task) if task else None, given)
+    required = ["reply"] if checker.states_rules else ["input", "reply"]
     outcomes: Counter[str] = Counter()
-    for position, row in enumerate(read_rows(file, checker.required), 1):
+    rows = read_replies(file, required, read_columns(column or []), requests)
+    for position, row in enumerate(rows, 1):
         if position == 1 and task is None and not row.fault and "task" not in row.cells:
             raise InputError(f"{file} has no `task` column: give --task")
         result = checker.check(row, position)
         outcome, detail = _describe(result)
         outcomes[outcome] += 1
-        if outcome == "unchecked" and (as_json or not sys.stdout.isatty()):
+        is_unseen = as_json or not sys.stdout.isatty()
+        if outcome == "unchecked" and is_unseen and outcomes[outcome] <= _MOST_ERRORS_SHOWN:
             say(f"error: {file}, {detail}")
         print(json.dumps(result) if as_json else printable(f"{result['id']}: {outcome}. {detail}"))
     if not outcomes:
@@ -57,4 +74,15 @@ def _describe(result: dict[str, Any]) -> tuple[str, str]:
     outcome = "right" if result["answer_correct"] else "wrong"
     if result["error"]:
         outcome += f" ({result['error']['kind']})"
-    return outcome, result["explanation"]
+    return outcome, result["explanation"] + _of_thinking(result["thinking"])
+
+
+def _of_thinking(thinking: dict[str, Any] | None) -> str:
+    if thinking is None:
+        return ""
+    if slip := thinking["error"]:
+        fate = "corrected" if slip["corrected"] else "not corrected"
+        return f" Thinking: a slip ({slip['kind']}), {fate}. {slip['explanation']}"
+    if not (claims := thinking["claims"]):
+        return " Thinking: no claim was read."
+    return f" Thinking: no slip in {claims:,} claim{'s' * (claims > 1)}."

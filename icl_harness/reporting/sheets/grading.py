@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -66,7 +66,8 @@ def _refuse_to_overwrite(path: Path) -> None:
         return
     try:
         is_used = any(
-            _text(row, "human_grade") or _text(row, "notes") or row.fault for row in _rows_of(path)
+            _text(row, "human_grade") or _text(row, "notes") or row.fault
+            for row in read_rows(path, _REQUIRED)
         )
     except InputError as error:
         raise InputError(f"{path} exists, and is no grading sheet: choose another name") from error
@@ -110,10 +111,6 @@ def _as_csv(grid: Iterable[list[str]]) -> bytes:
     return file.getvalue().encode("utf-8-sig")  # without the mark, Excel assumes Windows text
 
 
-def _rows_of(path: Path) -> Iterator[Row]:
-    return (workbooks.read_workbook if workbooks.is_workbook(path) else read_rows)(path, _REQUIRED)
-
-
 def _text(row: Row, column: str) -> str:
     value = row.cells.get(column)
     return "" if value is None else str(value).strip(" \t\r\n\xa0\u200b\ufeff\x1a")
@@ -124,7 +121,7 @@ def read_grades(run: RunFolder, path: Path) -> dict[str, Entry]:
     styles = {reply_id(s): s.cell.style for s in run.samples() if isinstance(s.outcome, Reply)}
     entries: dict[str, Entry] = {}
     places: dict[str, str] = {}
-    for row in _rows_of(path):
+    for row in read_rows(path, _REQUIRED):
         written, notes = _text(row, "human_grade"), _text(row, "notes")
         name, grade = column_name(_text(row, "id")).replace("_", ""), column_name(written)
         # Editors drop the empty cells at the end of a row.

@@ -1,23 +1,18 @@
 """A grading sheet as an .xlsx workbook."""
 
 import io
-import warnings
-import zipfile
 from collections.abc import Collection, Iterator, Sequence
 from math import ceil
-from pathlib import Path
 from typing import Any
 
-from openpyxl import Workbook, load_workbook
+from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Border, Font, NamedStyle, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES
 from icl_harness.results.human_grades import grades_for
-from icl_harness.tables import Row, named_rows
 
 # Every column that a sheet can have, with its greatest width. What a grader needs comes first.
 WIDTHS = {"id": 18, "examples": 48, "problem": 30, "reference": 36, "reply": 70}
@@ -141,32 +136,3 @@ def grading_workbook(header: list[str], grid: list[list[str]], styles: Collectio
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
-
-
-def is_workbook(path: Path) -> bool:
-    """By its content, since people rename files."""
-    return path.is_file() and zipfile.is_zipfile(path)
-
-
-def read_workbook(path: Path, required: Collection[str]) -> Iterator[Row]:
-    """The rows of every tab that has the required columns."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about features that openpyxl drops
-            book = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-            grids = {}
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-                values = sheet.iter_rows(values_only=True)
-                grids[sheet.title] = [["" if v is None else str(v) for v in row] for row in values]
-    except Exception as error:  # openpyxl has no error of its own for a damaged file
-        raise InputError(
-            f"{path} is no workbook that can be read: save it as .xlsx or .csv"
-        ) from error
-    found = False
-    for title, grid in grids.items():
-        width = max(map(len, grid), default=0)
-        for row in named_rows((cells + [""] * (width - len(cells)) for cells in grid), required):
-            found = True
-            yield Row(f"tab {title}, {row.where}", row.cells, row.fault)
-    if not found:
-        raise InputError(f"{path} has no rows under a header that names {' and '.join(required)}")

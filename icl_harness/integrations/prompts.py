@@ -1,0 +1,81 @@
+"""Finding the problem in a prompt that someone else wrote.
+
+A wrong guess would be a wrong verdict. So only the last thing that looks like a problem counts,
+and if that cannot be read, nothing before it is tried.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.reducer import normal_form
+from icl_harness.calculus.terms import Term
+from icl_harness.errors import InputError
+from icl_harness.problems.task import Task
+from icl_harness.replies.markup import plain_term
+
+# Line ends, the marks of chat templates, Markdown and LaTeX, and the apostrophe in "what's".
+_BREAK = re.compile(
+    r"\n|<\|\w+\|>|</?\w+>|\[/?INST\]|\\[()\[\]]|[$`]|(?<![\d)])(?<![\d)] )\*\*|\*\*(?!\s?[\d(])"
+    r"|(?<=[a-z])'(?=[a-z])"
+)
+_PUNCTUATION = set(".,:;?!=\"'#")
+_SUM = re.compile(r"[\d)]\s*[^\w\s.,]+\s*[-(\d]")
+_RANGE = re.compile(r"\d+[-/]\d+")  # as in "2-3 lines"
+_ENGLISH = {"is", "in", "and", "or", "if", "then", "else", "for"}  # whatever a notation uses
+# A word that cannot be left out: `sqrt(4)`, `2 plus 3`, `x - 3`.
+_IN_A_SUM = re.compile(r"\w+\(|(?<=[\d)] )\w+ [\d(]|\w [-+*/]")
+_SOLVED = re.compile(r"\s*=\s*[^\s?_.]")
+
+
+def problem_in(text: str, task: Task, notation: Notation, target: object = None) -> Term:
+    """`target` is the right answer, where a log has it."""
+    with suppress(InputError):
+        return task.read_term(text, notation)
+    try:
+        return task.read_term(plain_term(text), notation)
+    except InputError:
+        pieces = map(plain_term, reversed(_BREAK.split(text)))
+        found = next((c for piece in pieces for c in [*_calls(piece, task, notation)][::-1]), None)
+        if found is None:
+            raise
+    problem = task.read_term(found, notation)
+    answer = None
+    with suppress(InputError):
+        answer = notation.parse(plain_term(str(target or "?")), task.sort)
+    if answer and answer.is_value and not notation.agree(normal_form(problem), answer):
+        raise InputError(
+            f"its prompt seems to ask for {found[:80]}, but its target is another answer: "
+            "name the problem's own column, with --column input=NAME"
+        )
+    return problem
+
+
+def _calls(line: str, task: Task, notation: Notation) -> Iterator[str]:
+    """The stretches between prose that call the function, or do a sum, and are given no value."""
+    for run in filter(None, _stretches(line, notation)):
+        text, rest = line[run[0].start() : run[-1].end()], line[run[-1].end() :]
+        if task.function is None:
+            is_call = _SUM.search(text) and not (_RANGE.fullmatch(text) and re.match(r" \w", rest))
+        else:
+            name = notation.forms[task.function].tokens[:1]
+            is_call = len(run) > 1 and any(token[0] in name for token in run)
+        if is_call and not _SOLVED.match(rest):
+            yield text
+
+
+def _stretches(line: str, notation: Notation) -> Iterator[list[re.Match[str]]]:
+    """Outside brackets, punctuation and words that are not the notation's end a stretch."""
+    run, depth = list[re.Match[str]](), 0
+    for token in notation.token.finditer(line):
+        word = token[0]
+        is_prose = word[0].isalpha() and (word in _ENGLISH or word not in notation.vocabulary)
+        is_prose = is_prose and not _IN_A_SUM.match(line, token.start())
+        if depth == 0 and (is_prose or word in _PUNCTUATION):
+            yield run
+            run = []
+        else:
+            run.append(token)
+            depth = max(0, depth + (word in ("(", "[", "{")) - (word in (")", "]", "}")))
+    yield run
