@@ -42,7 +42,7 @@ class Problem:
         notation = self._task.notation_for(self._setup)
         return STYLES[self.style].reference(self._task.read_term(self.input, notation), notation)
 
-    def check(self, reply: str, finish: Finish = "stop") -> Verdict:
+    def check(self, reply: str, finish: Finish = "stop", *, thinking: str = "") -> Verdict:
         """The verdict on a reply. Pass `finish="length"` for one that a token limit cut."""
         if not isinstance(reply, str):
             raise InputError(f"a reply is text, not {type(reply).__name__}")
@@ -50,7 +50,7 @@ class Problem:
             raise InputError(f"finish is one of {', '.join(get_args(Finish))}, not `{finish}`")
         notation = self._task.notation_for(self._setup)
         problem = self._task.read_term(self.input, notation)
-        return check_reply(problem, reply, notation, self.style, finish)
+        return check_reply(problem, reply, notation, self.style, finish, thinking or "")
 
 
 class Task:

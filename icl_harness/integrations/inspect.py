@@ -21,7 +21,7 @@ from inspect_ai.solver import TaskState, generate
 from rich.markup import escape
 
 from icl_harness.api.tasks import draw_problems
-from icl_harness.checking.styles import STYLES
+from icl_harness.checking.styles import check_reply
 from icl_harness.errors import InputError, LimitError
 from icl_harness.integrations.export import FORMAT_VERSION, facts, measures_of, read_facts
 from icl_harness.problems.task import load_task
@@ -77,7 +77,9 @@ def steps() -> Scorer:
             return Score.unscored(explanation=state.output.error or "The model gave no reply.")
         problem, notation, style = read_facts(state.metadata)
         try:
-            verdict = STYLES[style].judge(problem, reply, notation)
+            verdict = check_reply(
+                problem, reply.text, notation, style, reply.finish, reply.thinking
+            )
         except LimitError as error:
             return Score.unscored(explanation=str(error))
         return Score(

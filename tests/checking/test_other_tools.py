@@ -117,3 +117,13 @@ def test_a_row_names_any_task_but_python_needs_trust(check, tmp_path):
     assert outcomes(result) == ["1: right", "2: right", "3: unchecked"]
     assert "--trust" in result.stdout
     assert outcomes(check(rows, "--trust"))[2] == "3: right"
+
+
+def test_thinking_gets_its_own_verdict(check):
+    row = {"task": "arithmetic", "input": "(3 + 4) * 2", "reply": "= 14"}
+    rows = [row | {"thinking": "3 + 4 = 8.\nWait, 3 + 4 = 7.\n7 * 2 = 14."}, row]
+    slipped, plain = check(rows).stdout.splitlines()
+    assert "Thinking: a slip (miscalculation), corrected." in slipped and "Thinking" not in plain
+    cut = row | {"reply": None, "thinking": "3 + 4 = 7\nSo", "finish_reason": "length"}
+    verdict = json.loads(check([cut], "--json").stdout)
+    assert (verdict["error"]["kind"], verdict["thinking"]["claims"]) == ("truncated", 1)
