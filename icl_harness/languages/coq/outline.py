@@ -61,7 +61,7 @@ def outline(source: str) -> list[Sentence]:
 @cache
 def _library() -> tuple[list[Sentence], dict[str, Sentence]]:
     found = _outline(Path(__file__).with_name("library.v").read_text(encoding="utf-8"), {})
-    visible = {}
+    visible: dict[str, Sentence] = {}
     for sentence in found:
         sentence.is_library = True
         visible |= {re.sub(r"^([A-Z]\w*?)_", r"\1.", name): sentence for name in sentence.defines}
