@@ -1,29 +1,26 @@
-"""Results in the terminal: tables by cell, and one wrong reply with its false line marked."""
+"""Results in the terminal: findings, tables by cell, warnings and one wrong reply."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rich.table import Table
-from rich.text import Text
 
 from icl_harness.cli.console import printable, say, stdout
+from icl_harness.cli.example import show_example
 from icl_harness.cli.text_table import print_table
 from icl_harness.pages.text import plain
-from icl_harness.records import Reply
-from icl_harness.replies.markup import split_lines
 from icl_harness.reporting.cautions import fewer_problems, unseen_in_tables
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
+from icl_harness.results.examples import how_telling
 from icl_harness.results.labels import Labelled, label_cells, label_names
-from icl_harness.results.metrics import how_telling, load_results
+from icl_harness.results.metrics import load_results
 from icl_harness.results.paired import Comparison, between_models, compare
-from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import dollars
 
 _IN_THE_TITLE = ("task", "model", "style")  # where all the cells agree on them
 _RARE_COUNTS = ("empty", "unchecked", "trained_on", "lines_unread", "not_asked")
-_LINES_AROUND, _LINE_LENGTH = 6, 400
 
 
 def show_run(folder: Path) -> None:
@@ -78,15 +75,10 @@ def show_results(cells: Sequence[Labelled]) -> None:
         from icl_harness.cli.causes import show_causes
 
         show_causes(cells)
-    if examples := [
-        example
-        for cell in cells
-        if cell.is_ordinary or cell.states_rules
-        for (name, _), example in cell.results.examples.items()
-        if name == cell.summary["cell"]
-    ]:
+    own = (cell for cell in cells if not cell.cell.intervention)
+    if examples := [example for cell in own for example in cell.examples.all()]:
         stdout.print()
-        _show_wrong_reply(min(examples, key=how_telling))
+        show_example(min(examples, key=how_telling))
 
 
 def _show_scores(cells: Sequence[Labelled]) -> None:
@@ -143,11 +135,7 @@ def _counts(cells: Sequence[Labelled], labels: list[str]) -> Table:
         cell.summary | {"not_asked": cell.not_asked} for cell in cells
     ]
     counts = ["samples", "failed", "truncated"]
-    counts += [
-        n
-        for n in ("empty", "unchecked", "trained_on", "lines_unread", "not_asked")
-        if any(s[n] for s in summaries)
-    ]
+    counts += [name for name in _RARE_COUNTS if any(summary[name] for summary in summaries)]
     is_paid = any(summary["cost"] != 0 for summary in summaries)
     money = ["tokens in/out", "cost"] if is_paid else []
     table = _table(labels, *(name.replace("_", " ") for name in counts), *money, "first errors")
@@ -158,27 +146,3 @@ def _counts(cells: Sequence[Labelled], labels: list[str]) -> Table:
         numbers = (f"{summary[name]:,}" for name in counts)
         _add_row(table, cell, labels, *numbers, *spent, errors or "-")
     return table
-
-
-def _show_wrong_reply(scored: Scored) -> None:
-    reply, error = scored.sample.outcome, scored.verdict and scored.verdict.error
-    assert isinstance(reply, Reply)
-    model = printable(scored.sample.cell.model)
-    stdout.print(f"A reply of {model}: {scored.automatic_grade}", style="bold")
-    if error:
-        _show_line("     ", scored.sample.problem.input)
-    lines, false_line = split_lines(reply.text), error.line if error else None
-    centre = false_line or len(lines)
-    for number in range(
-        max(centre - _LINES_AROUND, 1), min(centre + _LINES_AROUND, len(lines)) + 1
-    ):
-        is_false = number == false_line
-        _show_line(
-            f"{'>' if is_false else ' '}{number:>3} ", lines[number - 1], "red" if is_false else ""
-        )
-    stdout.print(printable(scored.explanation or ""), soft_wrap=True)
-
-
-def _show_line(margin: str, line: str, style: str = "") -> None:
-    shortened = line if len(line) <= _LINE_LENGTH else f"{line[:_LINE_LENGTH]}…"
-    stdout.print(Text(margin + printable(shortened), style), soft_wrap=True)

@@ -1,16 +1,19 @@
 """What should make a reader wary of a model's figures."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_
 
 from icl_harness.pages.text import counted, listed
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.links import link
+from icl_harness.reporting.links import TRAITS, link
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, runs_of
 from icl_harness.results.paired import unlike_prompts
 
 _ENOUGH_PROBLEMS = 20
 _NOT_THINKING = (None, "none", "minimal")  # efforts at which a model need not think
+_CUT, _EMPTY = "cut by the token limit", "empty reply"
 
 Sentences = Iterator[list[str]]
 
@@ -53,8 +56,19 @@ def _total(cells: Sequence[Labelled], name: str) -> int:
     return sum(cell.summary[name] for cell in cells)
 
 
+def _having(cells: Sequence[Labelled], *traits: str) -> int:
+    """How many scored replies have all of these."""
+    marks = ([TRAITS[trait](cell.samples).astype(bool) for trait in traits] for cell in cells)
+    return sum(int(reduce(and_, own).sum()) for own in marks)
+
+
 def _replies(count: int) -> str:
     return counted(count, "reply", "replies")
+
+
+def _thinking_only(cells: Sequence[Labelled], *traits: str) -> int:
+    own = [cell for cell in cells if not cell.cell.intervention]
+    return sum(_having(own, _EMPTY, source, *traits) for source in ("thinking", "summary"))
 
 
 def _places(cells: Sequence[Labelled]) -> str:
@@ -64,9 +78,9 @@ def _places(cells: Sequence[Labelled]) -> str:
 def _about_calls(cells: Sequence[Labelled]) -> Sentences:
     # An early answer is meant to be short.
     whole = [c for c in cells if not (c.cell.intervention and c.cell.intervention.source)]
-    if cut := _total(whole, "truncated"):
+    if (cut := _total(whole, "truncated")) > _thinking_only(whole, _CUT):
         replies = _total(whole, "samples") + _total(whole, "unchecked")
-        some = link(f"{cut:,} of {_replies(replies)}", whole, trait="cut by the token limit")
+        some = link(f"{cut:,} of {_replies(replies)}", whole, trait=_CUT)
         yield ["The token limit cut ", some, ". What was written is scored."]
     if failed := _total(cells, "failed"):
         yield [
@@ -79,7 +93,7 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
         yield [f"Nothing was asked at {_places(skipped)}, where no reply could have fitted."]
     if note := fewer_problems(cells):
         yield [note]
-    if unread := sum(int((cell.samples["lines_unread"] > 0).sum()) for cell in cells):
+    if unread := _having(cells, "unread lines"):
         some = link(_replies(unread), cells, trait="unread lines")
         yield ["Some lines of ", some, " could not be read, and may hide false steps."]
     if seen := _total(cells, "trained_on"):
@@ -97,18 +111,19 @@ def _about_replies(cells: Sequence[Labelled]) -> Sentences:
     if cells[0].cell.intervention:  # a reply that was begun for the model may well add nothing
         return
     if empty := _total(cells, "empty"):
-        rows = (cell.samples[cell.samples["empty"].astype(bool)] for cell in cells)
-        thinking = [row for own in rows for row in own[own["thinking_claims"].notna()].itertuples()]
-        cut = sum(bool(row.truncated) for row in thinking)
-        yield [
-            "There is no text in ",
-            link(_replies(empty), cells, trait="empty reply"),
-            ". An empty reply counts as wrong.",
-            f" The token limit cut {cut:,} while still thinking: raise --max-tokens." * bool(cut),
-            f" In {len(thinking) - cut:,} it is all thinking: the server's parser may be filing "
-            "the answer there." * (len(thinking) > cut),
-        ]
-    if summaries := sum(int(cell.samples["thinking_is_summary"].eq(True).sum()) for cell in cells):
+        cut = _thinking_only(cells, _CUT)
+        filed, some = _thinking_only(cells) - cut, link(_replies(empty), cells, trait=_EMPTY)
+        sentence = ["There is no text in ", some, ". An empty reply counts as wrong."]
+        if cut:
+            sentence.append(
+                f" The token limit cut {cut:,} while still thinking: raise --max-tokens."
+            )
+        if filed:
+            sentence.append(
+                f" In {filed:,} it is all thinking: a server may file the answer there."
+            )
+        yield sentence
+    if summaries := _having(cells, "summary"):
         some = link(_replies(summaries), cells, trait="summary")
         yield ["The thinking of ", some, " is only a summary, which another model rewrote."]
     if unthinking := [c for c in cells if _asked_in_vain(c)]:

@@ -30,11 +30,12 @@ def excerpt(
     """The start of a text, the lines around those in `near`, and its end."""
     wanted = {n + d for n in (*near, len(lines)) if n for d in range(-_AROUND, _AROUND + 1)}
     kept: list[Line] = []
+    longest = head // 5
     for number, line in enumerate(lines, 1):
         if (head > 0 or number in wanted) and (kept or line.strip()):
             head -= max(len(line), _SHORTEST)
             spans = marks and marks.get(number)
-            kept.append((number, pieces(line, spans) if spans else clipped(line)))
+            kept.append((number, pieces(line, spans) if spans else clipped(line, longest)))
     return kept
 
 

@@ -16,7 +16,7 @@ NO_ERROR = "no error"  # a `kind`, as are "failed", "unchecked" and an intervent
 TRAITS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "cut by the token limit": lambda rows: rows["truncated"],
     "empty reply": lambda rows: rows["empty"],
-    "unread lines": lambda rows: rows["lines_unread"] > 0,
+    "unread lines": lambda rows: rows["lines_unread"].gt(0) | _unread_thinking(rows),
     "false step": lambda rows: false_steps(rows).notna(),
     "seen in training": lambda rows: rows["trained_on"],
     "thinking": lambda rows: rows["thinking_is_summary"].eq(False),
@@ -36,6 +36,10 @@ TRAITS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
 
 def _corrected(rows: pd.DataFrame) -> pd.Series:
     return rows["thinking_corrected"].eq(True)
+
+
+def _unread_thinking(rows: pd.DataFrame) -> pd.Series:
+    return rows["thinking_lines_unread"].astype(float) > 0
 
 
 def _answered(rows: pd.DataFrame) -> pd.Series:

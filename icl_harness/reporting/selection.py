@@ -31,11 +31,7 @@ def _described(rows: pd.DataFrame, cell: Labelled, place: int) -> pd.DataFrame:
     traits = (
         has(rows).astype(bool).astype(int) * 2**bit for bit, has in enumerate(TRAITS.values())
     )
-    telling = {
-        (example.sample.problem.index, example.sample.index)
-        for (name, _), example in cell.results.examples.items()
-        if name == cell.summary["cell"]
-    }
+    telling = {(e.sample.problem.index, e.sample.index) for e in cell.examples.all()}
     return rows[["problem", "sample", "input", "own_rules"]].assign(
         place=place,
         series=cell.series,

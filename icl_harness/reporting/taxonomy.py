@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import Spot, bars, drawing, heatmap
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Quote, Strong, counted
-from icl_harness.records import ErrorKind, Reply
-from icl_harness.replies.thinking import parts_of
+from icl_harness.pages.text import Strong, counted
+from icl_harness.records import ErrorKind
 from icl_harness.reporting.accuracy import PANEL
-from icl_harness.reporting.differences import around_parting
+from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.links import NO_ERROR, count, link, sample_id
+from icl_harness.reporting.links import NO_ERROR, count, link
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 
-_QUOTED = 60  # characters
 # Warm for a wrong rule, blue for a slip of the pen, green for the wrong amount of work, and grey
 # for the unexplained. Neighbours differ in lightness, for readers who cannot tell the hues apart.
 KINDS: dict[ErrorKind, tuple[str, str]] = {
@@ -48,42 +46,22 @@ def _kinds(cells: Sequence[Labelled]) -> list[ErrorKind]:
 
 def kind_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for curve in curves_of(cell for cell in cells if not cell.is_ceiling):
-        if kinds := _kinds(curve):
-            errors = _errors(curve)
-            kind = max(kinds, key=errors.__getitem__)
-            meaning = KINDS[kind][1].rstrip(".").lower()
-            faulty = counted(errors.total(), "faulty reply", "faulty replies")
-            some = link(f"{errors[kind]:,} of {faulty}", curve, kind=kind)
-            sentence = ["Its commonest error is ", Strong(kind), f" ({meaning}), in ", some, "."]
-            yield Finding(curve, sentence + _example(curve, kind))
+        if _kinds(curve):
+            yield Finding(curve, _commonest(curve))
 
 
-def _example(curve: Sequence[Labelled], kind: str) -> list[str]:
-    """From the least depth, where replies are shortest."""
-    found = ((cell, cell.results.examples.get((cell.summary["cell"], kind))) for cell in curve)
-    cell, scored = next(((cell, scored) for cell, scored in found if scored), (curve[0], None))
-    if not (scored and scored.verdict and (error := scored.verdict.error)):
-        return []
-    sample, reply = scored.sample, scored.sample.outcome
-    assert isinstance(reply, Reply)
-    opened = sample_id(cell, sample.problem.index, sample.index)
-    if error.line and error.expected and error.found:
-        expected, written = around_parting(error.expected, error.found, _QUOTED)
-        line = link(f"line {error.line} of this reply", curve, kind=kind, open=opened)
-        return [
-            " For example, ",
-            line,
-            " has ",
-            Quote(written),
-            " instead of ",
-            Quote(expected),
-            ".",
-        ]
-    end = " ".join(parts_of(reply).text[-10 * _QUOTED :].split())
-    ending = (
-        [" ends ", Quote("…" * (len(end) > _QUOTED) + end[-_QUOTED:])] if end else [" is empty"]
-    )
-    return [" For example, ", link("this reply", curve, kind=kind, open=opened), *ending, "."]
+def _commonest(curve: Sequence[Labelled]) -> list[str]:
+    errors = _errors(curve)
+    kind = max(_kinds(curve), key=errors.__getitem__)
+    faulty = counted(errors.total(), "faulty reply", "faulty replies")
+    return [
+        "Its commonest error is ",
+        Strong(kind),
+        f" ({KINDS[kind][1].rstrip('.').lower()}), in ",
+        link(f"{errors[kind]:,} of {faulty}", curve, kind=kind),
+        ".",
+        *example(curve, lambda examples: examples.errors.get(kind), kind=kind),
+    ]
 
 
 def kind_blocks(cells: Sequence[Labelled]) -> list[Block]:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from icl_harness.pages.figures import Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Link, counted, percent
+from icl_harness.pages.text import Link, Strong, counted, percent
 from icl_harness.reporting.accuracy import PANEL, needs_log
+from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.estimates import interval
@@ -61,6 +62,8 @@ def thinking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for curve in curves_of(cells):
         for thought in _thoughts(curve):
             yield Finding(curve, [*_slips(thought), *_answer(thought)])
+            if thought.figures["slips"]:
+                yield Finding(curve, _commonest(thought))
 
 
 def _slips(thought: _Thought) -> list[str]:
@@ -72,13 +75,26 @@ def _slips(thought: _Thought) -> list[str]:
         found = found if figures["claims"] else "makes no claim that could be checked in "
         return [f"{subject} {found}", thought.link("replies", replies), "."]
     return [
-        f"{subject} slips in ",
+        Strong(f"{subject} slips"),
+        " in ",
         thought.link("slips", f"{figures['slips']:,} of {replies}"),
         ". It corrects the slip in ",
         thought.count("corrected"),
         ", and a right answer follows in ",
         thought.count("right_after_slip"),
         ".",
+    ]
+
+
+def _commonest(thought: _Thought) -> list[str]:
+    (kind, count), *others = thought.figures["errors"].items()
+    is_tied = any(other == count for _, other in others)
+    key, source = (kind, thought.figures["is_summary"]), thought.source
+    return [
+        "One kind of slip there is " if is_tied else "Its commonest slip there is ",
+        Strong(kind),
+        f" ({count:,} of {thought.figures['slips']:,}).",
+        *example(thought.cells, lambda e: e.slips.get(key), source, trait=f"{source} with a slip"),
     ]
 
 

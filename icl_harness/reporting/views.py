@@ -19,7 +19,7 @@ from icl_harness.reporting.trees import tree_nodes
 from icl_harness.results.scoring import Scored
 
 _PROSE = 4_000  # characters kept of a long message in a prompt
-_THINKING = 30_000
+_THINKING, _FALSE_LINES = 30_000, 5  # characters from its start, and false lines past them
 
 View = dict[str, Any]
 
@@ -144,8 +144,9 @@ def _thinking(text: str, scored: Scored, task: Task) -> View:
     if verdict.answer_line:
         notes.append(f"The right answer first appears on line {verdict.answer_line:,}.")
     near = [slip.line if slip else None, verdict.answer_line]
+    false = [line for line, own in marks.items() if any(state != "true" for *_, state in own)]
     return {
-        "lines": excerpt(lines, near, marks, _THINKING),
+        "lines": excerpt(lines, [*near, *false[:_FALSE_LINES]], marks, _THINKING),
         "note": " ".join(notes),
         "line": near[0],
         "answerLine": near[1],

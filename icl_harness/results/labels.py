@@ -9,6 +9,7 @@ import pandas as pd
 
 from icl_harness.checking.styles import STYLE_NAMES, STYLES
 from icl_harness.problems.cell import Cell, Intervention
+from icl_harness.results.examples import Examples
 from icl_harness.results.metrics import Results
 from icl_harness.running.run_folder import CellEntry
 
@@ -37,6 +38,10 @@ class Labelled:
     @property
     def cell(self) -> Cell:
         return self.entry.settings
+
+    @property
+    def examples(self) -> Examples:
+        return self.results.examples[self.summary["cell"]]
 
     @property
     def task(self) -> str:
@@ -130,6 +135,8 @@ def label_cells(runs: Sequence[Results]) -> list[Labelled]:
 
 
 def _differs(cells: list[dict[str, Any]], name: str) -> bool:
+    if name == "intervention":  # it also differs from the model's ordinary cells
+        return True
     groups = grouped(cells, lambda cell: cell["model"] if name in _OF_THE_MODEL else None)
     return any(len({str(cell[name]) for cell in group}) > 1 for group in groups.values())
 

@@ -17,7 +17,7 @@ from icl_harness.problems.questions import shots_of
 from icl_harness.records import Reply, Usage
 from icl_harness.results.controls import controls
 from icl_harness.results.estimates import hit_at, interval
-from icl_harness.results.human_grades import UNSURE
+from icl_harness.results.examples import Examples
 from icl_harness.results.rows import SampleRow, sample_row
 from icl_harness.results.rule_metrics import RuleTally, pooled_agreement
 from icl_harness.results.scoring import Scored, score
@@ -35,7 +35,7 @@ class Results:
     run: RunFolder
     samples: pd.DataFrame
     cells: list[dict[str, Any]]  # as `report --json` prints them
-    examples: dict[tuple[str, str], Scored]  # a telling wrong reply, by cell and kind of error
+    examples: dict[str, Examples]  # by cell
     agreement: list[dict[str, Any]]  # between graders, over all the cells
 
 
@@ -46,7 +46,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
     tokens = {cell: [0] * len(_TOKENS) for cell in run.manifest.cells}
     answered_by: dict[str, set[str]] = {cell: set() for cell in run.manifest.cells}
     tallies = {cell: RuleTally(entry.settings) for cell, entry in run.manifest.cells.items()}
-    examples: dict[tuple[str, str], Scored] = {}
+    examples = {cell: Examples() for cell in run.manifest.cells}
     for scored in score(run):
         rows.append(sample_row(scored))
         reply, cell = scored.sample.outcome, scored.sample.problem.cell
@@ -55,9 +55,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
             tokens[cell] = [total + count for total, count in zip(tokens[cell], used, strict=True)]
             answered_by[cell].update([str(reply.model)] if reply.model else [])
             tallies[cell].add(scored)
-        if scored.grade not in ("correct", UNSURE) and scored.grade == scored.automatic_grade:
-            known = examples.setdefault((cell, scored.grade), scored)
-            examples[cell, scored.grade] = min(known, scored, key=how_telling)
+            examples[cell].add(scored)
         if visit is not None:
             visit(scored)
     # Arrow would copy each problem's text for every sample.
@@ -73,15 +71,6 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
         for cell in run.manifest.cells
     ]
     return Results(run, samples, cells, examples, pooled_agreement(run, tallies.values()))
-
-
-def how_telling(scored: Scored) -> tuple[bool, bool, int, int]:
-    """Least for a wrong answer after a false line of a known kind."""
-    verdict, sample = scored.verdict, scored.sample
-    if verdict is None or verdict.error is None:  # wrong rules
-        return False, False, sample.problem.index, sample.index
-    is_vague = verdict.error.line is None or verdict.error.kind in ("other", "malformed")
-    return verdict.answer_correct, is_vague, sample.problem.index, sample.index
 
 
 def hits_by_problem(

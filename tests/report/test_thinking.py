@@ -23,6 +23,7 @@ def test_slips_their_corrections_and_the_first_right_answer_are_counted(tmp_path
 
     printed = quick_cli("report", "run").stdout
     assert "Its thinking slips in 3 of 4 replies. It corrects the slip in 1, and a right" in printed
+    assert "slip there is miscalculation (3 of 3). For example, line 1 of this thinking" in printed
     assert "Replies with a slip" in printed
 
     samples = icl_harness.load_results(run)

@@ -5,6 +5,8 @@ const placeOf = ({ place, number: [problem, sample] }) => {
   return `${/^\d/.test(depth) ? "depth " : ""}${depth}${depth && ", "}problem ${problem}, sample ${sample}`;
 };
 
+const ANSWERS = { right: "right answer", wrong: "no right answer" };
+
 function toolbar(sample, found) {
   const index = found.indexOf(sample);
   const button = (id, text, other) => make("button", { id, disabled: !other, onclick: () => go({ open: other.id }) }, text);
@@ -20,8 +22,8 @@ function toolbar(sample, found) {
 }
 
 function verdict(sample) {
-  const tags = [sample.verdict && sample.tree !== undefined && `${sample.verdict} answer`, ...FILTERS.trait[1](sample)];
-  const isNews = (tag) => tag && tag !== "false step" && !/^(thinking|summary)/.test(tag);
+  const tags = [sample.tree !== undefined && ANSWERS[sample.verdict], ...FILTERS.trait[1](sample)];
+  const isNews = (tag) => tag && !["false step", "fresh error"].includes(tag) && !/^(thinking|summary)/.test(tag);
   return make(
     "p",
     { class: "verdict" },
