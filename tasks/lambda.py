@@ -24,7 +24,8 @@ def inputs(rng, size):
     names = [rng.choice("xyz") for _ in range(size // 2)]
     term = _small_term(rng, names[-1:], size % 2 + (size > 3))
     for level in reversed(range(len(names))):
-        argument = _small_term(rng, names[:level][-1:], rng.randint(0, size > 2))
+        grows = size > 2 and len(names) - level < 5  # all the way down, it would double too often
+        argument = _small_term(rng, names[:level][-1:], rng.randint(0, grows))
         term = ("App", ("Lam", names[level], term), argument)
     return term, size + rng.randint(0, 3)
 

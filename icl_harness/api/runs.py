@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from secrets import token_hex
@@ -15,6 +15,8 @@ import pandas as pd
 from icl_harness.api.providers import ModelFunction, OwnProvider, Provider
 from icl_harness.api.tasks import Task, as_tuple
 from icl_harness.errors import InputError, validating
+from icl_harness.problems import task as tasks
+from icl_harness.problems.trust import trusting
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
 from icl_harness.replies.thinking import parts_of
@@ -27,7 +29,8 @@ from icl_harness.running.planning import filled, make_plan
 from icl_harness.running.runner import Observer, execute
 from icl_harness.running.spec import RunSpec
 
-Tasks = str | Path | Task | Iterable[str | Path | Task]
+OneTask = str | Path | Task | Callable[..., Any]
+Tasks = OneTask | Iterable[OneTask]
 Depths = int | str | Iterable[int] | None
 Model = str | Provider | ModelFunction
 
@@ -78,10 +81,11 @@ async def run_async(
     task: Tasks, depth: Depths = None, *, model: Model | Iterable[Model], **flags: Any
 ) -> Path:
     """`run`, on the caller's event loop: for an async model whose client belongs to that loop."""
-    settings, own = _settings(task, depth, model, flags)
+    loaded = _loaded(task)
+    settings, own = _settings(loaded, depth, model, flags)
     with validating():
         spec = RunSpec.model_validate(settings)
-    return await _carry_out(make_plan(spec, own), own)
+    return await _carry_out(make_plan(spec, own, loaded), own)
 
 
 def intervene(
@@ -95,13 +99,19 @@ def intervene(
     """Do what `icl-harness intervene` does with these flags, and give the run's folder."""
     if from_run is None and (task is None or model is None):
         raise InputError("give a task and a model to plant faults, or from_run to cut its replies")
-    settings, own = _settings(task, depth, model, flags)
+    loaded = _loaded(task) if from_run is None else []
+    settings, own = _settings(loaded or task, depth, model, flags)
     source = None if from_run is None else Path(from_run)
-    return _to_the_end(_carry_out(filled(empty_intervention(settings, source, None, own)), own))
+    plan = filled(empty_intervention(settings, source, None, own, loaded))
+    return _to_the_end(_carry_out(plan, own))
+
+
+def _loaded(task: Tasks | None) -> list[tasks.Task]:
+    return [(each if isinstance(each, Task) else Task(each))._task for each in as_tuple(task)]
 
 
 def _settings(
-    task: Tasks | None, depth: Depths, model: Model | Iterable[Model] | None, flags: dict[str, Any]
+    task: Any, depth: Depths, model: Model | Iterable[Model] | None, flags: dict[str, Any]
 ) -> tuple[dict[str, Any], dict[str, OwnProvider]]:
     """Those that were given, and the user's own models by name."""
     models = [m if isinstance(m, str) else OwnProvider(m) for m in as_tuple(model)]
@@ -109,7 +119,7 @@ def _settings(
     if len(own) < sum(isinstance(m, OwnProvider) for m in models):
         raise InputError("two models of your own have the same name: rename one")
     named = {
-        "task": [t._source if isinstance(t, Task) else str(t) for t in as_tuple(task)],
+        "task": [t.name if isinstance(t, Task | tasks.Task) else str(t) for t in as_tuple(task)],
         "depth": as_tuple(depth),
         "model": [m if isinstance(m, str) else m.model for m in models],
     }
@@ -163,8 +173,18 @@ def _in_another_thread(work: Coroutine[Any, Any, Path]) -> Path:
                 task.get_loop().call_soon_threadsafe(task.cancel)
 
 
-def load_results(*runs: str | Path, per: Literal["sample", "cell"] = "sample") -> pd.DataFrame:
-    """Score stored runs: a row for each sample, or for each cell as `report --json` has it."""
+def load_results(
+    *runs: str | Path, per: Literal["sample", "cell"] = "sample", trust: bool = False
+) -> pd.DataFrame:
+    """Score stored runs: a row for each sample, or for each cell as `report --json` has it.
+
+    `trust` is `--trust`: it lets the Python in someone else's run be run.
+    """
+    with trusting(trust):
+        return _table(runs, per)
+
+
+def _table(runs: Sequence[str | Path], per: str) -> pd.DataFrame:
     if per not in ("sample", "cell") or not runs:
         raise InputError('give one or more run folders, and per="sample" or per="cell"')
     if per == "cell":

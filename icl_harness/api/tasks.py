@@ -60,8 +60,7 @@ class Task:
         if callable(source):
             self._task = tasks.task_from_source(*source_of_function(source), is_named=True)
         else:
-            self._task = tasks.load_task(source)
-        self._source = str(source)
+            self._task = tasks.load_task(str(source))
 
     def __repr__(self) -> str:
         return repr(self._task)

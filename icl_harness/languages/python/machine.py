@@ -24,9 +24,11 @@ from icl_harness.languages.python.values import (
     Unwritable,
     decode,
     encode,
+    weight,
 )
 
 _RECORDING = 4  # the fuel that it takes to record a call, and one more for every 20 parts
+_CHECKED_TWICE = 500  # the parts of a call; smaller ones will have shown the same faults
 _MOST_LOCALS = 200
 FAILURES = (Exception, SystemExit)
 Called = Callable[..., Any]
@@ -150,6 +152,8 @@ class Function:
 
     def fault(self, call: Term) -> str:
         record = self.record(call)
+        if record.failure or weight(call) > _CHECKED_TWICE:
+            return record.failure
         # A call that is made alone may show a dependence on the calls before it.
         for made in (call, *record.calls[-1:]):
             again = function_of(made).record(made, anew=True)

@@ -22,7 +22,7 @@ from icl_harness.languages.python.operators import is_true
 from icl_harness.languages.python.outline import INPUTS
 from icl_harness.languages.python.values import ATOMS, Unwritable, decode, encode, weight
 
-_LARGEST_SIZE, _MOST_PARTS = 10**40, 50_000
+_LARGEST_SIZE, _MOST_PARTS = 10**300, 10_000  # and 30 more parts for each level
 _STALLS = 10  # a search ends when this many larger sizes in a row get no deeper
 # A depth is given up after this many seeds in a row give no new problem, or this much work does.
 _MOST_MISSES, _MOST_WORK = 400, 1_500_000
@@ -106,7 +106,7 @@ class SizeSearch:
         deepest, stalls, parts, room = -1.0, 0, 0, inf
         while low < size < min(high, _LARGEST_SIZE) and stalls < _STALLS:
             try:
-                call = self._draw(seed, size)
+                call = self._draw(seed, size, _MOST_PARTS + 30 * (depth or size))
                 if (parts := weight(call)) > room and high == inf:
                     break
                 found = self._depth(call, depth or fuel.MAX_CALL_DEPTH)
@@ -133,7 +133,7 @@ class SizeSearch:
                 stalls, size = 0, low + 1 + int((high - low - 1) * random.uniform(0.3, 0.7))
         return None
 
-    def _draw(self, seed: str, size: int) -> Term:
+    def _draw(self, seed: str, size: int, most_parts: int) -> Term:
         entry, arguments = self._entry, None if self._has_inputs else self._arguments
 
         def work() -> list[Term]:
@@ -157,8 +157,8 @@ class SizeSearch:
         except FAILURES as error:
             raise _Dropped(f"was not called, as drawing the input {describe(error)}") from None
         fuel.spent += 3 * (parts := weight(call))
-        if parts > _MOST_PARTS:
-            raise fuel.Exhausted(f"has arguments of more than {_MOST_PARTS:,} parts")
+        if parts > most_parts:
+            raise fuel.Exhausted(f"has arguments of more than {most_parts:,} parts")
         if (require := self._require) is None:
             return call
         for arranged in [call] if self._has_inputs else arrangements(call):
@@ -227,12 +227,12 @@ class SizeSearch:
             return
         if inf in tally:
             try:
-                self._entry.record(self._endless)
+                if not self._entry.record(self._endless).failure or not reasons:
+                    return
             except LimitError as error:
                 raise InputError(
                     f"{error}. Give it a base case, or inputs that reach one"
                 ) from None
-            return
         source = f"mend `{INPUTS}`" if self._has_inputs else f"add `def {INPUTS}(rng, size)`"
         raise InputError(
             f"on every input that was drawn, `{name}` {reasons[0]}. "
