@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from typer import Context, Option
 
 from icl_harness.checking.styles import STYLE_NAMES, STYLES
+from icl_harness.providers.services import SERVICES
 from icl_harness.running.spec import RunSpec
 
 Flags = dict[str, Any]  # those that the user set, by name
@@ -29,7 +30,8 @@ class Flag:
 
 TASK_NAMES = "A task's name, a .py or .v file, FILE:FUNCTION, or random:SEED."
 _MODEL_NAMES = (
-    "gpt-…, claude-…, openai/NAME, anthropic/NAME, hf/ORG/NAME, checkpoint/DIR or reference."
+    "gpt-…, claude-…, hf/ORG/NAME, checkpoint/DIR, reference, or PREFIX/NAME for "
+    f"{', '.join(SERVICES)}."
 )
 HEADINGS = {
     "Problems": {

@@ -65,8 +65,8 @@ class FilteredError(ProviderError):
 
     @property
     def reply(self) -> Reply:
-        notes = {"refusal_message": str(self)}
-        return Reply("", finish="refusal", stop_reason="content_filter", usage=Usage(), notes=notes)
+        usage, notes = None if self.may_be_billed else Usage(), {"refusal_message": str(self)}
+        return Reply("", finish="refusal", stop_reason="content_filter", usage=usage, notes=notes)
 
 
 class BatchRejectedError(ProviderError):

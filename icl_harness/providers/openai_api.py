@@ -10,6 +10,7 @@ from icl_harness.providers import Connection
 from icl_harness.providers.base import (
     BatchRejectedError,
     FatalError,
+    LostReplyError,
     Provider,
     ProviderError,
     Request,
@@ -33,13 +34,12 @@ class OpenAIProvider(RemoteProvider):
 
     @property
     def is_openai(self) -> bool:
-        is_own_server = self.url.startswith(self.service.url)
-        return self.service is SERVICES["openai"] and (self.is_own_model or is_own_server)
+        return self.service is SERVICES["openai"] and (self.is_own_model or self.is_direct)
 
     def route(self, cell: Cell) -> Route:
         # A gateway may serve by Chat what OpenAI does not, so there only a refusal decides.
-        is_direct = self.url.startswith(SERVICES["openai"].url)
-        if "chat" not in self.extras or (is_direct and self.traits.needs_responses):
+        is_listed = self.is_openai and self.is_direct and self.traits.needs_responses
+        if "chat" not in self.extras or is_listed:
             return RESPONSES
         needs_it = cell.effort == "max" or _ONLY_IN_RESPONSES & cell.request_params.keys()
         return RESPONSES if self.is_openai and needs_it else CHAT
@@ -50,8 +50,8 @@ class OpenAIProvider(RemoteProvider):
 
     def address(self, url: str, request: Request) -> str:
         route = self.route(request.cell)
-        if begun_turn(request.problem) and url.startswith(deepseek := SERVICES["deepseek"].url):
-            url = f"{deepseek}/beta"
+        if begun_turn(request.problem) and self.is_direct:
+            url = self.service.url_to_continue or url
         return (url if route is CHAT else self.root(url)) + route.path
 
     def fields(self, request: Request, streams: bool) -> Fields:
@@ -93,7 +93,17 @@ class OpenAIProvider(RemoteProvider):
 
     def read(self, body: Any, request: Request) -> Reply:
         if "output" not in body:  # by its shape, since a batch may be from an earlier process
-            return CHAT.read(body)
+            reply = CHAT.read(body)
+            is_null = (body["choices"][0].get("message") or {}).get("content") is None
+            has_thought = reply.thinking or (reply.usage and reply.usage.thinking)
+            # A model may well have nothing to add to a turn that was begun for it.
+            if (
+                is_null
+                and reply.finish == "stop"
+                and not (has_thought or begun_turn(request.problem))
+            ):
+                raise LostReplyError("the server sent null for the reply")
+            return reply
         for name in ("temperature", "top_p"):  # a response says what was really used
             asked, used = getattr(request.cell, name), body.get(name)
             if None not in (asked, used) and abs(asked - used) > 1e-3:

@@ -45,8 +45,6 @@ def _read_chat(body: Any) -> Reply:
     thinking = _text(message.get("reasoning") or message.get("reasoning_content"))
     if isinstance(content, list):
         thinking = thinking or _text(content, _THINKING_PARTS)
-    if content is None and finish == "stop" and not (thinking or (usage and usage.thinking)):
-        raise LostReplyError("the server sent null for the reply")
     kinds = {detail.get("type") for detail in message.get("reasoning_details") or ()}  # OpenRouter
     is_summary = thinking and kinds & {"reasoning.summary", "reasoning.encrypted"}
     return Reply(

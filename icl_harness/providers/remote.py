@@ -9,9 +9,10 @@ from abc import abstractmethod
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlsplit
 
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
@@ -64,6 +65,7 @@ class RemoteProvider(Provider):
             raise InputError(f"{source} must be a URL such as http://localhost:8000/v1")
         self.endpoint = credentials.public_url(self.url)
         self.service, self.traits = service_at(self.url, prefix), traits_of(name)
+        self.is_direct = urlsplit(self.url).hostname == urlsplit(self.service.url).hostname
         self.is_own_model = self.traits.maker == self.service.protocol
         self.continues_turns = self.service.continues is not None
         self.continues_thinking = self.service.continues == "thinking too"
@@ -129,7 +131,7 @@ class RemoteProvider(Provider):
         begun = begun_turn(request.problem)
         if begun and begun.thinking and not self.continues_thinking:
             raise cannot_continue(self.name, "its server is not known to take thinking")
-        if begun and self.url.startswith(SERVICES["openai"].url):
+        if begun and self.is_direct and self.service is SERVICES["openai"]:
             raise cannot_continue(self.name, "OpenAI has no way to")
         return self._limits.fit(request)
 
@@ -141,7 +143,11 @@ class RemoteProvider(Provider):
             connection.api_key_env or usual, self.name, is_needed=is_needed
         )
         self._warmer = CacheWarmer(self.fewest_cached_tokens)
-        self._continuation = Continuation(self.name, self._call)
+        # By whether the reply is streamed: llama.cpp repeats the begun text only when it is not.
+        self._continuations = {
+            streams: Continuation(self.name, partial(self._call, streams=streams))
+            for streams in (False, True)
+        }
         has_key = self._key != credentials.NO_KEY
         self._triage = Triage(
             self.name, str(self.endpoint), has_key, self.shown, self.extras, self._limits
@@ -175,9 +181,10 @@ class RemoteProvider(Provider):
         cache_written, begun = self._warmer.awaited(request), begun_turn(request.problem)
         try:
             sent = self.admit(request)
+            streams = sent.problem.max_tokens > STREAM_ABOVE and "stream" in self.extras
             if begun:
-                await self._continuation.try_once(sent)
-            reply = await self._call(sent, cache_written)
+                await self._continuations[streams].try_once(sent)
+            reply = await self._call(sent, streams, cache_written)
         except FilteredError as error:
             return error.reply
         except UnknownModelError as error:
@@ -187,14 +194,16 @@ class RemoteProvider(Provider):
                 cache_written.set()
         if sent is not request:
             reply = replace(reply, notes={**reply.notes, "max_tokens": sent.problem.max_tokens})
-        return self.finished(reply, sent)
+        return self.finished(reply, sent, streamed=streams)
 
-    async def _call(self, request: Request, started: asyncio.Event | None = None) -> Reply:
+    async def _call(
+        self, request: Request, streams: bool, started: asyncio.Event | None = None
+    ) -> Reply:
         # The SDK's time-out bounds each read, and a trickling reply outlasts it.
         length = max(1, request.problem.max_tokens / STREAM_ABOVE)
         with self.sorting_faults(request):
             async with asyncio.timeout(self.connection.timeout * length):
-                body = await self._ask(request, length > 1 and "stream" in self.extras, started)
+                body = await self._ask(request, streams, started)
             return self.reply_in(body, request)
 
     async def _ask(self, request: Request, streams: bool, started: asyncio.Event | None) -> Any:
@@ -226,15 +235,15 @@ class RemoteProvider(Provider):
             raise self.fault(200, body, {}, request)
         reply = self.read(body, request)
         has_written = reply.text or reply.thinking or (reply.usage and reply.usage.output)
-        if reply.finish == "stop" and not has_written and not begun_turn(request.problem):
+        if reply.finish == "stop" and not has_written:
             raise LostReplyError("the server sent an empty reply, and counted no token of it")
         self._triage.has_answered = True
         return reply
 
-    def finished(self, reply: Reply, request: Request) -> Reply:
+    def finished(self, reply: Reply, request: Request, *, streamed: bool = False) -> Reply:
         """The reply as it is stored."""
         if begun := begun_turn(request.problem):
-            reply = self._continuation.new_part(reply, begun)
+            reply = self._continuations[streamed].new_part(reply, begun)
         if self.traits.summarises_thinking:
             text, marked = split_thinking(reply.text if reply.text.startswith("<thought>") else "")
             if marked:  # Gemini's

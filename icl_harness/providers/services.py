@@ -43,6 +43,7 @@ class Service:
     samples_while_thinking: bool = True  # else it then ignores a temperature and a top_p
     continues: Literal["text", "thinking too"] | None = None  # where that is known to work
     asked_to_continue_by: Literal["flags", "prefix"] | None = None
+    url_to_continue: str | None = None
 
 
 SERVICES = {
@@ -58,6 +59,7 @@ SERVICES = {
         samples_while_thinking=False,
         continues="thinking too",
         asked_to_continue_by="prefix",
+        url_to_continue="https://api.deepseek.com/beta",
     ),
     "openrouter": Service("https://openrouter.ai/api/v1", seller="openrouter", fields=_openrouter),
     "ollama": Service("http://localhost:11434/v1", needs_key=False),

@@ -24,7 +24,8 @@ def chat_server(continues, *, counts=True, echoes=False, is_able=True):
         goes_on, start = is_begun and continues(call), call.texts[-1]
         turns = len(call.messages) - goes_on
         text = " seven" if is_able and start.endswith(" six") else SEQUEL
-        text = start * echoes + text if goes_on else start.splitlines()[0].replace("one", "=")
+        repeats = echoes and not call.body.get("stream")  # as llama.cpp does
+        text = start * repeats + text if goes_on else start.splitlines()[0].replace("one", "=")
         return Answer(text, input_tokens=len(call.prompt.split()) + 4 * turns, has_usage=counts)
 
     return script
@@ -76,6 +77,18 @@ def test_a_server_that_does_not_continue_stops_the_run(quick_cli, tmp_path, scri
     assert not replies(tmp_path)
 
 
+@pytest.mark.parametrize("flags", [[], ["--max-tokens", 5000]], ids=["whole", "streamed"])
+def test_a_model_that_starts_again_is_told_from_an_echo(quick_cli, tmp_path, flags):
+    server = chat_server(by_flags, echoes=True)
+
+    def script(call):
+        answer = server(call)
+        return replace(answer, text=answer.text.replace(SEQUEL, call.texts[-1]))
+
+    intervene(quick_cli, script, "llamacpp/m", *flags)
+    assert [s.outcome.text == s.problem.prefix.text for s in replies(tmp_path)] == [True] * 8
+
+
 def complete(model, begun, script):
     plan = make_plan(RunSpec(task="inorder", depth=3, model="reference", problems=1))
     ((cell, (problem,)),) = plan.problems.items()
@@ -99,3 +112,8 @@ def test_thinking_is_continued_only_where_the_server_takes_it():
     assert (reply.text, call.messages[-1]) == (SEQUEL, turn | {"prefix": True})
     with pytest.raises(FatalError, match="--prefix-as user"):
         complete("vllm/m", begun, script)
+
+
+def test_a_model_that_adds_nothing_has_replied():
+    reply, _ = complete("vllm/m", "= 1\n", lambda call: Answer(None))
+    assert (reply.text, reply.finish) == ("", "stop")

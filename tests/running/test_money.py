@@ -3,9 +3,8 @@ import re
 
 import pytest
 
-from icl_harness.providers import Connection, create_provider
 from tests.support.runs import WHOLE, replies, small_run, start, wait_until
-from tests.support.servers import Answer, Broken, Error, Server, solver
+from tests.support.servers import Answer, Broken, Error, Raw, Server, solver
 
 solve = solver("inorder")
 # A dollar for each thousand tokens written, so one call of this run can cost a dollar.
@@ -35,11 +34,13 @@ def test_each_reply_is_priced(quick_cli, tmp_path, flags, millionths):
     assert [sample.cost for sample in replies(tmp_path)] == [pytest.approx(millionths / 1e6)] * 2
 
 
-def test_thinking_that_only_the_total_counts_is_output():
+def test_thinking_that_only_the_total_counts_is_output(quick_cli, tmp_path):
     choice = {"message": {"content": "= 1"}, "finish_reason": "MAX_TOKENS"}
     usage = {"prompt_tokens": 100, "completion_tokens": 5, "total_tokens": 905}
-    reply = create_provider("openai/a", Connection()).read({"choices": [choice], "usage": usage})
-    assert (reply.usage.output, reply.finish) == (805, "length")
+    with Server(lambda call: Raw({"choices": [choice], "usage": usage})) as server:
+        quick_cli(*small_run("--model", "openai/a", problems=1, samples=1), env=server.env)
+    reply = replies(tmp_path)[0].outcome
+    assert (reply.usage.output, reply.usage.thinking, reply.finish) == (805, 800, "length")
 
 
 @pytest.mark.parametrize("model", ["claude-new-9", "openai/gpt-oss-20b"])
