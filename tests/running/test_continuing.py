@@ -8,7 +8,7 @@ import pytest
 from icl_harness.providers import Connection, create_provider
 from icl_harness.providers.base import FatalError, Request
 from icl_harness.records import Message
-from icl_harness.running.plan import make_plan
+from icl_harness.running.planning import make_plan
 from icl_harness.running.spec import RunSpec
 from tests.support.runs import replies
 from tests.support.servers import Answer, Error, Server
