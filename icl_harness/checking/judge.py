@@ -1,5 +1,7 @@
 """Whether each claim is true. Truth may choose among readings, but never whether a claim counts."""
 
+from fractions import Fraction
+
 from icl_harness.calculus.terms import Kind, Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content
@@ -32,8 +34,8 @@ class Judge:
             is_certain = self._as_some_part(judged)
         if claim.caller is not None and (is_certain or claim.subject is Subject.CALL):
             self._check_caller(judged, claim.caller)
-        if claim.is_alone and not claim.lefts and judged.is_true is None:
-            is_certain = self._as_copy(judged)
+        if not claim.lefts and judged.is_true is None and self._as_copy(judged):
+            is_certain = True
         judged.counts = is_certain and claim.stance is Stance.ASSERTED
         judged.counts &= judged.is_true is not None
         return judged
@@ -68,6 +70,8 @@ class Judge:
                     return self._join(judged, left, is_true=True)
         left = self._of(sides[0])
         is_decided = left.value and (judged.value or claim.side.is_garbled)
+        if left.value and isinstance(left.value.value, Fraction) and judged.is_value:
+            is_decided = None  # a quotient may be rounded, or leave a remainder
         is_decided = is_decided or left.is_endless or (left.value and judged.is_endless)
         return self._join(judged, left, is_true=False if is_decided else None)
 
@@ -75,10 +79,11 @@ class Judge:
         assert right.value is not None
         if left.value is not None and self._agree(left.value, right.value):
             return True
-        for term in () if left.left else left.claim.side.readings[1:]:
+        for term in left.claim.side.readings if len(left.claim.side.readings) > 1 else ():
             other = self._evaluated(left.claim, term)
             if other.value is not None and self._agree(other.value, right.value):
-                left.term, left.value = term, other.value
+                if left.left is None:
+                    left.term, left.value = term, other.value
                 return True
         return False
 
@@ -122,8 +127,10 @@ class Judge:
         return is_long and self._workings.likeness.copies_problem(tokens)
 
     def _as_copy(self, judged: Judged) -> bool:
-        """A line that is nearly the problem, and no part of it, is a bad copy."""
-        is_written = judged.claim.side.is_garbled or (judged.value and not judged.is_value)
+        """A term that is nearly the problem, and no part of it, is a copy, good or bad."""
+        claim, is_code = judged.claim, self._workings.notation.is_code
+        is_written = judged.value and not judged.is_value and (claim.is_alone or not is_code)
+        is_written = is_written or (claim.is_alone and claim.side.is_garbled)
         if not is_written or judged.term is self._workings.problem:
             return False
         if self._workings.is_part(judged.term) or not self._copies_problem(judged):

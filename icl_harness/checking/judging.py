@@ -166,14 +166,13 @@ def _follows(
         return False
     if believed.get(term) is judged.value:
         return True
-    own = believed
+    if term is workings.problem and judged.claim.subject is Subject.WHOLE:
+        return (
+            workings.answer_given({c: v for c, v in believed.items() if c is not term})
+            is judged.value
+        )
     try:
-        if term is workings.problem and judged.claim.subject is Subject.WHOLE:
-            own = dict(believed)
-            for call, made in workings.tree.children.items():
-                if call not in own and call is not term and not own.keys().isdisjoint(made):
-                    own[call] = value_given(call, own) or call
-        given = {made: own[made] for made in calls_made_by(term) if made in own}
+        given = {made: believed[made] for made in calls_made_by(term) if made in believed}
         return bool(given) and value_given(term, given) is judged.value
     except LimitError:
         return False

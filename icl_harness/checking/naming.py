@@ -58,7 +58,7 @@ def _kind(
     stray_value = (
         false.value if false.is_stray and false.is_value and not false.claim.caller else None
     )
-    if stray_value and (call := workings.likeness.call_meant(stray_value)):
+    if stray_value and (call := about or workings.likeness.call_meant(stray_value)):
         return diagnose_value(normal_form(call), stray_value, workings.notation), normal_form(call)
     if false.is_stray:
         return "wrong_subproblem", _nearest_call(false.start, workings)

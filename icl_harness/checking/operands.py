@@ -22,19 +22,29 @@ class Operands:
         self._values = {value.value for value in workings.call_by_value}
         self.numbers = numbers_in(workings.problem) | {abs(value) for value in self._values}
 
-    def belongs(self, term: Term, value: Number) -> bool:
+    def belongs(self, term: Term, value: Number, *, sign_is_kept: bool) -> bool:
+        """`9 + 5` belongs to `-9 - 5`, unless its result goes on to be used with that sign."""
         is_large = abs(value) >= _NO_COINCIDENCE
         if self._workings.call_of(term) or (value in self._values and (is_large or term.size > 3)):
             return True
-        is_sum, operands = _run(term)
-        wanted = [operands, [-operand for operand in operands]] if is_sum else [operands]
-        if len(operands) > 3:
-            wanted = [[value], [-value]] if is_sum else [[abs(value)]]
-        return len(operands) < 2 or any(
+        may_flip = not sign_is_kept or value in self._subtracted
+        is_sum, operands = run_of(term)
+        operands = [value] if len(operands) > 3 else operands
+        if not is_sum and not may_flip and value not in self._values and -value in self._values:
+            return False
+        flipped = [[-operand for operand in operands]] * may_flip
+        wanted = [operands, *flipped] if is_sum else [[abs(operand) for operand in operands]]
+        return len(term.args) < 2 or any(
             _are_disjoint([subsets.get(operand, []) for operand in operands])
             for subsets in self._subsets[is_sum]
             for operands in wanted
         )
+
+    @cached_property
+    def _subtracted(self) -> set[Number]:
+        """What each subtracted part adds to its sum."""
+        differences = (call for call in self._workings.calls() if call.symbol.name == "-")
+        return {-normal_form(difference.args[1]).value for difference in differences}
 
     @cached_property
     def _subsets(self) -> dict[bool, list[dict[Number, list[int]]]]:
@@ -42,7 +52,8 @@ class Operands:
         tables: dict[bool, list[dict[Number, list[int]]]] = {True: [], False: []}
         inner = {call.args[0] for call in self._workings.calls() if _goes_on(call)}
         for call in self._workings.calls():
-            is_sum, operands = _run(call) if call not in inner else (True, [])
+            is_sum, operands = run_of(call) if call not in inner else (True, [])
+            operands = operands if is_sum else [abs(operand) for operand in operands]
             for start in range(0, len(operands) - 1, _LONGEST_RUN - 1):
                 # In a longer run, all that went before is one operand.
                 before = (sum if is_sum else prod)(operands[: start + 1])
@@ -58,15 +69,14 @@ def _goes_on(term: Term) -> bool:
     return {term.symbol.name, term.args[0].symbol.name} in ({"+"}, {"-"}, {"+", "-"}, {"*"})
 
 
-def _run(term: Term) -> tuple[bool, list[Number]]:
-    """The signed terms of `a - b + c`, or the sizes of the factors of `a * b * c`."""
+def run_of(term: Term) -> tuple[bool, list[Number]]:
+    """The signed terms of `a - b + c`, or the factors of `a * b * c`."""
     is_sum, operands = term.symbol.name != "*", []
     while len(term.args) == 2 and term.symbol.name in ("+-" if is_sum else "*"):
         right = normal_form(term.args[1]).value
         operands.append(-right if term.symbol.name == "-" else right)
         term = term.args[0]
-    operands = [normal_form(term).value, *reversed(operands)]
-    return is_sum, operands if is_sum else [abs(operand) for operand in operands]
+    return is_sum, [normal_form(term).value, *reversed(operands)]
 
 
 def _by_value(run: Sequence[Number], *, is_sum: bool) -> Iterator[tuple[Number, list[int]]]:

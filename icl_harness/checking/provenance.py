@@ -6,19 +6,49 @@ by another method, or a side example, feeds no answer, and so is never reached.
 
 from collections.abc import Sequence
 
+from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import LITERAL, Kind, Number, Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content, is_inside, is_near
-from icl_harness.checking.operands import Operands, numbers_in
+from icl_harness.checking.operands import Operands, numbers_in, run_of
 from icl_harness.checking.workings import Workings
-from icl_harness.replies.claims import Stance
+from icl_harness.replies.claims import Stance, Subject
+
+_MOST_TRIALS = 500  # calls that are worked out again
 
 
 def first_stray(earlier: Sequence[Judged], wrong: Term, workings: Workings) -> Judged | None:
     said = [j for j in earlier if j.claim.stance is Stance.ASSERTED and j.term is not None]
     if workings.is_arithmetic:
         return _in_arithmetic(said, wrong, workings)
-    return next((judged for judged in said if _is_stray(judged, wrong, workings)), None)
+    trials = _Trials(workings, wrong)
+    return next((j for j in said if _is_stray(j, wrong, workings) or trials.explain(j)), None)
+
+
+class _Trials:
+    """Whether a result, taken as the value of some call, would lead to the wrong one."""
+
+    def __init__(self, workings: Workings, wrong: Term) -> None:
+        self._workings, self._wrong, self._left = workings, wrong, _MOST_TRIALS
+
+    def explain(self, judged: Judged) -> bool:
+        workings, value = self._workings, judged.value
+        is_result = judged.claim.subject is Subject.PART or (judged.about and not judged.is_true)
+        if not (is_result and value and judged.is_value) or value in workings.call_by_value:
+            return False
+        for call in [judged.about] if judged.about else workings.calls():
+            if self._left <= 0:
+                break
+            if (
+                call is not workings.problem
+                and call in workings.tree
+                and normal_form(call).sort == value.sort
+            ):
+                self._left -= len(workings.callers(call))
+                if workings.answer_given({call: value}) is self._wrong:
+                    judged.about = call
+                    return True
+        return False
 
 
 def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> Judged | None:
@@ -29,13 +59,17 @@ def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> J
         if judged.value and (judged.left or not judged.is_value):
             first_made.setdefault(abs(judged.value.value), index)
     needed, stray, source = {abs(wrong.value)}, None, None
+    signed = {wrong.value}
     for index in reversed(range(len(said))):
         term, value = said[index].term, said[index].value
         if term is None or value is None or value.symbol is not LITERAL or term.is_value:
             continue
-        if abs(value.value) in needed and not operands.belongs(term, value.value):
+        if abs(value.value) in needed and not operands.belongs(
+            term, value.value, sign_is_kept=value.value in signed
+        ):
             used = numbers_in(term)
             needed |= used
+            signed.update(run_of(term)[1])
             if all(n in operands.numbers or first_made.get(n, index) < index for n in used):
                 stray = said[index]
             source = source or said[index]

@@ -1,12 +1,12 @@
 """All that is true of one problem. It is worked out when first needed, and its samples share it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
 from threading import Lock
 
-from icl_harness.calculus.call_tree import CallTree, on_values
+from icl_harness.calculus.call_tree import CallTree, on_values, value_given
 from icl_harness.calculus.notation import Memory, Notation
 from icl_harness.calculus.reducer import normal_form, step
 from icl_harness.calculus.terms import NUMBER, Kind, Term, subterms
@@ -127,15 +127,42 @@ class Workings:
             return True
         if outer not in self.tree:
             return any(part is inner for part in subterms(outer))
-        return outer in self._callers(inner)
+        return outer in self.callers(inner)
 
-    @lru_cache(maxsize=256)  # noqa: B019 - it keeps a few problems alive, as `workings_of` does
-    def _callers(self, call: Term) -> set[Term]:
-        found = {call}
+    def callers(self, *calls: Term) -> dict[Term, None]:
+        """These, and all that lead to them, each after the calls that it makes."""
+        found, waiting = set(calls), list(calls)
+        for call in waiting:
+            new = [caller for caller in self._direct_callers.get(call, ()) if caller not in found]
+            found.update(new)
+            waiting += new
+        return dict.fromkeys(sorted(found, key=lambda call: self._order.get(call, -1)))
+
+    @cached_property
+    def _order(self) -> dict[Term, int]:
+        return {call: index for index, call in enumerate(self.tree.children)}
+
+    @cached_property
+    def _direct_callers(self) -> dict[Term, set[Term]]:
+        callers: dict[Term, set[Term]] = {}
         for caller, made in self.tree.children.items():
-            if not found.isdisjoint(made):
-                found.add(caller)
-        return found
+            for call in made:
+                callers.setdefault(call, set()).add(caller)
+        return callers
+
+    def answer_given(self, values: Mapping[Term, Term]) -> Term | None:
+        """What the problem comes to, if these calls have these values."""
+        own = dict(values)
+        for call in self.callers(*values):
+            if call not in own:
+                try:
+                    value = value_given(call, own)
+                except LimitError:
+                    return None
+                if value is None:
+                    return None
+                own[call] = value
+        return own.get(self.problem)
 
     @property
     def is_arithmetic(self) -> bool:

@@ -10,6 +10,7 @@ Placed = tuple[Token, int, int]  # with its start and its end in the row
 _OWN, _FOREIGN, _WORD, _SIGN, _STOP = Role  # looking into an enum is slow
 REMARK = Token(_STOP, "")  # what stays where a remark was taken out
 _ADJUSTING = Token(_STOP, "", ("",))  # the same, for a remark that changes the value before it
+_ONE_NUMBER = re.compile(r"(?:- )?\d+ [a-z=]")
 _LOGICAL = frozenset(["True", "False", "true", "false", "not", "("])
 
 
@@ -19,6 +20,8 @@ def in_context(text: str, matches: list[re.Match[str]], lexer: Lexer) -> list[Pl
     placed = [(classify(match[0]), *match.span()) for match in matches]
     if lexer.keywords:
         _take_keywords(placed, lexer)
+    if " plus " in text or " minus " in text or " times " in text:
+        _take_further_work(placed)
     if "..." in text:
         _take_ellipses(placed)
     for first, last in _calls(placed, lexer) if not OPENERS.keys().isdisjoint(text) else ():
@@ -64,6 +67,21 @@ def _take_keywords(placed: list[Placed], lexer: Lexer) -> None:
             is_joined = word == "not" or (word in ("and", "or") and before in (*_LOGICAL, ")"))
             if is_step or (is_joined and after in _LOGICAL):
                 placed[index] = (Token(_OWN, word, (word,)), start, end)
+
+
+def _take_further_work(placed: list[Placed]) -> None:
+    """In "9 + 6 = 15 plus the carry" and "is 14, plus 1", a term ends before the operation."""
+    for index in range(2, len(placed) - 1):
+        token, start, end = placed[index]
+        if token.text not in ("plus", "minus", "times"):
+            continue
+        is_after_result = placed[index - 2][0].role is _SIGN and placed[index + 1][0].role is _WORD
+        is_after_words = placed[index - 1][0].text in (",", "and", "then")
+        is_further = is_after_words and _ONE_NUMBER.match(
+            " ".join(t.text for t, _, _ in placed[index + 1 : index + 4])
+        )
+        if is_after_result or is_further:
+            placed[index] = (Token(_WORD, token.text), start, end)
 
 
 def _take_ellipses(placed: list[Placed]) -> None:

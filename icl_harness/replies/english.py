@@ -12,7 +12,7 @@ from icl_harness.replies.claims import Stance, Standing
 
 
 def _any_of(words: str) -> str:
-    return rf"(?<![\w'-])(?:{'|'.join(words.split()).replace('_', ' ')})(?![\w'-])"
+    return rf"(?<![^ ])(?:{'|'.join(words.split()).replace('_', ' ')})(?![^ ])"
 
 
 def _finder(words: str) -> re.Pattern[str]:
@@ -74,8 +74,8 @@ _FILLERS = _any_of(
     "further therefore us me only all in_turn"
 )
 _GIVES = _any_of(
-    "gives? gave giving yields? yielding returns? returning produces? becomes? makes? results?_in "
-    "resulting_in turns?_into comes?_(?:out|back)_(?:as|to) gives_back get got obtain "
+    "gives? gave giving yields? yielding returns? returning produces? becomes? makes?(?:_it)? "
+    "results?_in resulting_in turns?_into comes?_(?:out|back)_(?:as|to) gives_back get got obtain "
     "(?:evaluate|simplifie|simplify|reduce|unfold|expand|flatten|amount|come|sum|combine)s?_to "
     "(?:works?_out|adds?_up)_to"
 )
@@ -138,6 +138,7 @@ _OBJECT = re.compile(
 _BECOMES = re.compile(rf"{_GIVES}$")
 
 
+@lru_cache(4096)
 def starts_term(lead: str, link: Link) -> bool:
     """Whether the term after this lead is all of the left side, unlike "3 from 8 = 5"."""
     end = lead[-32:]
@@ -180,6 +181,22 @@ def has_more_to_do(gap: str) -> bool:
     return bool(_MORE_TO_DO.match(gap))
 
 
+_THEN = r"(?:,|, and|(?:, )?(?:and )?then)"
+_FURTHER = {
+    sign: re.compile(rf"{_THEN} {_any_of(words)}")
+    for sign, words in [
+        ("+", "plus add adding"),
+        ("-", "minus subtract subtracting"),
+        ("*", "times"),
+    ]
+}
+
+
+def further_operation(gap: str) -> str | None:
+    """The operator of "…is 14, plus 1 gives 15"."""
+    return next((sign for sign, pattern in _FURTHER.items() if pattern.fullmatch(gap)), None)
+
+
 _RETURNS = re.compile(rf"(?:[←→] )?(?:{_any_of('returns? result')}(?: [:=→])?|[←→])")
 _CALLS = re.compile(r"(?:→|(?:\w+ ){0,2}[:→]|calls?|compute|evaluate|enter)?")
 
@@ -205,6 +222,23 @@ def defines(lead: str) -> bool:
     return bool(_DEFINING.search(lead))
 
 
+_RETURNED = re.compile(r"returns?|returned|return value", re.IGNORECASE)
+_RESULT_HEADING = re.compile(r"results?|value|output", re.IGNORECASE)
+_NODE_HEADING = re.compile(r"node|root|subtree(?: root)?", re.IGNORECASE)
+
+
+def heads_returns(heading: str) -> bool:
+    return bool(_RETURNED.fullmatch(heading))
+
+
+def heads_results(heading: str) -> bool:
+    return bool(_RESULT_HEADING.fullmatch(heading))
+
+
+def heads_nodes(heading: str) -> bool:
+    return bool(_NODE_HEADING.fullmatch(heading))
+
+
 # Sentences
 
 _SENTENCE_START = re.compile(
@@ -213,6 +247,7 @@ _SENTENCE_START = re.compile(
 _LONGEST_LEAD = 300
 
 
+@lru_cache(4096)
 def lead_after(lead: str, gap: str) -> str:
     """What went before "so" was the reason, and says nothing of the term that follows."""
     gap = gap[-_LONGEST_LEAD:]
@@ -222,8 +257,9 @@ def lead_after(lead: str, gap: str) -> str:
 
 
 _SUPPOSING = _finder(
-    "if suppose supposing assume assuming whether unless maybe perhaps might imagine "
-    "had_(?:it|the) roughly approximately approx estimated? guess"
+    "(?<!check_)(?<!see_)if suppose supposing assume assuming (?<!check_)whether "
+    "unless maybe perhaps might imagine had_(?:it|the) roughly approximately approx guess "
+    "estimated?"
 )
 _DENYING = _finder(
     "not_true not_the_case false_that common mistakenly incorrectly wrongly instead_of rather_than "
@@ -234,11 +270,13 @@ _QUESTION = re.compile(rf"(?:(?:so|but|and|wait|hmm) (?:, )?)*{_any_of('is does 
 _REJECTED = re.compile(
     rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: \W|$| wait)|(?:[-—]|\.\.\.) wait"
     r"|(?:, )?(?:which |that )?(?:is|was|would be) "
-    + _any_of("wrong incorrect false not_(?:right|true|correct)")
+    + _any_of("wrong incorrect false not")
+    + r"|isn't|doesn't|does not"
 )
 _EXAMPLE = _finder("would could 'd \\w+'d example like say e_._g")
 
 
+@lru_cache(4096)
 def stance(lead: str, after: str, *, is_equation: bool) -> Stance:
     """ "Would" leaves an equation asserted, as in "3 + 4 would be 7", but not a lone term."""
     after = after.removeprefix('" ')
@@ -283,9 +321,9 @@ _CORRECTIONS = _finder(
 )
 _CHECKS = _finder("check double-check checking verify verifying verification confirm sanity note")
 _NEW_PROBLEMS = _finder("example another exercise problem question input q")
-_THE_PROBLEM = _finder("expression problem given input")
 
 
+@lru_cache(4096)
 def standing(lead: str, after: str, *, ends_row: bool) -> Standing:
     """What the words around a value say of it."""
     is_introduced = introduces(lead) or (ends_row and not lead[-1:].isalpha())
@@ -315,10 +353,6 @@ def names_the_whole(lead: str) -> bool:
 
 def names_a_part(lead: str) -> bool:
     return bool(_PARTS.search(lead))
-
-
-def names_the_problem(lead: str) -> bool:
-    return bool(_THE_PROBLEM.search(lead))
 
 
 def only_states_result(lead: str, function: str) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, variables
+from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, subterms, variables
 from icl_harness.errors import LimitError
 from icl_harness.replies.claims import Side
 from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer
@@ -34,7 +34,14 @@ class Glossary:
         self.function_word = next(
             (w for w, s in self._functions.items() if s is problem.symbol), ""
         )
-        self.names: dict[str, Term] = {}
+        # Code's strings may lose their quotes: `hanoi(2, A, C, B)`.
+        texts = (part for part in subterms(problem) if isinstance(part.value, str))
+        self._unquoted = {
+            text.value: text
+            for text in texts
+            if lexer.notation.is_code and text.value.isidentifier() and not lexer.is_own(text.value)
+        }
+        self.names: dict[str, Term] = dict(self._unquoted)
         # These get a new value in every call, whether or not the text says so.
         rules = (rule for function in self._functions.values() for rule in function.rules)
         self._passing = {each.symbol.name for rule in rules for each in variables(rule.lhs)}
@@ -78,6 +85,7 @@ class Glossary:
     def end_row(self) -> None:
         for name in list(self.names) if self._notation.is_code else self._passing:
             self.names.pop(name, None)
+        self.names |= self._unquoted
 
     def call_on(self, side: Side) -> Side | None:
         """The function called on an input that stands alone."""

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+from icl_harness.replies.tables import Tables, is_table_row
+
 _DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|(?=  |$))*+")
 _ITEM = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)?[*`]*+(\d+)[*`]*+,?\s*+")
-_RULE = re.compile(r"[-|:\s]*+")
-_NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")
-_CALL = re.compile(r"\w+[(\[].*[)\]]")
 _MOST_WRAPPED = 2_000
 
 
@@ -21,54 +20,24 @@ class Line(NamedTuple):
 
 
 def laid_out(
-    numbered: Iterable[tuple[int, str]], is_terms: Callable[[str], bool], *, gives_list: bool
+    numbered: Iterable[tuple[int, str]],
+    is_terms: Callable[[str], bool],
+    tables: Tables,
+    *,
+    gives_list: bool,
 ) -> Iterator[Line]:
     """`is_terms` says whether a text has nothing but the task's tokens."""
-    lines = _with_tables_read(_undrawn(numbered))
+    lines = _undrawn(tables.read(numbered))
     lines = _with_wraps_joined(lines, is_terms)
     return _with_items_joined(lines) if gives_list else lines
 
 
 def _undrawn(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
     for number, text in numbered:
-        drawing = None if _is_table_row(text) else _DRAWING.match(text)
+        drawing = None if is_table_row(text) else _DRAWING.match(text)
         indent = drawing.end() if drawing else 0
         if rest := text[indent:].strip():
             yield Line(number, indent, rest)
-
-
-def _is_table_row(text: str) -> bool:
-    return "|" in text and text.lstrip()[0] == text.rstrip()[-1] == "|"
-
-
-def _with_tables_read(lines: Iterable[Line]) -> Iterator[Line]:
-    """Under the headings `n` and `fib(n)`, the cells 5 and 8 say `n = 5` and `fib(5) = 8`."""
-    headings: list[str] = []
-    above: list[str] = []
-    for line in lines:
-        if not _is_table_row(line.text):
-            headings = above = []
-            yield line
-            continue
-        cells = [cell.strip(" `*$") for cell in line.text.split("|")[1:-1]]
-        if _RULE.fullmatch(line.text):
-            headings = above
-        elif len(cells) == len(headings):
-            named = dict(zip(headings, cells, strict=True))
-            said = (
-                _under(heading, cell, named) for heading, cell in zip(headings, cells, strict=True)
-            )
-            yield line._replace(text=f"| {' | '.join(said)} |")
-        else:
-            above = cells
-            yield line
-
-
-def _under(heading: str, cell: str, named: dict[str, str]) -> str:
-    if cell and "=" not in cell and _CALL.fullmatch(heading) and len(heading) < 100:
-        call = _NAME.sub(lambda name: named.get(name[0], name[0])[:1000], heading)
-        return f"{call} = {cell}" if call != heading else cell
-    return cell
 
 
 def _with_items_joined(lines: Iterable[Line]) -> Iterator[Line]:

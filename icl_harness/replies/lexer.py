@@ -25,9 +25,11 @@ _NAME = re.compile(rf"{_LETTER}{{1,2}}\d+|{_LETTER}'*|{_LETTER}+_\w+")
 _MATHEMATICS = frozenset("^%\\@√_/+")
 _PUNCTUATION = frozenset([";", ",", ":", ".", "=", "==", "|", "~", "&"])
 _THOUSANDS = re.compile(r"(?<![\d.,])\d++(?:,\d\d(?!\d))*+(?:,\d{3,})+")  # however badly grouped
+_GROUPED = re.compile(r",\d\d\d")
 _TIMES = re.compile(r"(?<=[\d)]) ?x ?(?=[-\d(])")
 _CONCATENATION = re.compile(r"(?<=[\w\])]) {1,3}[*⊕∘] {1,3}(?=[\w\[(])")
 _PLUS_SIGN = re.compile(r"(^|[-+*/=(:→] ?)\+(?=\d)")
+_SIGNED = re.compile(r"\+\d")
 _LOGIC = {"AND": "&&", "∧": "&&", "OR": "||", "∨": "||", "NOT": "negb ", "¬": "negb "}
 _LOGIC_SIGN = re.compile(r"[∧∨¬]|\b(?:AND|OR|NOT)(?=[ (]+(?:NOT[ (]+){0,20}+(?i:true|false)\b)")
 # "963 → 427" and "135, 768 and 851", where they are all that is left of a sentence.
@@ -100,8 +102,9 @@ class Lexer:
         if "++" in self.vocabulary:
             text = _VALUES_IN_A_ROW.sub(lambda row: re.sub(f"{ARROW}|and", " ", row[0]), text)
         elif notation.has_numbers and not notation.is_code:
-            text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
-            text = _PLUS_SIGN.sub(r"\1", text) if "+" in text else text
+            if _GROUPED.search(text):
+                text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
+            text = _PLUS_SIGN.sub(r"\1", text) if _SIGNED.search(text) else text
         if "&&" in self.vocabulary:
             text = _LOGIC_SIGN.sub(lambda sign: _LOGIC[sign[0]], text)
         if "-" in self.vocabulary:

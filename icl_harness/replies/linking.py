@@ -1,7 +1,7 @@
 """What each term of a row is said to be, and whether the words leave no doubt of that."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from icl_harness.calculus.terms import Kind
 from icl_harness.replies import english
@@ -27,14 +27,11 @@ class _Place:
     after: str
     lead: str
     is_prose: bool  # the row has words, other than a label
+    next_link: Link | None  # that joins it to the span after it
 
     @property
     def ends_row(self) -> bool:
         return self.index == len(self.row.spans) - 1 and not _has_words(self.after)
-
-    @property
-    def next_link(self) -> Link | None:
-        return _link(self.after) if self.index < len(self.row.spans) - 1 else None
 
     @property
     def is_formal(self) -> bool:
@@ -83,7 +80,9 @@ class Linker:
                 lead = english.lead_after("", last)
         for index, span in enumerate(row.spans):
             lead = english.lead_after(lead + " #" * bool(index), row.gaps[index])
-            place = _Place(row, index, span, row.gaps[index], row.gaps[index + 1], lead, is_prose)
+            after = row.gaps[index + 1]
+            link = _link(after) if index + 1 < len(row.spans) else None
+            place = _Place(row, index, span, row.gaps[index], after, lead, is_prose, link)
             self.claims.append(self._claim(place))
             self._since = ""
         self._since = f"{self._since} {row.gaps[-1]}"[-_LONGEST_MEMORY:]
@@ -144,7 +143,10 @@ class Linker:
             claim.subject = Subject.PART  # "…(8 - 3). This gives 5 + (2 + 4)"
         if claim.binds and side.term:
             self._glossary.bind(claim.binds, side.term)
-        if place.is_prose and place.next_link is Link.EQUALS and not side.is_value:
+        is_loose = place.is_prose or (
+            _has_words(place.row.gaps[0]) and "step" not in place.row.gaps[0]
+        )
+        if is_loose and place.next_link is Link.EQUALS and not side.is_value:
             head = Span(place.span.tokens[: 1 + (place.span.tokens[0] == "-")], 0, 0)
             side.readings += self._glossary.side(head, place.row).readings[: bool(side.readings)]
         starts = bool(applied or previous.lefts) or self._starts_surely(place, previous, link)
@@ -173,7 +175,12 @@ class Linker:
         span = place.row.spans[place.index - 1]
         if span.is_doubtful or span.is_remarked:
             return False
-        return previous.binds is not None or english.starts_term(previous.lead, link)
+        is_continued = len(previous.side.tokens) > len(span.tokens)
+        if is_continued and place.next_link:  # "plus 563 = 12897 + 500 = …" runs on
+            return False
+        return (
+            previous.binds is not None or is_continued or english.starts_term(previous.lead, link)
+        )
 
     def _is_sure(self, place: _Place, claim: Claim, link: Link) -> bool:
         """Whether the term surely ends here, and its sign surely says that the sides are equal."""
@@ -309,6 +316,11 @@ class Linker:
     def _lone_term(self, place: _Place, previous: Claim | None) -> Claim:
         row, claim = place.row, Claim(self._side(place))
         claim.is_alone = len(row.spans) == 1 and not (place.is_prose or row.is_aside)
+        if previous and previous.lefts and place.next_link and previous.side.is_value:
+            sign = english.further_operation(place.before) if claim.side.is_value else None
+            if sign and sign in self._lexer.vocabulary and previous.is_certain:
+                tokens = [*previous.side.tokens, sign, *place.span.tokens]
+                return Claim(self._glossary.side(replace(place.span, tokens=tokens), row))
         if previous and english.gives_topic_result(place.before):
             topic = self.claims[-place.index]
             call = topic.side if _is_call(topic.side) else self._glossary.call_on(topic.side)
@@ -343,8 +355,6 @@ class Linker:
             lead, self._glossary.function_word
         ):
             claim.subject = Subject.PART
-        elif not side.is_value and claim.standing >= Standing.LAST_VALUE:
-            claim.subject = Subject.PART if english.names_the_problem(lead) else claim.subject
 
 
 def _link(gap: str) -> Link | None:

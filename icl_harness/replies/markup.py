@@ -83,6 +83,7 @@ _REWRITES = [
 ]
 _SHORT_FRACTION = re.compile(r"(\\[dt]?frac) ?(\d) ?(\d)")
 _NUMBERED = re.compile(r"\b((?:step|line|rule|case|example)s?) ?#?\d+\b(?: -(?= ))?", re.IGNORECASE)
+_NUMBERED_HINT = re.compile(r"[pesPES] ?#?\d")
 _ROW_NUMBER = re.compile(r"^\s*\|\s*\d{1,4}\s*\|")
 _TERM_AND_VALUE = re.compile(r"(?<=[\d)\]]) ?\|(?=[^|=:]*+\|\s*$)")  # the last two cells
 _LINE_OPENING = re.compile(
@@ -127,7 +128,10 @@ def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
             line = pattern.sub(replacement, line)
     line = line.replace(_POWER, " ** " if "**" in keywords else "^")
     line = line if "//" in keywords else line.replace("//", "—")
-    line = _NUMBERED.sub(lambda label: label[0] if label[1] in keywords else f"{label[1]} ", line)
+    if _NUMBERED_HINT.search(line):
+        line = _NUMBERED.sub(
+            lambda label: label[0] if label[1] in keywords else f"{label[1]} ", line
+        )
     if line.lstrip().startswith("|") and line.rstrip().endswith("|"):  # a table: a row a cell
         line = _TERM_AND_VALUE.sub(CELL, _ROW_NUMBER.sub("|", line)).replace("|", "\n")
     return [_without_opening(row) for row in line.split("\n")]

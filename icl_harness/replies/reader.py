@@ -20,6 +20,7 @@ from icl_harness.replies.linking import Linker
 from icl_harness.replies.markup import numbered_lines
 from icl_harness.replies.spans import Splitter
 from icl_harness.replies.spellings import Speller
+from icl_harness.replies.tables import Tables
 
 
 def extract(
@@ -38,9 +39,12 @@ def extract(
     assert problem.term is not None
     lexer, speller = _tools(notation, problem.term.sort)
     splitter = Splitter(lexer)
-    linker = Linker(problem, lexer, Glossary(problem.term, lexer, speller, calls))
+    glossary = Glossary(problem.term, lexer, speller, calls)
+    linker = Linker(problem, lexer, glossary)
+    parameters = map(notation.variable_name, problem.term.symbol.parameters)
+    tables = Tables(glossary.function_word, list(parameters))
     gives_list = element_of(problem.term.sort) is not None
-    lines = list(laid_out(numbered_lines(text), lexer.is_terms, gives_list=gives_list))
+    lines = list(laid_out(numbered_lines(text), lexer.is_terms, tables, gives_list=gives_list))
     for line in lines:
         ends_early = is_cut and line is lines[-1]
         if line.text[:2] == "= " and not ends_early and (term := printed(line.text[2:])):

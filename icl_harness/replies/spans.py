@@ -78,9 +78,12 @@ class Splitter:
         row, gap = Row(line, text, []), list[str]()
         span: Span | None = None
         depth, is_dashed, is_torn = 0, False, False
+        is_code = self._lexer.notation.is_code
         for index, (token, start, end) in enumerate(placed):
             role, written, own = token
-            if (role is _OWN or role is _FOREIGN) and (span or not self._is_word(placed, index)):
+            if (role is _OWN or role is _FOREIGN) and (
+                (span and (depth > 0 or not is_code)) or not self._is_word(placed, index)
+            ):
                 if span is None:
                     # In "the total - 3 = 4", the span lacks its first operand.
                     is_torn |= written == "-" and text[end : end + 1] == " "

@@ -1,6 +1,7 @@
 """The terms that a span of tokens may mean, when it is not written as the prompt would write it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from icl_harness.calculus.forms import APPLICATION
@@ -10,11 +11,16 @@ from icl_harness.calculus.terms import NUMBER, Term
 from icl_harness.replies.lexer import CLOSERS, OPENERS
 
 _SEPARATORS = (",", ";")
+_SHORT = 8  # tokens
 
 
 class Speller:
     def __init__(self, notation: Notation) -> None:
         self._notation = notation
+        # Prose says the same few numbers over and over.
+        self._short_meaning = lru_cache(4096)(
+            lambda tokens, sorts: self._meaning([*tokens], sorts, {})
+        )
         self._multiplies = "*" in notation.vocabulary
         self._bracket_after = {
             word: bracket
@@ -30,6 +36,13 @@ class Speller:
         self, tokens: list[str], sorts: Sequence[str], names: Mapping[str, Term]
     ) -> Term | None:
         """The term of the first of `sorts` that fits."""
+        if len(tokens) <= _SHORT and names.keys().isdisjoint(tokens):
+            return self._short_meaning(tuple(tokens), tuple(sorts))
+        return self._meaning(tokens, sorts, names)
+
+    def _meaning(
+        self, tokens: list[str], sorts: Sequence[str], names: Mapping[str, Term]
+    ) -> Term | None:
         for tidied in (False,) if self._notation.is_code else (False, True):
             spelling = self._with_usual_brackets(tokens) if tidied else tokens
             for sort in () if tidied and spelling == tokens else sorts:

@@ -1,0 +1,67 @@
+"""Markdown tables, whose headings say what their cells claim."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from icl_harness.replies import english
+
+_RULE = re.compile(r"[-|:\s]*+")
+_NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")
+_CALL = re.compile(r"\w+[(\[].*[)\]]")
+_LONGEST_HEADING, _MOST_COLUMNS = 100, 20
+
+
+def is_table_row(text: str) -> bool:
+    return "|" in text and text.lstrip()[0] == text.rstrip()[-1] == "|"
+
+
+@dataclass(frozen=True)
+class Tables:
+    function: str  # as it is written
+    parameters: Sequence[str]
+
+    def read(self, numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+        """Under the headings `n` and `fib(n)`, the cells 5 and 8 become `fib(5) = 8`."""
+        headings: list[str] = []
+        above: list[str] = []
+        for number, text in numbered:
+            cells = (
+                [cell.strip(" `*$") for cell in text.split("|")[1:-1]] if is_table_row(text) else []
+            )
+            if not 0 < len(cells) <= _MOST_COLUMNS:
+                headings = above = []
+            elif _RULE.fullmatch(text):
+                headings = [heading[:_LONGEST_HEADING] for heading in above]
+                continue
+            elif len(cells) == len(headings):
+                named = dict(zip(headings, cells, strict=True))
+                calls = [self._call_under(heading, named) for heading in headings]
+                said = (
+                    f"{call} = {cell}" if call and cell and cell[0] != "=" else cell
+                    for call, cell in zip(calls, cells, strict=True)
+                    if cell not in calls
+                )
+                text = f"| {' | '.join(said)} |"
+            else:
+                above = cells
+            yield number, text
+
+    def _call_under(self, heading: str, named: dict[str, str]) -> str | None:
+        """The one whose value the column holds."""
+        if _CALL.fullmatch(heading):
+            call = _NAME.sub(lambda name: named.get(name[0], name[0]), heading)
+            return call if call != heading else None
+        is_returned = english.heads_returns(heading) or heading.lower() == self.function.lower()
+        if not self.function or not (is_returned or english.heads_results(heading)):
+            return None
+        others = {name: cell for name, cell in named.items() if name != heading}
+        if call := next((cell for cell in others.values() if self._is_call(cell)), None):
+            return call
+        given = [f"{name}={others[name]}" for name in self.parameters if name in others]
+        nodes = [f"node {cell}" for name, cell in others.items() if english.heads_nodes(name)]
+        arguments = ", ".join(nodes[:1] or given)
+        return f"{self.function}({arguments})" if is_returned and arguments else None
+
+    def _is_call(self, cell: str) -> bool:
+        return cell.startswith(self.function) and bool(_CALL.fullmatch(cell))
