@@ -42,6 +42,11 @@ class Memory:
         self.small: dict[Term, _Shown] = {}
         self.large: dict[Term, tuple[list[str], int, int]] = {}
 
+    def copy(self) -> Memory:
+        copy = Memory()
+        copy.small, copy.large = dict(self.small), dict(self.large)
+        return copy
+
 
 class Notation:
     is_code = False  # terms are a programming language's: `f(x, key='a')`
@@ -132,8 +137,14 @@ class Notation:
 
     def _show_small(self, term: Term, known: dict[Term, _Shown]) -> _Shown:
         """Recursion is twice as quick as a stack of our own, and safe at this size."""
-        pieces, precedence = self._layouts.get(term.symbol) or self._built_in_layout(term)
         text, args = "", term.args
+        if self.flat_lists and term.symbol.is_list and args and term.sort != STRING:  # most lines
+            items = [known.get(arg) or self._show_small(arg, known) for arg in args]
+            text = " ".join([inner if level > SEQUENCE else f"({inner})" for inner, level in items])
+            return known.setdefault(term, (text, SEQUENCE))
+        if term.symbol is LITERAL and type(term.value) is int and term.value >= 0:
+            return known.setdefault(term, (str(term.value), ATOM))
+        pieces, precedence = self._layouts.get(term.symbol) or self._built_in_layout(term)
         for piece in pieces:
             if isinstance(piece, str):
                 text += piece

@@ -117,7 +117,7 @@ class Parser:
                     term = build(list_symbol(wanted))
                     continue
                 if production is None:
-                    term = names.get(token) or _text(token, wanted) or self._number(token)
+                    term = names.get(token) or self._literal(token, wanted)
                     continue
                 if production is _BRACKETS and tokens[at] == "]" and element_of(wanted):
                     term, at = build(list_symbol(wanted)), at + 1
@@ -173,9 +173,11 @@ class Parser:
     def _joins(self, token: str, names: Mapping[str, Term]) -> bool:
         return token in ("++", "::") or (self._flat_lists and self._starts_operand(token, names))
 
-    def _number(self, token: str) -> Term:
+    def _literal(self, token: str, wanted: str) -> Term:
         if self._numbers and token.isdecimal() and len(token) <= _MAX_DIGITS:
             return literal(int(token))
+        if text := _text(token, wanted):
+            return text
         digits = token.removeprefix("-")
         if not (self._numbers and digits.replace(".", "", 1).isdecimal()):
             raise _unexpected(token)

@@ -62,7 +62,9 @@ def _match_list(pattern: Term, term: Term, bindings: Bindings) -> bool | None:
 def instantiate(template: Term, bindings: Bindings) -> Term:
     if template.is_value or not template.args:
         return bindings.get(template, template)
-    args = [bindings.get(arg) or instantiate(arg, bindings) for arg in template.args]
+    args = []
+    for arg in template.args:  # a loop is quicker than a comprehension, at these lengths
+        args.append(bindings.get(arg) or instantiate(arg, bindings))
     return build(template.symbol, tuple(args))
 
 

@@ -28,6 +28,9 @@ class Answers:
         """After its answer, a model may go on to invent examples like those of its prompt."""
         kept = []
         for judged in claims:
+            if self.held is None and self._mentioned is None and not self._could_answer(judged):
+                kept.append(judged)
+                continue
             self._heard = (self._heard + judged.claim.since.rstrip())[-_LONGEST_MEMORY:]
             if self._is_elsewhere(judged):
                 self._other, self.has_moved_on = judged, True
@@ -36,6 +39,9 @@ class Answers:
             self._consider(judged)
             kept.append(judged)
         return kept
+
+    def _could_answer(self, judged: Judged) -> bool:
+        return self._any_term or judged.term is None or judged.term.is_value
 
     @property
     def is_settled(self) -> bool:
@@ -114,7 +120,7 @@ class Answers:
                 if claim.side.is_garbled and is_offered
                 else Standing.NONE
             )
-        if term.sort != workings.problem.sort or not (term.is_value or self._any_term):
+        if term.sort != workings.problem.sort or not self._could_answer(judged):
             return Standing.NONE
         if claim.stance is not Stance.ASSERTED:
             return Standing.MENTIONED if claim.stance is Stance.ASKED else Standing.LAST_VALUE

@@ -22,7 +22,7 @@ def exact_chains(claims: list[Judged], unread: set[int], workings: Workings) -> 
         if chain is None and before.term is workings.problem and not before.claim.lefts:
             chain = []
             chains.append(chain)
-        if chain is None or any(before.line < line < judged.line for line in unread):
+        if chain is None or (unread and not unread.isdisjoint(range(before.line + 1, judged.line))):
             continue
         is_reference = workings.following.get(before.term) is judged.term
         if is_reference or (judged.is_true is not False and contracts_to(before.term, judged.term)):

@@ -29,7 +29,7 @@ def diagnose(
 
     `is_step` is off for a line that stands for `before` with no claim to follow from it.
     """
-    notation, printed = workings.notation, Memory()
+    notation, printed = workings.notation, workings.printed.copy()
     tokens = signed(written if term is None else notation.tokens(term, printed))
     if tokens == ["[", "]"] and notation.flat_lists:  # only how nothing is written
         tokens = []

@@ -1,7 +1,11 @@
 """Whether each claim is true. Truth may choose among readings, but never whether a claim counts."""
 
+from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 
+from icl_harness.calculus.notation import Memory
+from icl_harness.calculus.reducer import step
 from icl_harness.calculus.terms import Kind, Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content
@@ -10,6 +14,7 @@ from icl_harness.errors import LimitError, OutOfFuel
 from icl_harness.replies.claims import Claim, Side, Stance, Subject
 
 _MOST_FRUITLESS = 8  # terms that use up their fuel, before a text's other strange ones are let be
+_WRONG_FORECASTS = 2
 _LEAST_COPIED = 5  # tokens: in a sentence, a shorter term is like too many others
 
 
@@ -20,10 +25,43 @@ class Judge:
         self._workings, self._is_tree = workings, is_tree
         self._agree = workings.notation.agree
         self._sides: dict[Side, Judged] = {}
-        self._fruitless = 0
-        self.problem = self._of(workings.side)
+        self._fruitless = self._wrong_forecasts = 0
+
+    @property
+    def problem(self) -> Judged:
+        return self._of(self._workings.side)
+
+    def foreseen(self, text: str, before: Term | None) -> Term | None:
+        """Most lines are the next step to the letter, and printing is quicker than parsing."""
+        workings = self._workings
+        if (term := workings.reference_step(text)) or before is None or before.is_value:
+            return term
+        if workings.notation.is_code or self._wrong_forecasts > _WRONG_FORECASTS:
+            return None
+        with suppress(LimitError):
+            if workings.notation.show(term := step(before), self._printed) == text:
+                return term
+        self._wrong_forecasts += 1
+        return None
+
+    @cached_property
+    def _printed(self) -> Memory:
+        return self._workings.printed.copy()
 
     def __call__(self, claim: Claim) -> Judged:
+        return self._as_reference_step(claim) or self._judged(claim)
+
+    def _as_reference_step(self, claim: Claim) -> Judged | None:
+        """The commonest claim of all needs no comparing."""
+        side = claim.side
+        left = self._of(claim.lefts[0]) if claim.lefts and not side.tokens else None
+        if left is None or self._workings.following.get(left.term) is not side.readings[0]:
+            return None
+        judged = Judged(claim, side.readings[0], left.value, True, claim.is_certain)
+        self._join(judged, left, is_true=True)
+        return self._sides.setdefault(side, judged)
+
+    def _judged(self, claim: Claim) -> Judged:
         judged = self._sides[claim.side] = self._evaluated(claim, claim.side.term)
         is_certain = claim.is_certain
         if claim.lefts:

@@ -73,7 +73,7 @@ def judge_text(
 def judge_claims(text: str, judge: Judge, workings: Workings, *, is_cut: bool) -> list[Judged]:
     if len(text) > MAX_REPLY_CHARACTERS:
         raise LimitError(f"the reply has more than {MAX_REPLY_CHARACTERS:,} characters")
-    known = (workings.side, workings.calls, workings.reference_step)
+    known = (workings.side, workings.calls, judge.foreseen)
     return [judge(claim) for claim in extract(text, workings.notation, *known, is_cut=is_cut)]
 
 
@@ -119,8 +119,10 @@ def trace_errors(judgement: Judgement, wrong_answer: Term | None) -> None:
     if first is None and wrong_answer is None:
         return
     earlier = list(takewhile(lambda judged: judged is not first, claims))
-    strays = [first_stray(claims, wrong_answer, workings)] if wrong_answer else []
-    if first and first.value and first.is_value and _sums_up(first):
+    # In a formal chain, nothing comes before the first false link but true ones.
+    has_sources = any(judged.start.line for judged in earlier)
+    strays = [first_stray(claims, wrong_answer, workings)] if wrong_answer and has_sources else []
+    if has_sources and first and first.value and first.is_value and _sums_up(first):
         strays.append(first_stray(earlier, first.value, workings))
     if stray := next((judged for judged in earlier if judged in strays), None):
         stray.is_stray = stray.is_true is not False

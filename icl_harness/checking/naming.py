@@ -50,8 +50,8 @@ def _line_of_fault(side: Side, expected: str, workings: Workings) -> int:
 def _kind(
     false: Judged, earlier: list[Judged], workings: Workings, *, is_tree: bool
 ) -> tuple[ErrorKind, Term]:
-    tree, about, side = workings.tree, false.about, false.claim.side
-    if false.is_stray and false.claim.caller and about and not tree.children[about]:
+    about, side = false.about, false.claim.side
+    if false.is_stray and false.claim.caller and about and not workings.tree.children[about]:
         return "non_termination", normal_form(about)
     if false.is_endless:
         return "non_termination", _nearest_call(false.start, workings)
@@ -66,7 +66,12 @@ def _kind(
     before = (false.left.term if false.left else None) or about or workings.problem
     if not is_step and before is workings.problem:
         before = _latest_restatement(earlier, workings)
-    if false.term and false.is_value and before in tree and (is_tree or before.symbol.native):
+    if (
+        false.term
+        and false.is_value
+        and (is_tree or before.symbol.native)
+        and before in workings.tree
+    ):
         value = normal_form(before)
         if _stops_early(before, false.term, earlier, workings):
             return "early_stop", value

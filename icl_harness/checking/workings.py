@@ -1,7 +1,6 @@
 """All that is true of one problem. It is worked out when first needed, and its samples share it."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import islice
 from threading import Lock
@@ -28,23 +27,26 @@ class Workings:
         self.side = Side(0, [], (problem,))
         self.printed = Memory()
         # The reference trace, as far as some reply has followed it.
-        self.following: dict[Term, Term] = {}
+        self.following: dict[Term | None, Term] = {}
         self._lines: dict[str, Term] = {}
         self._cursor, self._last_line, self._is_reached = problem, "", True
         self._advancing = Lock()
 
     def reference_step(self, text: str) -> Term | None:
-        """Most lines are a reference step to the letter, and printing is quicker than parsing."""
+        """The term of a line of the reference trace, which is derived as far as it is followed."""
         with self._advancing:
-            if text not in self._lines and self._is_reached and not self._cursor.is_value:
-                with suppress(LimitError):
-                    self._advance()
-            self._is_reached |= text == self._last_line
+            if text in self._lines:
+                self._is_reached |= text == self._last_line
+            elif self._is_reached and not self._cursor.is_value:
+                self._advance()
+                self._is_reached = text == self._last_line
             return self._lines.get(text)
 
     def _advance(self) -> None:
-        self._is_reached = False
-        term = step(self._cursor)
+        try:
+            term = step(self._cursor)
+        except LimitError:
+            return
         self._last_line = self.notation.show(term, self.printed)
         self._lines[self._last_line] = self.following[self._cursor] = self._cursor = term
 
@@ -62,6 +64,8 @@ class Workings:
         return self.notation.evaluate(term, self.problem)
 
     def show(self, term: Term) -> str:
+        if term is self._cursor and self._last_line:
+            return self._last_line
         return self.notation.show(term, self.printed if term in self.following else None)
 
     @cached_property

@@ -14,10 +14,12 @@ _ONE_NUMBER = re.compile(r"(?:- )?\d+ [a-z=]")
 _LOGICAL = frozenset(["True", "False", "true", "false", "not", "("])
 
 
-def in_context(text: str, matches: list[re.Match[str]], lexer: Lexer) -> list[Placed]:
+def in_context(
+    text: str, tokens: list[Token], matches: list[re.Match[str]], lexer: Lexer
+) -> list[Placed]:
     """Inside the brackets of a call nothing is prose, and outside them a keyword mostly is."""
-    classify, is_code = lexer.token, lexer.notation.is_code
-    placed = [(classify(match[0]), *match.span()) for match in matches]
+    is_code = lexer.notation.is_code
+    placed = [(token, *match.span()) for token, match in zip(tokens, matches, strict=True)]
     if lexer.keywords:
         _take_keywords(placed, lexer)
     if " plus " in text or " minus " in text or " times " in text:
@@ -59,13 +61,11 @@ def _calls(placed: list[Placed], lexer: Lexer) -> list[tuple[int, int]]:
 def _take_keywords(placed: list[Placed], lexer: Lexer) -> None:
     """In `True and not False`, "and" joins two terms. In `a = 1 and b = 2` it joins equations."""
     texts = ["", *(token.text for token, _, _ in placed), ""]
-    others = [t for t, _, _ in placed if t.role in (_WORD, _SIGN) and t.text not in lexer.keywords]
-    is_step = len(others) == 1 and others[0].text == texts[1] == "="
     for index, (token, start, end) in enumerate(placed):
         if token.role is _WORD and token.text in lexer.keywords:
             before, word, after = texts[index : index + 3]
             is_joined = word == "not" or (word in ("and", "or") and before in (*_LOGICAL, ")"))
-            if is_step or (is_joined and after in _LOGICAL):
+            if is_joined and after in _LOGICAL:
                 placed[index] = (Token(_OWN, word, (word,)), start, end)
 
 

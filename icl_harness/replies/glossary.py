@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 
 from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, subterms, variables
+from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, subterms
 from icl_harness.errors import LimitError
 from icl_harness.replies.claims import Side
 from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer
@@ -25,26 +25,12 @@ class Glossary:
     ) -> None:
         self.problem, self._lexer, self._speller, self._calls = problem, lexer, speller, calls
         self._notation: Notation = lexer.notation
-        self._functions = {
-            word: symbol
-            for symbol, form in lexer.notation.forms.items()
-            for word in form.tokens[:1]
-            if symbol.kind is Kind.FUNCTION
-        }
+        self._functions, self._passing = lexer.functions, lexer.rule_variables
         self.function_word = next(
             (w for w, s in self._functions.items() if s is problem.symbol), ""
         )
-        # Code's strings may lose their quotes: `hanoi(2, A, C, B)`.
-        texts = (part for part in subterms(problem) if isinstance(part.value, str))
-        self._unquoted = {
-            text.value: text
-            for text in texts
-            if lexer.notation.is_code and text.value.isidentifier() and not lexer.is_own(text.value)
-        }
+        self._unquoted = _unquoted(problem, lexer) if lexer.notation.is_code else {}
         self.names: dict[str, Term] = dict(self._unquoted)
-        # These get a new value in every call, whether or not the text says so.
-        rules = (rule for function in self._functions.values() for rule in function.rules)
-        self._passing = {each.symbol.name for rule in rules for each in variables(rule.lhs)}
         self._plans: deque[Side] = deque(maxlen=_OPEN_PLANS)
         self._short_forms: dict[tuple[str, ...], Term | None] = {}
 
@@ -83,6 +69,7 @@ class Glossary:
             self._plans.append(plan)
 
     def end_row(self) -> None:
+        """A program's variables get a new value in every call, whether or not the text says so."""
         for name in list(self.names) if self._notation.is_code else self._passing:
             self.names.pop(name, None)
         self.names |= self._unquoted
@@ -170,6 +157,12 @@ class Glossary:
                 key = (call.symbol, name.lower(), self._notation.show(atom).lower())
                 index.setdefault(key, set()).add(call)
         return index
+
+
+def _unquoted(problem: Term, lexer: Lexer) -> dict[str, Term]:
+    """Code's strings may lose their quotes: `hanoi(2, A, C, B)`."""
+    texts = (part for part in subterms(problem) if isinstance(part.value, str))
+    return {t.value: t for t in texts if t.value.isidentifier() and not lexer.is_own(t.value)}
 
 
 def _labels(call: Term) -> Iterator[tuple[str, Term]]:

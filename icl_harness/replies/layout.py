@@ -1,13 +1,15 @@
 """From the lines of a text to rows: wrapped terms are joined, and tables and drawings undone."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
+from icl_harness.replies.lexer import Lexer
 from icl_harness.replies.tables import Tables, is_table_row
 
 _DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|(?=  |$))*+")
+_FENCE = re.compile(r"(?:```|~~~)[a-z]*")
 _ITEM = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)?[*`]*+(\d+)[*`]*+,?\s*+")
 _MOST_WRAPPED = 2_000
 
@@ -21,22 +23,21 @@ class Line(NamedTuple):
 
 def laid_out(
     numbered: Iterable[tuple[int, str]],
-    is_terms: Callable[[str], bool],
+    lexer: Lexer,
     tables: Tables,
     *,
     gives_list: bool,
 ) -> Iterator[Line]:
-    """`is_terms` says whether a text has nothing but the task's tokens."""
     lines = _undrawn(tables.read(numbered))
-    lines = _with_wraps_joined(lines, is_terms)
+    lines = _with_wraps_joined(lines, lexer)
     return _with_items_joined(lines) if gives_list else lines
 
 
 def _undrawn(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
     for number, text in numbered:
-        drawing = None if is_table_row(text) else _DRAWING.match(text)
+        drawing = None if text[:1] == "=" or is_table_row(text) else _DRAWING.match(text)
         indent = drawing.end() if drawing else 0
-        if rest := text[indent:].strip():
+        if (rest := text[indent:].strip()) and not _FENCE.fullmatch(rest):
             yield Line(number, indent, rest)
 
 
@@ -50,22 +51,25 @@ def _with_items_joined(lines: Iterable[Line]) -> Iterator[Line]:
             yield from run
 
 
-def _with_wraps_joined(lines: Iterable[Line], is_terms: Callable[[str], bool]) -> Iterator[Line]:
+def _with_wraps_joined(lines: Iterable[Line], lexer: Lexer) -> Iterator[Line]:
     """A line of terms goes on from one that left a bracket open, or from a step above it."""
     held: list[Line] = []
-    unclosed = 0
+    unclosed: int | None = None  # counted only when it matters
     for line in lines:
-        if held and len(held) < _MOST_WRAPPED and line.number == held[-1].number + 1:
+        is_next = held and line.number == held[-1].number + 1 and len(held) < _MOST_WRAPPED
+        if is_next and line.text[0] != "=":
             first, last = held[0], held[-1].text
+            if unclosed is None:
+                unclosed = 0 if "\\" in last else lexer.unclosed(last)
             is_step = first.text[0] == "=" and last[-1] != "="
             is_under = is_step and (line.indent > first.indent or line.text[:2] == "++")
-            if (unclosed > 0 or is_under or last[-2:] == "++") and is_terms(line.text):
+            if (unclosed > 0 or is_under or last[-2:] == "++") and lexer.is_terms(line.text):
                 held.append(line)
-                unclosed += _unclosed(line.text)
+                unclosed += lexer.unclosed(line.text)
                 continue
         if held:
             yield _joined(held)
-        held, unclosed = [line], 0 if "\\" in line.text else _unclosed(line.text)
+        held, unclosed = [line], None
     if held:
         yield _joined(held)
 
@@ -75,7 +79,3 @@ def _joined(lines: list[Line]) -> Line:
         return lines[0]
     wraps = tuple(accumulate(len(line.text) + 1 for line in lines[:-1]))
     return lines[0]._replace(text=" ".join(line.text for line in lines), wraps=wraps)
-
-
-def _unclosed(text: str) -> int:
-    return sum(map(text.count, "([{")) - sum(map(text.count, ")]}"))

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.terms import NUMBER, Kind
+from icl_harness.calculus.terms import NUMBER, Kind, variables
 from icl_harness.replies import english
 from icl_harness.replies.markup import ANSWER_START, ARROW
 
@@ -26,6 +26,7 @@ _MATHEMATICS = frozenset("^%\\@√_/+")
 _PUNCTUATION = frozenset([";", ",", ":", ".", "=", "==", "|", "~", "&"])
 _THOUSANDS = re.compile(r"(?<![\d.,])\d++(?:,\d\d(?!\d))*+(?:,\d{3,})+")  # however badly grouped
 _GROUPED = re.compile(r",\d\d\d")
+_DIGIT = re.compile(r"\d")
 _TIMES = re.compile(r"(?<=[\d)]) ?x ?(?=[-\d(])")
 _CONCATENATION = re.compile(r"(?<=[\w\])]) {1,3}[*⊕∘] {1,3}(?=[\w\[(])")
 _PLUS_SIGN = re.compile(r"(^|[-+*/=(:→] ?)\+(?=\d)")
@@ -59,7 +60,8 @@ class Lexer:
         self.gives_number = sort == NUMBER
         quotes = [pattern for q, pattern in _QUOTED.items() if notation.token.fullmatch(f"{q}a{q}")]
         self._token = re.compile("|".join([*quotes, _TOKEN]))
-        self._has_quotes = bool(quotes)
+        self._quoted = re.compile("|".join(quotes)) if quotes else None
+        self._caret_is_power = notation.is_code and "^" not in notation.source
         self._spellings = {"+": "++"} if "++" in self.vocabulary else {}
         self.heads: set[str] = set()  # words that need arguments
         for symbol, form in notation.forms.items():
@@ -74,6 +76,14 @@ class Lexer:
             names = filter(str.isidentifier, self.vocabulary)
             self.heads = {name for name in names if name.islower() or name in self.heads}
             self.heads -= {"true", "false", "inf"}
+        self.functions = {
+            word: symbol
+            for symbol, form in notation.forms.items()
+            for word in form.tokens[:1]
+            if symbol.kind is Kind.FUNCTION
+        }
+        rules = [rule for function in self.functions.values() for rule in function.rules]
+        self.rule_variables = {each.symbol.name for r in rules for each in variables(r.lhs)}
         self.keywords = english.KEYWORDS & self.vocabulary
         self.heads -= english.KEYWORDS
         keywords = [w for w in self.vocabulary if w[0].isalnum() and not notation.is_code]
@@ -96,22 +106,30 @@ class Lexer:
     def is_terms(self, text: str) -> bool:
         return all(t in ",;" or self.is_own(t) for t in self.notation.token.findall(text))
 
+    def unclosed(self, text: str) -> int:
+        """How many more brackets it opens than it closes."""
+        count = (self._quoted.sub("", text) if self._quoted else text).count
+        return count("(") + count("[") + count("{") - count(")") - count("]") - count("}")
+
     def scan(self, text: str) -> tuple[str, list[re.Match[str]]]:
         """The text with its signs made the notation's, and its tokens."""
         notation = self.notation
         if "++" in self.vocabulary:
-            text = _VALUES_IN_A_ROW.sub(lambda row: re.sub(f"{ARROW}|and", " ", row[0]), text)
+            if _DIGIT.search(text):
+                text = _VALUES_IN_A_ROW.sub(lambda row: re.sub(f"{ARROW}|and", " ", row[0]), text)
         elif notation.has_numbers and not notation.is_code:
             if _GROUPED.search(text):
                 text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
             text = _PLUS_SIGN.sub(r"\1", text) if _SIGNED.search(text) else text
+        if self._caret_is_power:
+            text = text.replace("^", "@")
         if "&&" in self.vocabulary:
             text = _LOGIC_SIGN.sub(lambda sign: _LOGIC[sign[0]], text)
         if "-" in self.vocabulary:
             text = english.with_operators(text)
         if "*" in self.vocabulary:
             text = _TIMES.sub(" * ", text) if "x" in text else text
-        elif not self.gives_number:
+        elif not self.gives_number and not {*"*⊕∘"}.isdisjoint(text):
             text = _CONCATENATION.sub(" ++ " if notation.has_lists else " ", text)
         return text, list(self._token.finditer(text))
 
@@ -124,7 +142,7 @@ class Lexer:
     def _is_literal(self, token: str) -> bool:
         if token[0].isdecimal():
             return self.notation.has_numbers and token.replace(".", "", 1).isdecimal()
-        return self._has_quotes and len(token) > 1 and token[0] in _QUOTED
+        return self._quoted is not None and len(token) > 1 and token[0] in _QUOTED
 
     def _classified(self, token: str) -> Token:
         lower = token.lower()

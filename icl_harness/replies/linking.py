@@ -59,6 +59,10 @@ class Linker:
         self._is_under_value = False  # under a column of numbers, `=` gives their sum
         self._since = ""
 
+    @property
+    def last_term(self) -> Term | None:
+        return self._ends[-1].term
+
     def read_step(self, side: Side) -> None:
         """A line that is `= TERM` to the letter."""
         claim = Claim(side, since=self._since)
@@ -69,6 +73,10 @@ class Linker:
         self._above, self._since, self._is_under_value = None, "", False
 
     def read(self, row: Row) -> None:
+        if not row.spans and not row.is_aside:
+            self._since = f"{self._since} {row.gaps[0]}"[-_LONGEST_MEMORY:]
+            self._above, self._is_under_value = row, False
+            return
         above, first = self._above, len(self.claims)
         has_label = row.gaps[0].endswith((":", ": =", ": →"))
         has_comment = row.gaps[-1][:1] in ("—", "#")

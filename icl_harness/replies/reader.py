@@ -28,11 +28,12 @@ def extract(
     notation: Notation,
     problem: Side,
     calls: Callable[[], Iterable[Term]],
-    printed: Callable[[str], Term | None],
+    printed: Callable[[str, Term | None], Term | None],
     *,
     is_cut: bool = False,
 ) -> list[Claim]:
-    """`calls` gives the problem's. `printed` knows the term of some texts, which saves parsing.
+    """`calls` gives the problem's. `printed` may know a step's term by its text and the term
+    before, which saves parsing.
 
     `is_cut`: the token limit ended the text.
     """
@@ -44,10 +45,14 @@ def extract(
     parameters = map(notation.variable_name, problem.term.symbol.parameters)
     tables = Tables(glossary.function_word, list(parameters))
     gives_list = element_of(problem.term.sort) is not None
-    lines = list(laid_out(numbered_lines(text), lexer.is_terms, tables, gives_list=gives_list))
+    lines = list(laid_out(numbered_lines(text), lexer, tables, gives_list=gives_list))
     for line in lines:
         ends_early = is_cut and line is lines[-1]
-        if line.text[:2] == "= " and not ends_early and (term := printed(line.text[2:])):
+        if (
+            line.text[:2] == "= "
+            and not ends_early
+            and (term := printed(line.text[2:], linker.last_term))
+        ):
             linker.read_step(Side(line.number, [], (term,), False, line.text, 2, len(line.text)))
             continue
         for row in splitter.rows(line, is_cut=ends_early):

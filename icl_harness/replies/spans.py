@@ -48,8 +48,19 @@ class Splitter:
             return
         texts = plain_rows(line.text, self._lexer.vocabulary)
         for number, plain in enumerate(texts, 1):
+            bare = line._replace(text=plain.strip(f" {DASH}"))
+            if bare.text[:2] == "= " and not is_cut and (row := self._formal(bare)):
+                yield row
+                continue
             text, matches = self._lexer.scan(plain)
-            main, *asides = without_remarks(in_context(text, matches, self._lexer))
+            tokens = [self._lexer.token(match[0]) for match in matches]
+            if all(
+                role is _WORD or (role is _STOP and word < ANSWER_START) for role, word, _ in tokens
+            ):
+                if tokens:  # most rows of prose hold no term
+                    yield Row(line, text, [" ".join([token.text for token in tokens])])
+                continue
+            main, *asides = without_remarks(in_context(text, tokens, matches, self._lexer))
             row = self._row(line, text, main)
             if is_cut and number == len(texts):
                 asides = []

@@ -26,6 +26,10 @@ class Tables:
         headings: list[str] = []
         above: list[str] = []
         for number, text in numbered:
+            if "|" not in text:
+                headings = above = []
+                yield number, text
+                continue
             cells = (
                 [cell.strip(" `*$") for cell in text.split("|")[1:-1]] if is_table_row(text) else []
             )
