@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from icl_harness.calculus.call_tree import calls_made_by, value_given
 from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.answers import Answers
 from icl_harness.checking.chains import exact_chains
+from icl_harness.checking.inheritance import mark_fresh
 from icl_harness.checking.judge import Judge
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.provenance import first_stray
@@ -127,54 +126,10 @@ def trace_errors(judgement: Judgement, wrong_answer: Term | None) -> None:
     if stray := next((judged for judged in earlier if judged in strays), None):
         stray.is_stray = stray.is_true is not False
         stray.counts, stray.is_true = True, False
-    _mark_fresh(claims, workings)
+    mark_fresh(claims, workings)
 
 
 def _sums_up(judged: Judged) -> bool:
     """Whether it gives the result of work done earlier, and not of one operation."""
     left = judged.left and judged.left.term
     return judged.claim.subject is not Subject.NOTHING or (left is not None and left.size > 3)
-
-
-def _mark_fresh(claims: list[Judged], workings: Workings) -> None:
-    """An error is inherited if it is right by the values that the text gave earlier."""
-    believed: dict[Term, Term] = {}
-    carried: set[Term | None] = set()  # wrong values, and all that was made of them
-    for judged in claims:
-        left = judged.left.term if judged.left and judged.left.value else None
-        subject = judged.about or left
-        if judged.is_error:
-            is_unnamed = not judged.claim.lefts or judged.start is judged
-            is_repeat = is_unnamed and judged.value is not None and judged.value in carried
-            judged.is_fresh = not (
-                is_repeat or _follows(judged, left or subject, believed, workings)
-            )
-            carried.add(judged.value)
-            if subject and judged.value and not judged.is_stray:
-                believed[subject] = judged.value
-        elif (
-            judged.counts
-            and subject
-            and subject in believed
-            and judged.value is normal_form(subject)
-        ):
-            believed.pop(subject, None)
-
-
-def _follows(
-    judged: Judged, term: Term | None, believed: dict[Term, Term], workings: Workings
-) -> bool:
-    if term is None or judged.value is None or not believed or term.is_value:
-        return False
-    if believed.get(term) is judged.value:
-        return True
-    if term is workings.problem and judged.claim.subject is Subject.WHOLE:
-        return (
-            workings.answer_given({c: v for c, v in believed.items() if c is not term})
-            is judged.value
-        )
-    try:
-        given = {made: believed[made] for made in calls_made_by(term) if made in believed}
-        return bool(given) and value_given(term, given) is judged.value
-    except LimitError:
-        return False

@@ -105,6 +105,9 @@ class Glossary:
         )
         if term is None and len(tokens) > 2 and (is_foreign or not is_step):
             term = self._with_short_calls(tokens, sorts)
+        is_wrapped = term and term.symbol.is_list and len(term.args) == 1 and tokens[0] != "["
+        if term and is_wrapped and sort is None and term.args[0].symbol.kind is Kind.FUNCTION:
+            return term.args  # a call that gives one item, and not the list of it
         return (term,) if term else tuple(self._speller.guesses(tokens, names))
 
     def definition(self, span: Span, row: Row) -> Side:

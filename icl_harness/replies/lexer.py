@@ -20,7 +20,9 @@ _TOKEN = (
     rf"|[^\W{_UNSPACED}]++(?:(?:'\w+)+|(?<!\w\w)(?<!\d)'+)?|[^\W\d]+|\.{{3,}}"
     r"|~[01](?!\w)|\+\+|::|&&|\|\||\*\*|//|<=\?|[=<]\?|[<>!]=|:?=+|\S"
 )
-_QUOTED = {"'": r"(?<!\w)'(?:[^'\\\n]|\\.){0,5000}+'(?!\w)", '"': r'"(?:[^"\\\n]|\\.|"")*+"'}
+_QUOTED = {"'": r"(?<!\w)b?'(?:[^'\\\n]|\\.){0,5000}+'(?!\w)", '"': r'"(?:[^"\\\n]|\\.|"")*+"'}
+_EXPONENT = r"\d+(?:\.\d+)?[eE][-+]?\d+(?!\w)"
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _NAME = re.compile(rf"{_LETTER}{{1,2}}\d+|{_LETTER}'*|{_LETTER}+_\w+")
 _MATHEMATICS = frozenset("^%\\@√_/+")
 _PUNCTUATION = frozenset([";", ",", ":", ".", "=", "==", "|", "~", "&"])
@@ -59,7 +61,7 @@ class Lexer:
         self.notation, self.vocabulary = notation, notation.vocabulary
         self.gives_number = sort == NUMBER
         quotes = [pattern for q, pattern in _QUOTED.items() if notation.token.fullmatch(f"{q}a{q}")]
-        self._token = re.compile("|".join([*quotes, _TOKEN]))
+        self._token = re.compile("|".join([*quotes, *[_EXPONENT] * notation.is_code, _TOKEN]))
         self._quoted = re.compile("|".join(quotes)) if quotes else None
         self._caret_is_power = notation.is_code and "^" not in notation.source
         self._spellings = {"+": "++"} if "++" in self.vocabulary else {}
@@ -141,8 +143,16 @@ class Lexer:
 
     def _is_literal(self, token: str) -> bool:
         if token[0].isdecimal():
-            return self.notation.has_numbers and token.replace(".", "", 1).isdecimal()
-        return self._quoted is not None and len(token) > 1 and token[0] in _QUOTED
+            is_number = _NUMBER.fullmatch(token) or (
+                self.notation.is_code and re.fullmatch(_EXPONENT, token)
+            )
+            return self.notation.has_numbers and bool(is_number)
+        return (
+            self._quoted is not None
+            and len(token) > 1
+            and token[-1] in _QUOTED
+            and token.lstrip("b")[0] == token[-1]
+        )
 
     def _classified(self, token: str) -> Token:
         lower = token.lower()

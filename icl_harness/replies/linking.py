@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from icl_harness.calculus.terms import Kind
+from icl_harness.calculus.terms import Kind, Term
 from icl_harness.replies import english
 from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
 from icl_harness.replies.english import Link
@@ -197,8 +197,8 @@ class Linker:
             return False
         if not (place.next_link or english.ends_term(place.after, link)):
             return False
-        if (span.is_remarked and place.next_link) or any("." in t[1:-1] for t in _numbers(span)):
-            return False  # a decimal may be rounded
+        if (span.is_remarked and place.next_link) or self._is_rounded(span):
+            return False
         if left.term is None:
             return False
         if side.term is None:
@@ -214,6 +214,11 @@ class Linker:
         if left.is_value and not {"++", "["} <= {*left.tokens}:  # finished work seldom goes on
             return link is Link.EQUALS and place.index == 0
         return True
+
+    def _is_rounded(self, span: Span) -> bool:
+        """Only code says how near a decimal has to be."""
+        has_decimal = any(token[0].isdecimal() and "." in token for token in span.tokens)
+        return has_decimal and not self._lexer.notation.is_code
 
     # Rows that go on from those above
 
@@ -356,7 +361,7 @@ class Linker:
             is_result = (
                 side.term and self._problem.term and side.term.sort == self._problem.term.sort
             )
-            if is_result and side.is_value and not any("." in t for t in _numbers(place.span)):
+            if is_result and side.is_value and not self._is_rounded(place.span):
                 claim.subject, claim.is_certain = Subject.WHOLE, True
                 return
         if (claim.is_alone and not side.is_value) or english.presents_result(
@@ -371,10 +376,6 @@ def _link(gap: str) -> Link | None:
 
 def _has_words(gap: str) -> bool:
     return gap.islower() or (not gap.isascii() and any(map(str.isalpha, gap)))
-
-
-def _numbers(span: Span) -> list[str]:
-    return [token for token in span.tokens if token[0].isdecimal()]
 
 
 def _is_function(side: Side) -> bool:
