@@ -15,10 +15,10 @@ from icl_harness.errors import InputError
 from icl_harness.problems.task import Task
 from icl_harness.replies.markup import plain_term
 
-# Line ends, the marks of chat templates, Markdown and LaTeX, and the apostrophe in "what's".
+# Line ends, the marks of chat templates, Markdown and LaTeX, an apostrophe, and a date.
 _BREAK = re.compile(
     r"\n|<\|\w+\|>|</?\w+>|\[/?INST\]|\\[()\[\]]|[$`]|(?<![\d)])(?<![\d)] )\*\*|\*\*(?!\s?[\d(])"
-    r"|(?<=[a-z])'(?=[a-z])"
+    r"|(?<=[a-z])'(?=[a-z])|\b\d{4}-\d\d-\d\d\b"
 )
 _PUNCTUATION = set(".,:;?!=\"'#")
 _SUM = re.compile(r"[\d)]\s*[^\w\s.,]+\s*[-(\d]")
@@ -26,6 +26,7 @@ _RANGE = re.compile(r"\d+[-/]\d+")  # as in "2-3 lines"
 _ENGLISH = {"is", "in", "and", "or", "if", "then", "else", "for"}  # whatever a notation uses
 # A word that cannot be left out: `sqrt(4)`, `2 plus 3`, `x - 3`.
 _IN_A_SUM = re.compile(r"\w+\(|(?<=[\d)] )\w+ [\d(]|\w [-+*/]")
+_ASIDE = re.compile(r"(?<= )(?:\(|- )([A-Za-z]{2,}) ")  # as in "3 + 4 (show your work)"
 _SOLVED = re.compile(r"\s*=\s*[^\s?_.]")
 
 
@@ -72,6 +73,8 @@ def _stretches(line: str, notation: Notation) -> Iterator[list[re.Match[str]]]:
         word = token[0]
         is_prose = word[0].isalpha() and (word in _ENGLISH or word not in notation.vocabulary)
         is_prose = is_prose and not _IN_A_SUM.match(line, token.start())
+        aside = _ASIDE.match(line, token.start())
+        is_prose = is_prose or bool(aside and aside[1] not in notation.vocabulary)
         if depth == 0 and (is_prose or word in _PUNCTUATION):
             yield run
             run = []
