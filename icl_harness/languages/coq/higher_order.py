@@ -4,8 +4,9 @@ from icl_harness.languages.coq.expressions import ExpressionParser
 from icl_harness.languages.coq.tokens import CoqError, Tokens, sentences
 from icl_harness.languages.coq.tree import HIDDEN, Expression, applied
 
-# After the function `f`: the other arguments, the result for `[]`, and that for `x :: r`.
+# The arguments but the function `f`, the result for `[]`, and that for `x :: r`.
 RECURSIONS = {
+    "concat": ("l", "[]", "x ++ concat r"),
     "map": ("l", "[]", "f x :: map r"),
     "flat_map": ("l", "[]", "f x ++ flat_map r"),
     "filter": ("l", "[]", "if f x then x :: filter r else filter r"),
@@ -18,9 +19,9 @@ RECURSIONS = {
 
 def specialised(name: str, use: Expression) -> Expression:
     parameters, empty, longer = RECURSIONS[name]
-    if len(use.args) != (count := len(parameters.split()) + 1):
+    functions = int("f" in longer.replace("(", " ").split())
+    if len(use.args) != (count := functions + len(parameters.split())):
         raise CoqError(use.line, f"`{name}` takes {count} arguments, and has {len(use.args)}")
-    function, *args = use.args
     cases = f"match l with [] => {empty} | x :: r => {longer} end"
     parser = ExpressionParser()
     parser.tokens = Tokens(next(sentences(f"fix {name} {parameters} {{struct l}} := {cases} .")))
@@ -28,9 +29,9 @@ def specialised(name: str, use: Expression) -> Expression:
     def placed(part: Expression) -> Expression:
         inner = list(map(placed, part.args))
         if part.head == "f":
-            return applied(function, inner)
+            return applied(use.args[0], inner)
         head = part.head + HIDDEN * (part.head in (name, "a", "l", "x", "r"))
         branches = [(list(map(placed, row)), placed(body)) for row, body in part.branches]
         return Expression(head, inner, use.line, branches, part.struct)
 
-    return applied(placed(parser.expression()), args)
+    return applied(placed(parser.expression()), use.args[functions:])

@@ -7,6 +7,6 @@ Fixpoint score (t : rose) : nat :=
   | Node x l =>
       match x ?= length (filter (fun r => forallb Nat.even (seq x 1)) l) with
       | Gt => x + list_sum (map score l)
-      | _ => fold_right (fun r a => a + 2 * score r) (fold_left Nat.sub (map S [x; 1]) 30) l
+      | _ => fold_right (fun r a => a + 2 * score r) (fold_left Nat.sub (concat [map S [x; 1]; [2]]) 30) l
       end
   end.
