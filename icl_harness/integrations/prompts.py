@@ -21,7 +21,7 @@ _BREAK = re.compile(
     r"|(?<=[a-z])'(?=[a-z])|\b\d{4}-\d\d-\d\d\b"
 )
 _PUNCTUATION = set(".,:;?!=\"'#")
-_SUM = re.compile(r"[\d)]\s*[^\w\s.,]+\s*[-(\d]")
+_SUM = re.compile(r"[\d)]\s*[^\w\s.,]{1,3}\s*[-(\d]")
 _RANGE = re.compile(r"\d+[-/]\d+")  # as in "2-3 lines"
 _ENGLISH = {"is", "in", "and", "or", "if", "then", "else", "for"}  # whatever a notation uses
 # A word that cannot be left out: `sqrt(4)`, `2 plus 3`, `x - 3`.
@@ -56,7 +56,7 @@ def problem_in(text: str, task: Task, notation: Notation, target: object = None)
 def _calls(line: str, task: Task, notation: Notation) -> Iterator[str]:
     """The stretches between prose that call the function, or do a sum, and are given no value."""
     for run in filter(None, _stretches(line, notation)):
-        text, rest = line[run[0].start() : run[-1].end()], line[run[-1].end() :]
+        text, rest = line[run[0].start() : run[-1].end()], line[run[-1].end() : run[-1].end() + 9]
         if task.function is None:
             is_call = _SUM.search(text) and not (_RANGE.fullmatch(text) and re.match(r" \w", rest))
         else:

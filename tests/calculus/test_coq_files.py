@@ -1,9 +1,11 @@
 """Bundled tasks, and files as Coq users write them, against Coq itself."""
 
+import re
 from pathlib import Path
 
 import pytest
 
+import icl_harness
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import literal
 from icl_harness.problems.task import load_task
@@ -46,6 +48,8 @@ def test_a_bare_file_samples_prints_parses_and_reduces(name):
     ("name", "rules"),
     [
         ("factorial", ["fact 0 = 1", "fact (S n') = S n' * fact n'"]),
+        ("positive_successor", ["succ p~1 = (succ p)~0", "succ p~0 = p~1", "succ 1 = 1~0"]),
+        ("string_reversal", ['reverse "" = ""', "reverse ([c] ++ rest) = reverse rest ++ [c]"]),
         ("list_maximum", ["max [] = 0", "max [0] = 0", "max ([x] ++ r) = std_max x (max r)"]),
         (
             "minimum_option",
@@ -74,3 +78,22 @@ def test_the_toml_file_may_name_another_function():
     task = coq_task("rev", PROGRAMS["accumulator"].read_text(), 'function = "fast_rev"')
     notation = task.notation()
     assert notation.show(normal_form(task.read_term("fast_rev [1; 2]", notation))) == "[2; 1]"
+
+
+@pytest.mark.parametrize("name", [n for n in PROGRAMS if re.match("string|positive|character_", n)])
+def test_reference_replies_with_quotes_and_tildes_are_right(name):
+    task = icl_harness.load_task(PROGRAMS[name])
+    for style in ("trace", "direct", "calls"):
+        for problem in task.problems(2, 3, style, shots=0):
+            verdict = problem.check(problem.reference)
+            assert verdict.answer_correct and verdict.trace_exact is not False, problem.reference
+
+
+def test_characters_suit_the_function():
+    def drawn(name, toml=""):
+        task = coq_task(name, PROGRAMS[name].read_text(), toml)
+        return [[c.value for c in p.args[0].args] for p in sample(task, [4], 20)]
+
+    assert len({c for string in drawn("string_reversal") for c in string}) > 20
+    assert {c for string in drawn("string_tests") for c in string} == set("([)x")
+    assert {c for s in drawn("string_reversal", 'sampling.characters = "01"') for c in s} == {*"01"}

@@ -32,7 +32,7 @@ def bound_places(words: Sequence[str], constructors: Container[str]) -> set[int]
         elif word in (":=", "=>"):
             frame.is_binding = is_type = False
         elif word in (":", ")", "}") and frame.is_binding:
-            is_type = word == ":" or (is_type and _is_inside_type(words[:place]))
+            is_type = word == ":" or (is_type and _is_inside_type(words, place))
         elif is_name(word) and frame.is_binding and not is_type and word not in constructors:
             frame.names.add(word)
         if any(word in each.names for each in frames):
@@ -40,10 +40,10 @@ def bound_places(words: Sequence[str], constructors: Container[str]) -> set[int]
     return places
 
 
-def _is_inside_type(before: Sequence[str]) -> bool:
-    """Whether the bracket that closes after these words was opened after the last colon."""
+def _is_inside_type(words: Sequence[str], place: int) -> bool:
+    """Whether the bracket that closes at this place was opened after the last colon."""
     depth = 0
-    for word in reversed(before):
+    for word in (words[before] for before in reversed(range(place))):
         if word == ":":
             break
         depth += (word in "({") - (word in ")}")

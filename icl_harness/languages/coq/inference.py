@@ -38,6 +38,7 @@ _ALIASES |= {"andb": "&&", "orb": "||", "nil": LIST, "cons": "::", "app": "++"}
 _LIBRARIES = ("Nat", "N", "Z", "List", "Bool", "Datatypes", "PeanoNat.Nat", "String", "Ascii")
 _OF_STRINGS = {"EmptyString": LIST, "String": "::", "append": "++"}
 _OF_POSITIVES = {"+": "Pos_add", "*": "Pos_mul", "=?": "Pos_eqb"}
+_MAX_PARTS = 100_000
 _POSITIVE = "positive"
 _DECISIONS = {"left": "true", "right": "false"}
 _NO_VARIABLES = (LIST, "nil", "O", "true", "false", "match", "EmptyString")
@@ -115,7 +116,7 @@ class Inference:
         recursive: bool,
     ) -> None:
         self.meaning: dict[Expression, Symbol] = {}
-        self._defined, self._builtins = defined, builtins
+        self._defined, self._builtins, self._parts = defined, builtins, 0
         self._types: dict[Expression, _Type] = {}
         self._list_operators: dict[Expression, tuple[str, _Type]] = {}
         self._overloaded: dict[Expression, _Type] = {}  # each with the type that decides it
@@ -151,7 +152,9 @@ class Inference:
         self, expression: Expression, wanted: _Type, scope: _Scope, *, binds: bool = False
     ) -> None:
         """Check an expression, or with `binds` a pattern, whose variables then join the scope."""
-        self._types[expression] = wanted
+        self._types[expression], self._parts = wanted, self._parts + 1
+        if self._parts > _MAX_PARTS:  # cases that share a body multiply when they are nested
+            raise CoqError(expression.line, f"this function has more than {_MAX_PARTS:,} parts")
         name = expression.head.removeprefix("List.")
         is_own = any(expression.head in names for names in (scope, self._defined, self._callable))
         if name in RECURSIONS and not (binds or is_own):
