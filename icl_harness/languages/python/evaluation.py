@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.terms import Term, build
 from icl_harness.errors import OutOfFuel
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python import operators as ops
-from icl_harness.languages.python.machine import function_of
+from icl_harness.languages.python.machine import FAILURES, function_of
 from icl_harness.languages.python.values import CONSTANT, DICT, TUPLE, Class, weight
 
 _NUMBERS = (int, float, Fraction)
@@ -26,12 +28,12 @@ def _extent(calls: Iterable[Term]) -> tuple[int, float, int]:
         parts += (new := {*part.args} - seen)
         seen |= new
     numbers = {p: abs(p.value) for p in parts if p.symbol is CONSTANT and type(p.value) in _NUMBERS}
-    largest = max(numbers.values(), default=0)
+    largest = max([0, *numbers.values()])
     texts = [len(p.value) for p in parts if isinstance(p.value, str | bytes | range)]
     return (
         max((arg.size for arg in args), default=0) + max(texts, default=0),
         max((numbers[arg] for arg in args if arg in numbers), default=0),
-        len(str(int(min(largest, 10**4000)))),
+        len(str(int(min(10**4000, largest)))),
     )
 
 
@@ -84,13 +86,14 @@ class Evaluator:
         name = call.symbol.name
         if any(mine > most for mine, most in zip(_extent([call]), self._extent, strict=True)):
             raise OutOfFuel(f"a call of {name} has larger arguments than any in the problem")
-        try:
-            with fuel.turn:
-                before = fuel.spent
-                value = function_of(call).run_alone(call, left)
-                return value, left - 20 - (fuel.spent - before)
-        except fuel.Exhausted as error:
-            raise OutOfFuel(f"a call of {name} {error}") from None
+        with fuel.turn:
+            before, value = fuel.spent, None
+            try:
+                with suppress(*FAILURES):
+                    value, _ = function_of(call).run_alone(call, left)
+            except fuel.Exhausted as error:
+                raise OutOfFuel(f"a call of {name} {error}") from None
+            return value, left - 20 - (fuel.spent - before)
 
 
 def agree(value: Term, written: Term) -> bool:
@@ -115,21 +118,15 @@ def agree(value: Term, written: Term) -> bool:
     return True
 
 
-def _numbers_agree(value: object, written: object) -> bool:
-    if not isinstance(value, _NUMBERS) or not isinstance(written, _NUMBERS):
+def _numbers_agree(value: Any, written: Any) -> bool:
+    if type(value) not in _NUMBERS or type(written) not in _NUMBERS:
         return False
-    if isinstance(value, bool) or isinstance(written, bool):
-        return False
-    if value == written or isinstance(value, int) or not isinstance(written, float):
-        return value == written or (isinstance(value, float) and _is_close(value, written))
-    if not math.isfinite(written) or not abs(value) < 1e300:
-        return False
-    # Rounded or cut short, to two decimals or more, and with two digits that are not zeros.
+    if value == written or type(value) is int or not (abs(value) < 1e300 and abs(written) < 1e300):
+        return bool(value == written)
+    if math.isclose(value, written, rel_tol=1e-9) or type(written) is not float or not written:
+        return math.isclose(value, written, rel_tol=1e-9)
+    # Rounded or cut short, to two decimals or more, and to two digits or more.
     _, digits, exponent = Decimal(repr(written)).as_tuple()
-    places = max(2, -int(exponent) + (len(digits) < 2))
-    is_cut = 0 <= abs(value) - abs(written) < 10.0**-places and value * written > 0
-    return is_cut or abs(value - written) <= 0.5 * 10.0**-places or _is_close(value, written)
-
-
-def _is_close(value: float | Fraction, written: float | Fraction) -> bool:
-    return abs(written) < 1e300 and math.isclose(value, written, rel_tol=1e-9)
+    unit = Fraction(1, 10 ** max(2, -int(exponent) + (len(digits) < 2)))
+    lost = (Fraction(str(value)) - Fraction(repr(written))) * (1 if written > 0 else -1)
+    return -unit / 2 <= lost < unit

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from types import FrameType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,8 +16,9 @@ from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Kind, Symbol, Term, build
 from icl_harness.errors import LimitError
 from icl_harness.languages.python import fuel, steps
-from icl_harness.languages.python.module import FILE, Captured, Module, describe, functions_in
-from icl_harness.languages.python.outline import Definition, Outline
+from icl_harness.languages.python.module import FILE, Invocation, Module, describe
+from icl_harness.languages.python.observers import Prompter, Record, Recorder, Sounder, TwoValues
+from icl_harness.languages.python.outline import Definition, Outline, with_nested
 from icl_harness.languages.python.values import (
     VALUE,
     Encoder,
@@ -27,23 +29,17 @@ from icl_harness.languages.python.values import (
     weight,
 )
 
-_RECORDING = 4  # the fuel that it takes to record a call, and one more for every 20 parts
 _CHECKED_TWICE = 500  # the parts of a call; smaller ones will have shown the same faults
 _MOST_LOCALS = 200
 FAILURES = (Exception, SystemExit)
 Called = Callable[..., Any]
-
-
-@dataclass(slots=True)
-class Record:
-    value: Term | None = None
-    calls: list[Term] = field(default_factory=list)
-    asides: list[Term] = field(default_factory=list)
-    failure: str = ""  # why there is no value
-
-
-class TwoValues(BaseException):
-    """Not an `Exception`, which the task's code might catch."""
+_CHANGES_ARGUMENTS = (
+    "changes its arguments, so a call has no one meaning: work on a copy, "
+    "and use functools.cache in place of a memo"
+)
+_GIVES_TWO_VALUES = (
+    "gives two values for one call: it may not use chance, the time, or what other calls change"
+)
 
 
 class Machine:
@@ -51,8 +47,8 @@ class Machine:
         """`shown` names the task's function. `hidden` are those that only draw its inputs."""
         self.outline, self.shown = outline, outline.needed_by(shown)
         self.hidden = hidden
-        definitions = functions_in(outline, outline.needed_by([*shown, *hidden]))
-        watched = functions_in(outline, self.shown)
+        definitions = _functions_in(outline, outline.needed_by([*shown, *hidden]))
+        watched = _functions_in(outline, self.shown)
         self.module = Module(outline, [*shown, *hidden], watched)
         self.functions = {
             definition.name: Function(self, definition, signature)
@@ -68,62 +64,17 @@ class Machine:
         self.module.namespace |= steps.hooks(self.callables)
         self.records: WeakKeyDictionary[Term, Record] = WeakKeyDictionary()
 
-    def call_of(
-        self, name: str, args: Sequence[Any], keywords: dict[str, Any], outer: Captured, to: Encoder
-    ) -> Term | None:
+    def call_of(self, invoked: Invocation, encoder: Encoder) -> Term | None:
         """None for a call that no term can stand for, as when an argument is a function."""
+        function = self.functions.get(invoked.name)
+        if function is None or (function.definition.is_generator and not function.recurses):
+            return None  # such a generator may never end
         try:
-            function = self.functions[name]
-            named = keywords | dict(zip(function.captured, outer(), strict=True))
-            bound = function.signature.bind(args, named, decode)
-            return build(function.symbol, tuple([to(value) for value in bound]))
-        except (KeyError, NameError, TypeError, Unwritable):
+            named = invoked.keywords | dict(zip(function.captured, invoked.captured(), strict=True))
+            bound = function.signature.bind(invoked.args, named, decode)
+            return build(function.symbol, tuple([encoder(value) for value in bound]))
+        except (NameError, TypeError, Unwritable):
             return None
-
-
-class _Recorder:
-    def __init__(self, machine: Machine) -> None:
-        self._machine, self._encode = machine, Encoder()
-        self._open = [Record()]
-        self.records: dict[Term, Record] = {}
-
-    def __call__(
-        self,
-        name: str,
-        run: Called,
-        args: tuple[Any, ...],
-        keywords: dict[str, Any],
-        outer: Captured,
-    ) -> Any:
-        machine, caller, record = self._machine, self._open[-1], Record()
-        call = machine.call_of(name, args, keywords, outer, self._encode)
-        fuel.descend(len(self._open))
-        function = machine.functions.get(name)
-        if call is None or function is None or function.is_lazy:
-            self._open.append(caller)
-            try:
-                return run(*args, **keywords)
-            finally:
-                self._open.pop()
-        fuel.tick(_RECORDING + call.size // 20)
-        self._open.append(record)
-        try:
-            result = run(*args, **keywords)
-            result = list(result) if function.is_generator else result
-        finally:
-            self._open.pop()
-        try:
-            record.value = self._encode(result)
-        except Unwritable:
-            caller.calls += record.calls
-        else:
-            # The first record is kept: the second time, a cache may have hidden the calls.
-            if (first := self.records.setdefault(call, record)).value is not record.value:
-                raise TwoValues
-            function.is_cached |= bool(first.calls) and not record.calls
-            (caller.calls if function.recurses else caller.asides).append(call)
-        caller.asides += () if function.recurses and record.value else record.asides
-        return iter(result) if function.is_generator else result
 
 
 class Function:
@@ -133,10 +84,7 @@ class Function:
         self._machine, self._module = machine, machine.module
         self.definition, self.signature, self.name = definition, signature, definition.name
         self.captured, self.recurses = definition.closure[1], machine.outline.recurses(definition)
-        # The value of a recursive generator is the list of what it yields. Others may never end.
-        self.is_generator = definition.is_generator
         self.is_cached = False  # until a run shows it, as that of any problem with a repeat does
-        self.is_lazy = self.is_generator and not self.recurses
         sorts = () if signature.is_variadic else (VALUE,) * len(signature.names)
         self.symbol = Symbol(self.name, Kind.FUNCTION, VALUE, sorts, signature.names, native=self)
         self._steps: WeakKeyDictionary[Term, Term | None] = WeakKeyDictionary()
@@ -159,8 +107,8 @@ class Function:
             again = function_of(made).record(made, anew=True)
             if made is call and again.failure:
                 return again.failure
-            if again.value is not self._machine.records[made].value:
-                return GIVES_TWO_VALUES
+            if again.value is not function_of(made).value(made):
+                return _GIVES_TWO_VALUES
         return ""
 
     def record(self, call: Term, *, anew: bool = False) -> Record:
@@ -170,12 +118,12 @@ class Function:
             return record
 
         def work() -> dict[Term, Record]:
-            self._module.observe(recorder := _Recorder(self._machine))
+            self._module.observe(recorder := Recorder(self._machine))
             args = [decode(arg) for arg in call.args]
             value = encode(self.invoke(args))
             root = recorder.records.setdefault(call, Record(value))
             if call.args != tuple(map(encode, args)):
-                root.failure = CHANGES_ARGUMENTS
+                root.failure = _CHANGES_ARGUMENTS
             return recorder.records
 
         try:
@@ -187,7 +135,7 @@ class Function:
         except FAILURES as error:
             records = {call: Record(failure=describe(error))}
         except TwoValues:
-            records = {call: Record(failure=GIVES_TWO_VALUES)}
+            records = {call: Record(failure=_GIVES_TWO_VALUES)}
         if anew:
             return records[call]
         for made, record in records.items():
@@ -202,34 +150,27 @@ class Function:
         outer = [keywords.pop(name) for name in self.captured]
         maker = maker or (self._maker if self.definition.outer else None)
         function = maker(*outer) if maker else self._module.namespace[self.name]
-        result = function(*args[:count], **keywords)
-        return list(result) if self.is_generator else result
+        return self.finished(function(*args[:count], **keywords))
+
+    def finished(self, result: Any) -> Any:
+        """The value of a generator is the list of what it yields."""
+        return list(result) if self.definition.is_generator else result
+
+    def resumed(self, value: Any) -> Any:
+        return iter(value) if self.definition.is_generator else value
 
     @cached_property
     def _maker(self) -> Called:
         return self._module.maker(self.definition, self.definition.node)
 
-    def run_alone(self, call: Term, amount: int) -> Term | None:
-        """Its value, with no use of any record, and none left. Raises `Exhausted`."""
+    def run_alone(self, call: Term, amount: int, most: float = inf) -> tuple[Term, int]:
+        """Its value and its depth, with no use of any record. It raises what the call raises."""
 
-        def work() -> Term:
-            depth = 0
+        def work() -> tuple[Term, int]:
+            self._module.observe(sounder := Sounder(self._machine, most))
+            return encode(self.invoke([decode(arg) for arg in call.args])), sounder.depth
 
-            def observer(_: str, run: Called, args: Any, keywords: Any, __: Captured) -> Any:
-                nonlocal depth
-                fuel.descend(depth := depth + 1)
-                try:
-                    return run(*args, **keywords)
-                finally:
-                    depth -= 1
-
-            self._module.observe(observer)
-            return encode(self.invoke([decode(arg) for arg in call.args]))
-
-        try:
-            return self._module.run(work, amount)
-        except FAILURES:
-            return None
+        return self._module.run(work, amount)
 
     def step(self, call: Term) -> Term | None:
         if not self.recurses or self.lacks_steps:
@@ -288,24 +229,10 @@ class Function:
         self, call: Term, values: Mapping[Term, Term], tracer: Called | None
     ) -> Term | None:
         """Run one call's body, and answer its own calls from `values` or from their records."""
-        machine = self._machine
-        answers = {made: machine.records[made].value for made in self.calls(call)} | dict(values)
+        answers = {made: function_of(made).value(made) for made in self.calls(call)} | dict(values)
 
         def work() -> Term:
-            encoder, is_inner = Encoder(), False
-
-            def observer(name: str, run: Called, args: Any, keywords: Any, outer: Captured) -> Any:
-                nonlocal is_inner
-                made = machine.call_of(name, args, keywords, outer, encoder) if is_inner else None
-                is_inner = True
-                # A call that gives None is made for its effects.
-                if made is None or (answer := answers.get(made)) in (None, encode(None)):
-                    return run(*args, **keywords)
-                return (
-                    iter(decode(answer)) if machine.functions[name].is_generator else decode(answer)
-                )
-
-            self._module.observe(observer)
+            self._module.observe(Prompter(self._machine, answers))
             args, before = [decode(arg) for arg in call.args], sys.gettrace()
             sys.settrace(tracer or before)
             try:
@@ -325,10 +252,9 @@ def function_of(call: Term) -> Function:
     return call.symbol.native
 
 
-CHANGES_ARGUMENTS = (
-    "changes its arguments, so a call has no one meaning: work on a copy, "
-    "and use functools.cache in place of a memo"
-)
-GIVES_TWO_VALUES = (
-    "gives two values for one call: it may not use chance, the time, or what other calls change"
-)
+def _functions_in(outline: Outline, statements: Sequence[ast.stmt]) -> list[Definition]:
+    """Of two that share a name, the outer or the earlier is the one that terms can call."""
+    found: dict[str, Definition] = {}
+    for function in with_nested(f for f in outline.top.values() if f.node in statements):
+        found.setdefault(function.name, function)
+    return list(found.values())

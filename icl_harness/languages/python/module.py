@@ -4,8 +4,6 @@ from __future__ import annotations
 import __future__
 
 import ast
-import dataclasses
-import inspect
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -13,20 +11,34 @@ from copy import deepcopy
 from enum import Enum
 from functools import wraps
 from types import CodeType
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from icl_harness.errors import InputError
 from icl_harness.languages.python import fuel
-from icl_harness.languages.python.outline import Definition, Outline, attributes, with_nested
-from icl_harness.languages.python.values import Class, Signature, Unwritable, encode
+from icl_harness.languages.python.classes import constructor
+from icl_harness.languages.python.outline import Definition, Outline
+from icl_harness.languages.python.values import Signature, Unwritable, encode
 
 T = TypeVar("T")
 
 FILE = "<task>"
-Captured = Callable[[], tuple[Any, ...]]
-# It gets a function's name, the function, a call's arguments and its outer variables, and calls it.
-Observer = Callable[[str, Callable[..., Any], tuple[Any, ...], dict[str, Any], Captured], Any]
-_ONCE = (ast.Import, ast.ImportFrom, ast.ClassDef)
+_CACHE = ("cache_clear", "cache_info")
+
+
+class Invocation(NamedTuple):
+    """A call of one of the file's functions, about to be made."""
+
+    name: str
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+    keywords: dict[str, Any]
+    captured: Callable[[], tuple[Any, ...]]  # gives the outer variables that it reads
+
+    def proceed(self) -> Any:
+        return self.function(*self.args, **self.keywords)
+
+
+Observer = Callable[[Invocation], Any]
 
 
 def describe(error: BaseException) -> str:
@@ -43,6 +55,12 @@ def describe(error: BaseException) -> str:
     return f"raises {type(error).__name__}{line}" + (f": {cause}" if cause else "")
 
 
+def _is_run_once(statement: ast.stmt) -> bool:
+    maker = getattr(getattr(statement, "value", None), "func", None)
+    makes_class = maker is not None and ast.unparse(maker).lower().endswith(("namedtuple", "enum"))
+    return makes_class or isinstance(statement, ast.Import | ast.ImportFrom | ast.ClassDef)
+
+
 def _leave(*_: object) -> NoReturn:
     raise RuntimeError("a task's code cannot ask for input, or exit")
 
@@ -57,9 +75,8 @@ class Module:
         self.namespace: dict[str, Any] = {"__name__": __name__, "__watch__": self._watch}
         self.namespace |= fuel.HOOKS | {"input": _leave, "exit": _leave, "quit": _leave}
         # All but imports and classes are run anew each time, so no run leaves a trace in the next.
-        self._anew = self.compiled([s for s in self.statements if not isinstance(s, _ONCE)])
+        self._anew = self.compiled([s for s in self.statements if not _is_run_once(s)])
         whole = self.compiled(self.statements)
-        self.classes: dict[str, Class] = {}
         try:
             fuel.bounded(lambda: exec(whole, self.namespace), fuel.PROBLEM_FUEL)
         except ImportError as error:
@@ -68,9 +85,12 @@ class Module:
             ) from error
         except (Exception, SystemExit, fuel.Exhausted) as error:
             raise InputError(f"the file {describe(error)}") from error
-        for node in self.statements:
-            if isinstance(node, ast.ClassDef) and not issubclass(self.namespace[node.name], Enum):
-                self.classes[node.name] = self._class(node, outline)
+        self.classes = {
+            name: constructor(kind, outline, self.statements)
+            for name, kind in list(self.namespace.items())
+            if isinstance(kind, type) and not issubclass(kind, Enum)
+            if name == kind.__name__ and kind.__module__ == __name__
+        }
 
     def run(self, work: Callable[[], T], amount: int) -> T:
         def anew() -> T:
@@ -107,12 +127,12 @@ class Module:
         exec(self.compiled([maker]), self.namespace, made)
         return made["make"]
 
-    def _watch(self, name: str, captured: Captured) -> Callable[[Callable[..., Any]], Any]:
+    def _watch(self, name: str, captured: Callable[[], Any]) -> Callable[[Callable[..., Any]], Any]:
         def decorate(function: Callable[..., Any]) -> Any:
             def watched(*args: Any, **keywords: Any) -> Any:
                 if self._observer is None:
                     return function(*args, **keywords)
-                return self._observer(name, function, args, keywords, captured)
+                return self._observer(Invocation(name, function, args, keywords, captured))
 
             watched.__dict__ = {n: getattr(function, n) for n in _CACHE if hasattr(function, n)}
             return wraps(function)(watched) if hasattr(function, "__dict__") else watched
@@ -138,53 +158,3 @@ class Module:
     def evaluated(self, own_text: str) -> Any:
         """An expression of the file itself: a default, or an annotation."""
         return fuel.bounded(lambda: eval(own_text, self.namespace), fuel.PROBLEM_FUEL)
-
-    def _class(self, node: ast.ClassDef, outline: Outline) -> Class:
-        kind, stored = self.namespace[node.name], dict[str, ast.expr | None]()
-        for ancestor in reversed(kind.__mro__):
-            if ancestor.__name__ in outline.classes:
-                stored |= attributes(outline.classes[ancestor.__name__])
-        parameters: dict[str, inspect.Parameter] = {}
-        with suppress(ValueError):
-            parameters = dict(inspect.signature(kind).parameters)
-        if dataclasses.is_dataclass(kind):
-            stored = dict.fromkeys(field.name for field in dataclasses.fields(kind))
-        # An attribute is written under the name of the parameter that it is set from.
-        written: dict[str, str] = {}
-        for name, value in (stored or dict.fromkeys(getattr(kind, "_fields", ()))).items():
-            is_renamed = isinstance(value, ast.Name) and value.id in parameters.keys() - written
-            written[value.id if is_renamed and name not in parameters else name] = name  # type: ignore[union-attr]
-        names = (*(name for name in parameters if name in written), *written)
-        names = tuple(dict.fromkeys(names))
-        symbol = Class(kind, [written[name] for name in names], is_frozen=self._is_frozen)
-        needed = [name for name, given in parameters.items() if given.default is given.empty]
-        defaults = {}
-        with suppress(Exception, fuel.Exhausted):
-            bare = fuel.bounded(lambda: encode(kind(*[0] * len(needed))), fuel.REPLY_FUEL)
-            defaults = {n: arg for n, arg in zip(names, bare.args, strict=True) if n not in needed}
-        symbol.signature = Signature(names, len(names), defaults)
-        return symbol
-
-    @property
-    def _is_frozen(self) -> bool:
-        """Whether attributes are only ever set while an instance is being made."""
-        stack: list[ast.AST] = list(self.statements)
-        for node in stack:
-            if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
-                return False
-            if getattr(node, "id", "") in ("setattr", "vars"):
-                return False
-            if getattr(node, "name", "") != "__init__":
-                stack += ast.iter_child_nodes(node)
-        return True
-
-
-_CACHE = ("cache_clear", "cache_info")
-
-
-def functions_in(outline: Outline, statements: Sequence[ast.stmt]) -> list[Definition]:
-    """Of two that share a name, the outer or the earlier is the one that terms can call."""
-    found: dict[str, Definition] = {}
-    for function in with_nested(f for f in outline.top.values() if f.node in statements):
-        found.setdefault(function.name, function)
-    return list(found.values())

@@ -39,7 +39,7 @@ class Definition:
         arguments = {node.arg for node in ast.walk(self.node.args) if isinstance(node, ast.arg)}
         return arguments.union(*map(names_bound, self.node.body)) - self.uses
 
-    @property
+    @cached_property
     def is_generator(self) -> bool:
         return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(self.node))
 

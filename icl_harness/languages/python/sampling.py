@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import count, islice
 from math import inf
@@ -18,9 +19,10 @@ from icl_harness.languages.python import fuel
 from icl_harness.languages.python.arguments import Arguments
 from icl_harness.languages.python.machine import FAILURES, Function, Machine
 from icl_harness.languages.python.module import describe
+from icl_harness.languages.python.observers import TooDeep
 from icl_harness.languages.python.operators import is_true
 from icl_harness.languages.python.outline import INPUTS
-from icl_harness.languages.python.values import ATOMS, Unwritable, decode, encode, weight
+from icl_harness.languages.python.values import Unwritable, decode, encode, weight
 
 _LARGEST_SIZE, _MOST_PARTS = 10**300, 10_000  # and 30 more parts for each level
 _STALLS = 10  # a search ends when this many larger sizes in a row get no deeper
@@ -29,10 +31,6 @@ _MOST_MISSES, _MOST_WORK = 400, 1_500_000
 _COSTLY, _MOST_COSTLY = None, 2  # the tally of tries that pass a limit, each of which is slow
 _TRY = 150  # the work of any one try, in fuel
 _DRAWING_FUEL = 500_000
-
-
-class _TooDeep(BaseException):
-    pass
 
 
 class _Dropped(Exception):
@@ -159,56 +157,29 @@ class SizeSearch:
         fuel.spent += 3 * (parts := weight(call))
         if parts > most_parts:
             raise fuel.Exhausted(f"has arguments of more than {most_parts:,} parts")
-        if (require := self._require) is None:
-            return call
         for arranged in [call] if self._has_inputs else arrangements(call):
-            with_defaults = require.signature.bind(
-                arranged.args[: require.signature.positional], {}, lambda t: t
-            )
-            holds = require.run_alone(
-                build(require.symbol, tuple(with_defaults)), fuel.PROBLEM_FUEL
-            )
-            if holds is not None and is_true(holds):
+            if self._is_allowed(arranged):
                 return arranged
-        raise _Dropped(f"was not called, as `{require.name}` refused the input")
+        raise _Dropped("was not called, as `sampling.require` refused the input")
+
+    def _is_allowed(self, call: Term) -> bool:
+        if (require := self._require) is None:
+            return True
+        with suppress(*FAILURES):
+            given = call.args[: require.signature.positional]
+            test = build(require.symbol, tuple(require.signature.bind(given, {}, lambda t: t)))
+            return is_true(require.run_alone(test, fuel.PROBLEM_FUEL)[0])
+        return False
 
     def _depth(self, call: Term, most: int) -> float:
-        """Infinite past `most`. It makes no terms, so it is far quicker than a recorded run."""
-        functions = self._machine.functions
-
-        def work() -> int:
-            below, known = [0], dict[object, int]()  # a cache hides calls the second time
-
-            def observer(name: str, run: Callable[..., Any], args: Any, named: Any, _: Any) -> Any:
-                function = functions.get(name)
-                if function is None or not function.recurses:
-                    return run(*args, **named)
-                if len(below) > most:
-                    raise _TooDeep
-                fuel.descend(len(below))
-                fuel.tick(4)
-                below.append(0)
-                try:
-                    result = run(*args, **named)
-                    result = iter(list(result)) if function.is_generator else result
-                finally:
-                    own = below.pop() + 1
-                if not named and all(type(arg) in ATOMS for arg in args):
-                    own = known[name, args] = max(own, known.get((name, args), 0))
-                below[-1] = max(below[-1], own)
-                return result
-
-            self._module.observe(observer)
-            encode(self._entry.invoke([decode(arg) for arg in call.args]))
-            return below[0]
-
+        """Infinite past `most`."""
         try:
-            return self._module.run(work, fuel.PROBLEM_FUEL)
-        except _TooDeep:
+            return self._entry.run_alone(call, fuel.PROBLEM_FUEL, most)[1]
+        except TooDeep:
             self._endless = call
             return inf
         except Unwritable as error:
-            raise _Dropped(f"gives a result that {describe(error)}") from None
+            raise _Dropped(f"gives {error}, which no reply could write") from None
         except FAILURES as error:
             raise _Dropped(describe(error)) from None
 

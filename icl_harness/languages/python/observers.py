@@ -1,0 +1,121 @@
+"""What stands between a function and its callers for one run. Each is a `module.Observer`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from icl_harness.calculus.terms import Term
+from icl_harness.languages.python import fuel
+from icl_harness.languages.python.module import Invocation
+from icl_harness.languages.python.values import ATOMS, Encoder, Unwritable, atom, decode
+
+if TYPE_CHECKING:
+    from icl_harness.languages.python.machine import Machine
+
+_WATCHING = 4  # the fuel that it takes to watch a call
+_PARTS_PER_FUEL = 20
+
+
+@dataclass(slots=True)
+class Record:
+    value: Term | None = None
+    calls: list[Term] = field(default_factory=list)
+    asides: list[Term] = field(default_factory=list)
+    failure: str = ""  # why it cannot be a problem
+
+
+# Neither is an `Exception`, which the task's code might catch.
+class TwoValues(BaseException):
+    pass
+
+
+class TooDeep(BaseException):
+    pass
+
+
+class Recorder:
+    """Gives each call a record. The calls of one that no term can stand for go to its caller."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._encode = machine, Encoder()
+        self._open = [Record()]
+        self.records: dict[Term, Record] = {}
+
+    def __call__(self, invoked: Invocation) -> Any:
+        fuel.descend(len(self._open))
+        call, caller = self._machine.call_of(invoked, self._encode), self._open[-1]
+        if call is None:
+            return self._inside(caller, invoked.proceed)
+        fuel.tick(_WATCHING + call.size // _PARTS_PER_FUEL)
+        function, record = self._machine.functions[invoked.name], Record()
+        result = self._inside(record, lambda: function.finished(invoked.proceed()))
+        try:
+            record.value = self._encode(result)
+        except Unwritable:
+            caller.calls += record.calls
+        else:
+            # The first record is kept: the second time, a cache may have hidden the calls.
+            if (first := self.records.setdefault(call, record)).value is not record.value:
+                raise TwoValues
+            function.is_cached |= bool(first.calls) and not record.calls
+            (caller.calls if function.recurses else caller.asides).append(call)
+        if not (function.recurses and record.value):
+            caller.asides += record.asides
+        return function.resumed(result)
+
+    def _inside(self, record: Record, work: Callable[[], Any]) -> Any:
+        self._open.append(record)
+        try:
+            return work()
+        finally:
+            self._open.pop()
+
+
+class Sounder:
+    """Finds a call's depth. It makes no terms, so it is far quicker than a `Recorder`."""
+
+    def __init__(self, machine: Machine, most: float) -> None:
+        self._functions, self._most = machine.functions, most
+        self._below = [0]  # for each open call, the depth of the deepest that it has made
+        self._known: dict[object, int] = {}  # since a cache hides calls the second time
+
+    @property
+    def depth(self) -> int:
+        return self._below[0]
+
+    def __call__(self, invoked: Invocation) -> Any:
+        function, below = self._functions.get(invoked.name), self._below
+        if function is None or not function.recurses:
+            return invoked.proceed()
+        if len(below) > self._most:
+            raise TooDeep
+        fuel.descend(len(below))
+        fuel.tick(_WATCHING)
+        below.append(0)
+        try:
+            result = function.finished(invoked.proceed())
+        finally:
+            depth = below.pop() + 1
+        if not invoked.keywords and ATOMS.issuperset(map(type, invoked.args)):
+            key = (invoked.name, invoked.args)
+            depth = self._known[key] = max(depth, self._known.get(key, 0))
+        below[-1] = max(below[-1], depth)
+        return function.resumed(result)
+
+
+class Prompter:
+    """Lets the first call run, and answers its own calls from `answers`."""
+
+    def __init__(self, machine: Machine, answers: Mapping[Term, Term | None]) -> None:
+        self._machine, self._answers, self._encode = machine, answers, Encoder()
+        self._is_inner = False
+
+    def __call__(self, invoked: Invocation) -> Any:
+        call = self._machine.call_of(invoked, self._encode) if self._is_inner else None
+        self._is_inner = True
+        answer = call and self._answers.get(call)
+        if answer is None or answer is atom(None):  # a call that gives None is made for its effects
+            return invoked.proceed()
+        return self._machine.functions[invoked.name].resumed(decode(answer))
