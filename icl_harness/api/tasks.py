@@ -18,9 +18,8 @@ from icl_harness.problems.cell import PromptOptions, Setup
 from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
 from icl_harness.records import Finish, Message, Verdict
-from icl_harness.replies.markup import plain_term
 from icl_harness.running.cells import options_of
-from icl_harness.running.given_inputs import with_inputs
+from icl_harness.running.given_inputs import read_problem, with_inputs
 from icl_harness.running.spec import MAX_PROBLEMS, RunSpec
 
 
@@ -87,7 +86,7 @@ class Task:
     def problem(self, input: str, style: str | None = None, **options: Any) -> Problem:
         """A problem of your own, written as in the first line of a trace."""
         [questions] = _questions(self._task, None, style, options)
-        term = self._task.read_term(plain_term(input), questions.notation)
+        term = read_problem(self._task, input, questions.notation)
         return _problem(questions, questions.ask(term))
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.parser import ParseError
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.files import read_text
@@ -27,7 +28,9 @@ def with_inputs(task: Task, spec: RunSpec) -> Task:
     by_depth: dict[int, dict[str, None]] = {}
     for where, text in _calls_in(spec.inputs):
         try:
-            problem = _read(task, text, spec.notation)
+            problem = read_problem(task, text, notation)
+            if task.function is not None and problem.symbol is not task.function:
+                raise InputError(f'"{text[:80]}" is no call of {task.function.name}')
             if (depth := sampler.depth_of(problem)) > MAX_DEPTH:
                 raise InputError(f"its depth is {depth:,}, and the greatest is {MAX_DEPTH:,}")
         except InputError as error:
@@ -41,15 +44,13 @@ def with_inputs(task: Task, spec: RunSpec) -> Task:
     return task.with_inputs({depth: list(by_depth[depth]) for depth in sorted(by_depth)})
 
 
-def _read(task: Task, text: str, notation: str | None) -> Term:
+def read_problem(task: Task, text: str, notation: Notation) -> Term:
     """As it stands if it can be, since a string in it may hold any sign."""
-    problem = None
-    with suppress(InputError):
-        problem = task.read_term(text, task.notation(notation))
-    problem = problem or task.read_term(plain_term(text), task.notation(notation))
-    if task.function is not None and problem.symbol is not task.function:
-        raise InputError(f'"{text[:80]}" is no call of {task.function.name}')
-    return problem
+    try:
+        notation.parse(text, task.sort)
+    except ParseError:
+        text = plain_term(text)
+    return task.read_term(text, notation)
 
 
 def _calls_in(path: Path) -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from icl_harness.networks.split import Split
 from icl_harness.problems.cell import Depth, Operators
 from icl_harness.problems.settings import Strict
 from icl_harness.problems.skeletons import Shape
-from icl_harness.problems.task import bundled_tasks, task_file
+from icl_harness.problems.task import bundled_tasks, load_task, task_file
 
 PRESETS = Path(__file__).parent / "presets"
 
@@ -155,4 +155,6 @@ def _settings(name: str) -> dict[str, Any]:
 def load_recipe(name: str, *changes: Mapping[str, Any]) -> Recipe:
     """From a preset, a recipe file, or a task, which gets the defaults."""
     with validating(name):
-        return Recipe.model_validate(merged(_settings(name), *changes))
+        recipe = Recipe.model_validate(merged(_settings(name), *changes))
+    load_task(recipe.task).needs_rules("training")
+    return recipe

@@ -48,7 +48,6 @@ def train(
 ) -> dict[str, Any]:
     """Train, test, and return the results. Whatever the folder already holds is not redone."""
     task = load_task(recipe.task)
-    task.needs_rules("training")
     task.notation(recipe.language.notation)
     where = pick_device(device)
     _check_folder(recipe, task, folder)

@@ -129,9 +129,9 @@ def test_a_function_object_is_a_task_and_brings_only_what_it_needs(tmp_path):
 
 def test_depth_one_thousand(task_of):
     limit = sys.getrecursionlimit()
-    task = task_of("def nest(n: int): return [nest(n - 1)] if n else []")
+    task = task_of("def nest(n: int): return (nest(n - 1),) if n else ()")
     [problem] = task.problems(1_000, 1, style="direct", shots=0)
-    assert (problem.input, problem.answer) == ("nest(999)", "[" * 1_000 + "]" * 1_000)
+    assert (problem.input, problem.answer) == ("nest(999)", "(" * 999 + "()" + ",)" * 999)
     assert problem.check(problem.reference).answer_correct
     assert sys.getrecursionlimit() == limit
 

@@ -143,7 +143,7 @@ def test_a_bad_input_is_named_by_its_line(tmp_path):
         ("def f(xs: list[int]): return 1 + f(xs[1:]) if xs else 0", 4, "depth 4 have one answer"),
         ("def f(xs: list[int]): return xs and xs[:1] + f(xs[1:])", 4, "an argument unchanged"),
         ("def f(n: int): return f(n + 1) if n % 2 else 0", 5, "has depth 5: lower --depth"),
-        ("def f(n: int): return f(n - 1) + f(n - 1) if n else 'ab'", 60, "too large"),
+        ("def f(n: int): return 2 ** f(n - 1) if n else 1", 60, "too large"),
     ],
 )
 def test_poor_cells_are_pointed_out(code, depth, said, quick_cli, tmp_path):

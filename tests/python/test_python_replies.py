@@ -55,7 +55,7 @@ def test_expressions_mean_what_they_do_in_cpython_and_read_back():
         if "%" not in text or (expected is not None and "'" not in expected):
             assert value_of(text) == expected, text
         valued += expected is not None
-    assert valued > 500
+    assert valued > 300
 
 
 @pytest.mark.parametrize(

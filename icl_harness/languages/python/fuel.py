@@ -86,6 +86,10 @@ def tick(cost: int = 1) -> bool:
     return True
 
 
+def left() -> int:
+    return _meter.left
+
+
 def descend(depth: int) -> None:
     if depth > _SHALLOW and _meter.is_shallow:
         raise _NeedsStack

@@ -97,6 +97,6 @@ class _Cleaning(ast.NodeTransformer):
             node.names = [self._names.get(name, name) for name in node.names]
         elif not isinstance(node, ast.keyword | ast.alias):
             for field in ("id", "arg", "name"):
-                if (name := getattr(node, field, None)) in self._names:
+                if (name := getattr(node, field, "")) in self._names:
                     setattr(node, field, self._names[name])
         return node

@@ -26,10 +26,9 @@ from icl_harness.languages.python.values import (
     Unwritable,
     decode,
     encode,
-    weight,
 )
 
-_CHECKED_TWICE = 500  # the parts of a call; smaller ones will have shown the same faults
+_CHECKED_TWICE = 5_000  # fuel; cheaper calls will have shown the faults of a costlier one
 _MOST_LOCALS = 200
 FAILURES = (Exception, SystemExit)
 Called = Callable[..., Any]
@@ -100,7 +99,7 @@ class Function:
 
     def fault(self, call: Term) -> str:
         record = self.record(call)
-        if record.failure or weight(call) > _CHECKED_TWICE:
+        if record.failure or record.cost > _CHECKED_TWICE:
             return record.failure
         # A call that is made alone may show a dependence on the calls before it.
         for made in (call, *record.calls[-1:]):
@@ -122,6 +121,7 @@ class Function:
             args = [decode(arg) for arg in call.args]
             value = encode(self.invoke(args))
             root = recorder.records.setdefault(call, Record(value))
+            root.cost = fuel.PROBLEM_FUEL - fuel.left()
             if call.args != tuple(map(encode, args)):
                 root.failure = _CHANGES_ARGUMENTS
             return recorder.records

@@ -105,7 +105,7 @@ class Module:
         self._observer = observer
 
     def compiled(self, statements: Sequence[ast.stmt]) -> CodeType:
-        module = fuel.Metering().visit(ast.Module(deepcopy(list(statements)), []))
+        module: ast.Module = fuel.Metering().visit(ast.Module(deepcopy(list(statements)), []))
         for node in ast.walk(module):
             if isinstance(node, ast.FunctionDef) and (function := self._watched.get(node.lineno)):
                 captured = "".join(f"{name}," for name in function.closure[1])

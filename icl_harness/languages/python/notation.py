@@ -164,7 +164,7 @@ def _about(notation: PythonNotation, problem: Term) -> Notation:
 
 def _constants(machine: Machine) -> dict[str, Term]:
     """The file's own, such as `MOD` and `Colour.RED`."""
-    found = {}
+    found: dict[str, Term] = {}
     for name, value in machine.module.namespace.items():
         if isinstance(value, type) and issubclass(value, Enum):
             found |= {f"{name}.{member.name}": atom(member) for member in value}

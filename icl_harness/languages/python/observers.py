@@ -24,6 +24,7 @@ class Record:
     calls: list[Term] = field(default_factory=list)
     asides: list[Term] = field(default_factory=list)
     failure: str = ""  # why it cannot be a problem
+    cost: int = 0  # in fuel, where it was run by itself
 
 
 # Neither is an `Exception`, which the task's code might catch.
@@ -56,6 +57,7 @@ class Recorder:
         except Unwritable:
             caller.calls += record.calls
         else:
+            fuel.tick(record.value.size // _PARTS_PER_FUEL)
             # The first record is kept: the second time, a cache may have hidden the calls.
             if (first := self.records.setdefault(call, record)).value is not record.value:
                 raise TwoValues

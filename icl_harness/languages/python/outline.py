@@ -35,6 +35,11 @@ class Definition:
         return [Definition(n, self) for n in own_nodes(self.node) if isinstance(n, ast.FunctionDef)]
 
     @cached_property
+    def visible(self) -> dict[str, Definition]:
+        """The nested functions that it can call."""
+        return (self.outer.visible if self.outer else {}) | {f.name: f for f in self.nested}
+
+    @cached_property
     def variables(self) -> set[str]:
         arguments = {node.arg for node in ast.walk(self.node.args) if isinstance(node, ast.arg)}
         return arguments.union(*map(names_bound, self.node.body)) - self.uses
@@ -70,7 +75,7 @@ class Outline:
                 self.module = ast.parse(text)
                 compile(text, "", "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            line = f"line {error.lineno}: " if getattr(error, "lineno", None) else ""
+            line = f"line {number}: " if (number := getattr(error, "lineno", None)) else ""
             raise InputError(f"{line}{getattr(error, 'msg', error)}") from error
         body = [s for s in self.module.body if not _is_main_guard(s)]
         self.top = {s.name: Definition(s, None) for s in body if isinstance(s, ast.FunctionDef)}
@@ -105,11 +110,7 @@ class Outline:
     def _reached_by(self, function: Definition) -> list[Definition]:
         found, callers = list[Definition](), [function]
         for caller in callers:
-            visible, scope = {}, caller
-            while scope is not None:
-                visible = {inner.name: inner for inner in scope.nested} | visible
-                scope = scope.outer  # type: ignore[assignment]
-            visible = self.top | visible
+            visible = self.top | caller.visible
             called = [*caller.nested, *(visible[n] for n in sorted(caller.uses) if n in visible)]
             new = [callee for callee in called if callee not in found]
             found += new

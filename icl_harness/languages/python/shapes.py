@@ -53,6 +53,7 @@ class Shapes:
             annotation = annotation.__forward_arg__
         if isinstance(annotation, str) or hasattr(annotation, "__value__"):
             return self._of_name(annotation, examples)
+        origin: Any
         origin, args = typing.get_origin(annotation) or annotation, typing.get_args(annotation)
         if origin in (None, types.NoneType):
             return Shape("among", examples=[None])
@@ -61,7 +62,7 @@ class Shapes:
         if origin in (typing.Union, types.UnionType):
             return Shape("either", [self.of(option, examples) for option in args])
         if origin is typing.Literal or (isinstance(origin, type) and issubclass(origin, Enum)):
-            return Shape("among", examples=args or list(origin))
+            return Shape("among", examples=args or [*origin.__members__.values()])
         if origin in (Any, object) or isinstance(origin, typing.TypeVar):
             return self._of_examples(examples)
         if isinstance(origin, type) and origin.__name__ in self._module.classes:

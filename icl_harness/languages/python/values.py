@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from icl_harness.calculus.terms import (
     MAX_NUMBER_BITS,
@@ -25,6 +25,7 @@ from icl_harness.languages.python.fuel import Exhausted
 
 T = TypeVar("T")
 
+_SYMBOL = "__symbol__"
 VALUE = "value"  # the one sort
 CONSTANT = constant_symbol(VALUE)
 ATOMS = frozenset({int, bool, float, str, bytes, type(None), Fraction, range})
@@ -73,7 +74,7 @@ class Class(Symbol):
         self.type: Any = kind
         self.is_frozen = is_frozen  # nothing assigns to an attribute of a finished instance
         self.signature = Signature(self.parameters, len(attributes))
-        self.type.__symbol__ = self
+        setattr(kind, _SYMBOL, self)
 
     def instance(self, values: Sequence[Any]) -> Any:
         if issubclass(self.type, tuple):
@@ -91,7 +92,7 @@ def atom(value: Any) -> Term:
 
 
 def class_of(value: object) -> Class | None:
-    return type(value).__dict__.get("__symbol__")
+    return type(value).__dict__.get(_SYMBOL)
 
 
 def _opened(value: Any) -> tuple[Symbol, Iterable[Any]]:
@@ -104,7 +105,7 @@ def _opened(value: Any) -> tuple[Symbol, Iterable[Any]]:
         return DICT, chain.from_iterable(value.items())
     for kind, symbol in CONTAINERS.items():
         if isinstance(value, kind):
-            return symbol, value
+            return symbol, cast(Iterable[Any], value)
     raise Unwritable(f"a value of type {type(value).__name__}")
 
 
