@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count, zip_longest
+from functools import partial
+from itertools import chain, count, islice, zip_longest
 from random import Random
 from typing import NamedTuple, Protocol
 
@@ -14,6 +15,8 @@ from icl_harness.calculus.wrong_rules import VARIANTS
 from icl_harness.errors import LimitError
 from icl_harness.problems.slips import miscalculated, slips
 from icl_harness.records import ErrorKind
+
+_MOST_INVENTED = 12
 
 
 class Fault(NamedTuple):
@@ -35,18 +38,28 @@ def _by_wrong_rule(redex: Term, kind: ErrorKind, random: Random) -> Iterator[Ter
         yield contract(mistaken(*redex.args)) or redex
 
 
+def _is_feasible(term: Term, tree: CallTree, notation: Notation) -> bool:
+    """An invented term may raise or never end, or take far more work than a reply has room for."""
+    try:
+        return notation.evaluate(term, tree.root).is_value and CallTree(term).size <= tree.size + 3
+    except LimitError:
+        return False
+
+
 class TraceFaults:
     def __init__(self, problem: Term, notation: Notation) -> None:
         self._terms, self._notation = [problem, *trace(problem)], notation
+        self._tree = CallTree(problem)
 
     def at(self, line: int, kind: ErrorKind, random: Random) -> Iterator[Fault]:
         before, right = self._terms[line - 1 : line + 1]
-        yield from map(self._fault, self._wrong_steps(before, kind, random))
-        yield from map(self._fault, slips(right, kind, self._notation, random))
+        for term in chain(
+            self._wrong_steps(before, kind, random), slips(right, kind, self._notation, random)
+        ):
+            yield Fault([f"= {self._notation.show(term)}"], partial(self._answers, term))
 
-    def _fault(self, term: Term) -> Fault:
-        value_of = self._notation.evaluate
-        return Fault([f"= {self._notation.show(term)}"], lambda: [value_of(term, self._terms[0])])
+    def _answers(self, term: Term) -> list[Term]:
+        return [normal_form(term)] * _is_feasible(term, self._tree, self._notation)
 
     def _wrong_steps(self, before: Term, kind: ErrorKind, random: Random) -> Iterator[Term]:
         """The reference step, with one of its redexes contracted wrongly."""
@@ -92,7 +105,7 @@ class CallFaults:
             lines = [*above, "  " * len(above) + show(other) + ending]
             return fault(lines, lambda: normal_form(result))
 
-        if kind == "non_termination" and is_base:
+        if kind == "non_termination" and is_base and call.symbol.kind is Kind.FUNCTION:
             results = [*_by_wrong_rule(call, kind, random), *self._base_cases(call, random)]
             for result in results:
                 made = [c for c in CallTree(result).children if c.symbol is call.symbol]
@@ -102,15 +115,16 @@ class CallFaults:
             results = [*self._base_cases(call, random), *_by_wrong_rule(call, kind, random)]
             yield from (closed_with(normal_form(result)) for result in results)
         elif kind == "wrong_subproblem" and level and (is_base or not is_closing):
-            others = filter(self._runs, self._near(call, random))
+            near = islice(self._near(call, random), _MOST_INVENTED)
+            others = (c for c in near if _is_feasible(c, self._tree, self._notation))
             yield from (calling(other, other) for other in others if other not in self._tree)
         elif is_closing and kind not in ("non_termination", "early_stop"):
             yield from map(closed_with, self._wrong_values(call, kind, random))
 
     def _wrong_values(self, call: Term, kind: ErrorKind, random: Random) -> Iterator[Term]:
         value = normal_form(call)
-        if kind == "miscalculation" and (wrong := miscalculated(value, random)):
-            yield wrong
+        if kind == "miscalculation" and not value.args:
+            yield from slips(value, "token_substitution", self._notation, random)
         yield from map(normal_form, _by_wrong_rule(call, kind, random))
         yield from slips(value, kind, self._notation, random)
 
@@ -125,13 +139,6 @@ class CallFaults:
         changes = (slips(call, kind, self._notation, random) for kind in random.sample(kinds, 3))
         near = (other for turn in zip_longest(*changes) for other in turn)
         return (other for other in near if other and not other.is_value)
-
-    def _runs(self, call: Term) -> bool:
-        """An invented call may raise, or never end."""
-        try:
-            return self._notation.evaluate(call, self._tree.root).is_value
-        except LimitError:
-            return False
 
     def _answers(self, line: int, wrong: Term) -> list[Term | None]:
         """A call that comes again may be worked out afresh, or be given the same wrong value."""
