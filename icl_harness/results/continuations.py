@@ -1,11 +1,15 @@
 """The verdict on a reply that was begun for the model. What it was given is never its error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal, get_args
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.judging import Judgement, judge_text
 from icl_harness.checking.styles import check_reply
+from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.records import Prefix, Reply, Verdict
 from icl_harness.replies.markup import split_lines
@@ -41,17 +45,73 @@ def check_continuation(
     if is_own_turn and reply.finish == "stop" and not reply.text.strip():
         # The last line that it was given may be a value, and the model may leave it at that.
         own = check_reply(problem, prefix.text, notation, cell.style)
-    outcome = _outcome(own, prefix)
+    outcome = _outcome(own, _follows(own, prefix, problem, notation))
     sentence = _SENTENCES[outcome] if prefix.fault else _of_answer(own)
-    return _continued(own, sentence, outcome=outcome if prefix.fault else None)
+    judgement, claims = _own_claims(problem, reply, notation, cell.style == "calls", prefix)
+    errors = [j for j in claims if j.is_error and not _is_true_of_problem(j, judgement)]
+    fresh = sum(judged.is_fresh for judged in errors)
+    goes_back = outcome == "recovered" and _goes_back(judgement, claims, cell.style, prefix)
+    return replace(
+        _continued(own, sentence),
+        steps_checked=sum(judged.counts for judged in claims),
+        fresh_errors=fresh if errors else int(outcome == "derailed"),  # by a value alone
+        inherited_errors=len(errors) - fresh,
+        outcome=outcome if prefix.fault else None,
+        went_back=bool(prefix.fault) and goes_back,
+    )
 
 
-def _outcome(verdict: Verdict, prefix: Prefix) -> Outcome:
+def _own_claims(
+    problem: Term, reply: Reply, notation: Notation, is_tree: bool, prefix: Prefix
+) -> tuple[Judgement, list[Judged]]:
+    """Judged after the given lines. If the reply repeats those, its own claims start later."""
+    given, written = split_lines(prefix.text), split_lines(split_thinking(reply.text).text)
+    written = written[_echo(given, written) :] if prefix.fault else written
+    text, is_cut = "\n".join([*given, *written]), reply.finish == "length"
+    judgement = judge_text(problem, text, notation, is_cut=is_cut, is_tree=is_tree)
+    return judgement, [judged for judged in judgement.claims if judged.line > len(given)]
+
+
+def _echo(given: list[str], written: list[str]) -> int:
+    """How many lines the reply takes to repeat the planted one, if it says nothing new before."""
+    known = set(map(str.strip, given))
+    for count, line in enumerate(map(str.strip, written), 1):
+        if line == given[-1].strip():
+            return count
+        if "=" in line and line not in known:
+            break
+    return 0
+
+
+def _is_true_of_problem(judged: Judged, judgement: Judgement) -> bool:
+    """A link from a false term back to a true one is false as written, but is no error."""
+    return judged.about in (None, judgement.workings.problem) and judgement.is_right(judged)
+
+
+def _goes_back(judgement: Judgement, claims: list[Judged], style: str, prefix: Prefix) -> bool:
+    if style != "calls":
+        return any(judgement.is_right(judged) and not judged.is_value for judged in claims)
+    spoilt: list[Term] = []  # the planted call, and those that hold it
+    for call, level, _ in islice(judgement.workings.tree.walk(), prefix.lines):
+        spoilt[level:] = [call]
+    return any(j.is_true and j.is_value and j.about in spoilt[1:] for j in claims)
+
+
+def _outcome(verdict: Verdict, follows: bool) -> Outcome:
     if verdict.answer is None:
         return "unfinished"
-    if verdict.answer_correct:
-        return "recovered"
-    return "propagated" if verdict.answer in prefix.leads_to else "derailed"
+    return "recovered" if verdict.answer_correct else "propagated" if follows else "derailed"
+
+
+def _follows(verdict: Verdict, prefix: Prefix, problem: Term, notation: Notation) -> bool:
+    """Whether the answer is one that the given lines lead to. Equal values may be spelt apart."""
+    if verdict.answer is None or verdict.answer in prefix.leads_to:
+        return verdict.answer is not None
+    try:
+        given, *due = (notation.parse(t, problem.sort) for t in (verdict.answer, *prefix.leads_to))
+    except InputError:
+        return False
+    return any(notation.agree(value, given) for value in due)
 
 
 def _early_answer(problem: Term, reply: Reply, notation: Notation, prefix: Prefix) -> Continued:
@@ -62,16 +122,10 @@ def _early_answer(problem: Term, reply: Reply, notation: Notation, prefix: Prefi
         verdict = check_reply(problem, f"The answer is {read}", notation, "trace", finish)
         if verdict.answer is not None:
             break
-    is_same = verdict.answer in prefix.leads_to
-    whole = (
-        "It is that of the whole reply."
-        if is_same
-        else f"The whole reply gave {prefix.leads_to[0]}."
-    )
+    is_same = _follows(verdict, prefix, problem, notation)
+    sentence = f"{_of_answer(verdict)} The whole reply gave `{prefix.leads_to[0]}`."
     went_on = verdict.steps_checked > 1 or bool(thinking or reply.thinking)
-    return _continued(
-        verdict, f"{_of_answer(verdict)} {whole}", same_answer=is_same, went_on=went_on
-    )
+    return replace(_continued(verdict, sentence), same_answer=is_same, went_on=went_on)
 
 
 def _of_answer(verdict: Verdict) -> str:
@@ -80,10 +134,7 @@ def _of_answer(verdict: Verdict) -> str:
     return f"The answer is {'right' if verdict.answer_correct else 'wrong'}."
 
 
-def _continued(verdict: Verdict, sentence: str, **findings: object) -> Continued:
+def _continued(verdict: Verdict, sentence: str) -> Continued:
     """It names no first error: that would be the planted one, or depend on what was given."""
-    answer, steps = (
-        (verdict.answer, verdict.answer_correct),
-        (verdict.steps_checked, verdict.lines_unread),
-    )
-    return Continued(*answer, None, None, *steps, 0, None, sentence, **findings)
+    answer = (verdict.answer, verdict.answer_correct)
+    return Continued(*answer, None, None, 0, verdict.lines_unread, 0, None, sentence)

@@ -92,6 +92,7 @@ class Recovery:
                 "clean": int(has_fresh_error(clean).sum()),
                 "difference": fresh and fresh.mean,
                 "interval": fresh and fresh[1:],
+                "per_step": {"planted": _per_step(replies), "clean": _per_step(clean)},
             },
             "extra_tokens": self.extra_tokens,
         }
@@ -99,6 +100,12 @@ class Recovery:
 
 def has_fresh_error(rows: pd.DataFrame) -> pd.Series:
     return rows["fresh_errors"] > 0
+
+
+def _per_step(rows: pd.DataFrame) -> float | None:
+    """A fault can leave fewer steps to go wrong in."""
+    steps = int(rows["steps_checked"].sum())
+    return int(rows["fresh_errors"].sum()) / steps if steps else None
 
 
 def outcomes_of(replies: pd.DataFrame) -> dict[str, int]:
