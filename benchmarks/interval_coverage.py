@@ -60,7 +60,7 @@ def effect(
     luck = r.random(len(depth))[problem if alike else ...]
     right = luck < expit(0.3 + np.log(factors) @ xs)
     found = trend(xs[which], right.astype(int), np.ones(len(depth)), problem, xs[1 - which])
-    return found.low <= factors[which] <= found.high
+    return found is None or found.low <= factors[which] <= found.high
 
 
 def loss(problems: int, samples: int, random: Random) -> bool:

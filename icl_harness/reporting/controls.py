@@ -54,9 +54,10 @@ def control_blocks(cells: Sequence[Labelled]) -> list[Block]:
         [
             *labels(cell),
             link(f"{cell.summary['hit']['1']:.2f}", [cell]),
-            *(f"{cell.summary[name]:.2f}" for name in ("majority", "constant")),
+            link(f"{cell.summary['majority']:.2f}", [cell]),
+            f"{cell.summary['constant']:.2f}",
             *(_mean(cell, name) for name in ("calls", "reference_tokens", "max_tokens")),
-            "yes" if cell.summary["token_limited"] else "no",
+            link("yes", [cell], answer="wrong") if cell.summary["token_limited"] else "no",
         ]
         for cell in cells
     ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from icl_harness.pages.figures import Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import counted
+from icl_harness.pages.text import Strong, counted
 from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
@@ -24,14 +24,14 @@ def depth_and_length_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for fit in depth_and_length(cells):
         effects = {"a level more": fit.depth, "twice the size": fit.size}
         odds = " and ".join(f"{found} for {name}" for name, found in effects.items() if found)
+        sentence = ["These replies cannot tell depth from size."]
         if odds:
-            sentence = f"{_VERDICTS[tuple(fit.hurt_by)]}: the odds of a right answer are {odds}."
-        else:
-            sentence = "These replies cannot tell depth from size."
+            verdict = Strong(_VERDICTS[tuple(fit.hurt_by)])
+            sentence = [verdict, f": the odds of a right answer are {odds}."]
         if fit.left_out:
-            some = counted(len(fit.left_out), "cell")
-            sentence += f" That leaves out {some} that the token limit could explain."
-        yield Finding(fit.cells, [sentence])
+            some = link(counted(len(fit.left_out), "cell"), fit.left_out)
+            sentence += [" That leaves out ", some, " that the token limit could explain."]
+        yield Finding(fit.cells, sentence)
 
 
 def depth_and_length_blocks(cells: Sequence[Labelled]) -> list[Block]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import counted, percent
+from icl_harness.pages.text import Strong, counted, percent
 from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
@@ -26,7 +26,7 @@ def early_answer_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         kept = f"{percent(asked.at)} of its lines" if asked.at else "none of its steps"
         kept += " quoted" * (asked.prefix_as == "user")
         same = link(percent(first.samples["same_answer"].mean()), [first], trait="same answer")
-        sentence = [f"With {kept}, it gives the same answer in ", same]
+        sentence = [f"With {kept}, it gives ", Strong("the same answer"), " in ", same]
         sentence.append(f" of replies at {first.axis} {first.x}")
         if area := deepest.area:
             sentence.append(

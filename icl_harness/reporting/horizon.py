@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import GREY, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.pages.text import Strong
 from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.links import link
+from icl_harness.reporting.links import count, link
 from icl_harness.results.horizon import Survival
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 from icl_harness.results.steps import stopped_early, survival_of
 
 _MOST_DEPTHS = 4  # in one panel
+_FEWEST_TRACES = 10
 
 
 def _survivals(cells: Sequence[Labelled]) -> dict[Labelled, Survival]:
@@ -21,17 +23,18 @@ def _survivals(cells: Sequence[Labelled]) -> dict[Labelled, Survival]:
 
 def _span(found: Survival) -> str:
     low, high = found.horizon_interval
-    return f"{low} to {high}" if high else f"{low} or more"
+    return f"{low} or more" if high is None else f"{low} to {high}" if low < high else f"only {low}"
 
 
 def horizon_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     survivals = _survivals(cells)
     for curve in curves_of(survivals):
         cell, found = curve[-1], survivals[curve[-1]]
-        if found.horizon is None:
+        if found.horizon_interval[1] is None or found.at_risk[0] < _FEWEST_TRACES:
             continue
-        step = link(f"step {found.horizon}", [cell], trait="false step")
-        sentence = [f"At {cell.axis} {cell.x}, half its traces have gone wrong by ", step]
+        traces = link("half its traces", [cell], trait="false step")
+        sentence = [f"At {cell.axis} {cell.x}, ", traces, " have gone wrong "]
+        sentence.append(Strong(f"by step {found.horizon}"))
         direction = found.trend.direction if found.trend else 0
         trend = ["", ", and later steps are riskier", ", and earlier steps are riskier"][direction]
         yield Finding(curve, [*sentence, f" (95% interval: {_span(found)}){trend}."])
@@ -63,8 +66,11 @@ def _plot(models: list[list[Labelled]], survivals: dict[Labelled, Survival]) -> 
             for cell in cells:
                 found, label, look = survivals[cell], f"{cell.axis} {cell.x}", places.index(cell.x)
                 steps = range(1, len(found.rates) + 1)
-                staying.append(Curve(label, steps, found.rates, found.low, found.high, look))
-                hazards.append(Curve(label, steps, found.hazard, look=look))
+                links = [link(f"{label}, step {step}", [cell], step=str(step)) for step in steps]
+                staying.append(
+                    Curve(label, steps, found.rates, found.low, found.high, look, links=links)
+                )
+                hazards.append(Curve(label, steps, found.hazard, look=look, links=links))
             left.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
             curves(left, staying, "Step", "Traces still true")
             curves(right, hazards, "Step", "False, after only true steps")
@@ -83,12 +89,13 @@ def _table(survivals: dict[Labelled, Survival]) -> Table:
     rows = [
         [
             *labels(cell),
-            str(found.horizon or f"> {len(found.rates)}"),
+            link(str(found.horizon or f"> {len(found.rates)}"), [cell], trait="false step"),
             _span(found),
             str(found.horizon_if_constant or "–"),
             str(found.trend or "–"),
-            f"{stopped_early(cell.samples).sum():,}",
-            *(f"{cell.samples[name].sum():,}" for name in ("fresh_errors", "inherited_errors")),
+            count(int(stopped_early(cell.samples).sum()), [cell], trait="stopped early"),
+            count(int(cell.samples["fresh_errors"].sum()), [cell], trait="fresh error"),
+            count(int(cell.samples["inherited_errors"].sum()), [cell], trait="inherited error"),
         ]
         for cell, found in survivals.items()
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 from icl_harness.pages.text import Link
 from icl_harness.problems.cell import digest
 from icl_harness.results.labels import Labelled
-from icl_harness.results.steps import false_steps
+from icl_harness.results.steps import false_steps, stopped_early
 
 NO_ERROR = "no error"  # a `kind`, as are "failed", "unchecked" and an intervention's outcomes
 
@@ -28,6 +28,8 @@ TRAITS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "summary with a corrected slip": lambda rows: TRAITS["summary"](rows) & _corrected(rows),
     "summary with the right answer": lambda rows: TRAITS["summary"](rows) & _answered(rows),
     "fresh error": lambda rows: rows["fresh_errors"] > 0,
+    "inherited error": lambda rows: rows["inherited_errors"] > 0,
+    "stopped early": stopped_early,
     "went back": lambda rows: rows["went_back"].eq(True),
     "same answer": lambda rows: rows["same_answer"].eq(True),
     "went on": lambda rows: rows["went_on"].eq(True),

@@ -6,7 +6,7 @@ import pandas as pd
 
 from icl_harness.pages.figures import COLOURS, bars, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import counted, percent
+from icl_harness.pages.text import Strong, counted, percent
 from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
@@ -50,7 +50,8 @@ def recovery_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         )
         right, clean = (percent(r["answer_correct"].mean()) for r in (whole.replies, whole.clean))
         sentence = [
-            f"It {_VERBS[commonest]} ",
+            "It ",
+            Strong(f"{_VERBS[commonest]} "),
             some,
             f"{quoted}, and is right in {right}, against ",
         ]

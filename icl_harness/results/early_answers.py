@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import fsum
 from typing import Any
 
 import pandas as pd
@@ -42,8 +43,8 @@ class EarlyAnswers:
 def _area(cuts: pd.DataFrame) -> float:
     """By trapezoids, against the share of lines really kept. All of them give the same answer."""
     differs = 1 - cuts["same_answer"].astype(float).groupby(cuts["share"]).mean()
-    points = sorted(({1.0: 0.0} | differs.to_dict()).items())
-    return sum((right - left) * (a + b) / 2 for (left, a), (right, b) in pairwise(points))
+    points = sorted(({1.0: 0.0} | dict(zip(differs.index, differs, strict=True))).items())
+    return fsum((right - left) * (a + b) / 2 for (left, a), (right, b) in pairwise(points))
 
 
 def share_of(cell: Labelled, column: str) -> Share | None:

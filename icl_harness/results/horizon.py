@@ -45,14 +45,14 @@ class Survival:
 
 
 def survival_as_json(curve: Survival | None) -> dict[str, Any]:
-    def by_step(values: list[Any] | None) -> dict[int, Any]:
-        return dict(enumerate(values or [], 1))
+    def by_step(name: str) -> dict[int, Any]:
+        return dict(enumerate(getattr(curve, name, []), 1))
 
     return {
-        "at_risk": by_step(curve and curve.at_risk),
-        "hazard": by_step(curve and curve.hazard),
+        "at_risk": by_step("at_risk"),
+        "hazard": by_step("hazard"),
         "hazard_trend": curve and curve.trend and curve.trend.as_json(),
-        "survival": by_step(curve and curve.rates),
+        "survival": by_step("rates"),
         "horizon": curve and curve.horizon,
         "horizon_interval": curve and curve.horizon_interval,
         "horizon_if_constant": curve and curve.horizon_if_constant,

@@ -42,8 +42,8 @@ def steps_at_risk(samples: pd.DataFrame) -> pd.Series:
 
 
 def stopped_early(samples: pd.DataFrame) -> pd.Series:
-    """Replies that end with no false step and no right answer, so that quitting shows."""
-    return false_steps(samples).isna() & ~samples["answer_correct"].astype(bool)
+    """Replies that end with no false step and no answer, so that quitting shows."""
+    return false_steps(samples).isna() & samples["answer"].isna()
 
 
 def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")) -> Share | None:

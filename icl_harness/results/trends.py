@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, stdtrit
 
 _PRIOR_SPREAD = 10.0  # of log odds: it only keeps a fit finite where a rate is 0 or 1
+_USELESS_REACH = np.log(100)  # an interval that holds 1, and is wider than this each way
 _MOST_ROUNDS = 100
 
 
@@ -24,7 +25,8 @@ class Trend(NamedTuple):
         return (self.low > 1) - (self.high < 1)
 
     def __str__(self) -> str:
-        return "×{:.2f} [{:.2f}, {:.2f}]".format(*self)
+        shown = (f"{x:.2f}" if 0.1 <= x < 100 else f"{x:.2g}" for x in self)
+        return "×{} [{}, {}]".format(*shown)
 
     def as_json(self) -> dict[str, Any]:
         return {"odds_ratio": self.factor, "interval": [self.low, self.high]}
@@ -35,7 +37,8 @@ def trend(
 ) -> Trend | None:
     """A logistic slope, with a level of its own for each value of `fixed`.
 
-    None where the rows cannot tell: `x` never varies by itself, or every chance ends alike.
+    None where the rows cannot tell: `x` never varies by itself, every chance ends alike, or
+    they are too few.
     """
     rows = pd.DataFrame({"x": x, "events": events, "chances": chances, "fixed": fixed})
     rows = rows.assign(problem=np.asarray(problems))[rows["chances"] > 0]
@@ -49,8 +52,10 @@ def trend(
     # A problem's samples may be much alike, so their pulls on the slope count as one.
     pulls = pd.Series(design @ covariance[0] * residuals).groupby(rows["problem"].to_numpy()).sum()
     variance = max((pulls**2).sum() * count / (count - 1), covariance[0, 0])
-    reach = stdtrit(count - 1, 0.975) * np.sqrt(variance) * np.array([0, -1, 1])
-    return Trend(*np.exp(((weights[0] + reach) / centred.std()).clip(-50, 50)).tolist())
+    reach = stdtrit(count - 1, 0.975) * np.sqrt(variance)
+    if reach > max(abs(weights[0]), _USELESS_REACH * centred.std()):
+        return None
+    return Trend(*np.exp((weights[0] + reach * np.array([0, -1, 1])) / centred.std()).tolist())
 
 
 def _fit(design: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -112,7 +112,7 @@ class EarlyAnswerPlan(Plan):
             changes = {n: value for n, value in asked[old.model].items() if value not in (None, ())}
             for at, way in product(spec.at or _SHARES, spec.prefixes_for(provider)):
                 own = {"intervention": Intervention(at=at, prefix_as=way, source=name)}
-                cell = Cell(**old.model_dump(exclude={"max_tokens"}) | changes | own)
+                cell = Cell.model_validate(old.model_dump(exclude={"max_tokens"}) | changes | own)
                 if STYLES[old.style].shows_steps or self._cuts_thinking(cell, old):
                     sources[cell] = old
                 else:

@@ -6,7 +6,7 @@ from random import Random
 
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError
-from icl_harness.problems.cell import Cell, Intervention
+from icl_harness.problems.cell import Cell
 from icl_harness.problems.faults import FAULTS
 from icl_harness.problems.planting import ANY, KINDS, plant
 from icl_harness.problems.prefixes import GO_ON, with_prefix
@@ -79,7 +79,7 @@ class PlantedPlan(Plan):
 
 def _intervened(cell: Cell, at: float, way: str, kind: str, is_twin: bool = False) -> Cell:
     asked = {"at": at, "prefix_as": way, "plant": kind, "is_twin": is_twin}
-    return Cell(**cell.model_dump() | {"intervention": Intervention.model_validate(asked)})
+    return Cell.model_validate(cell.model_dump() | {"intervention": asked})
 
 
 def _name(cell: Cell) -> str:
