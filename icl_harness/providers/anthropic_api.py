@@ -22,7 +22,6 @@ _BUDGETS = {"minimal": 1_024, "low": 4_000, "medium": 10_000, "high": 16_000, "m
 
 
 class AnthropicProvider(RemoteProvider):
-    client_class = "AsyncAnthropic"
     fewest_cached_tokens = 512
 
     def check(self, cell: Cell) -> None:
@@ -127,9 +126,7 @@ class AnthropicBatches(RemoteBatches):
     async def create(self, tag: str, bodies: dict[str, Any]) -> str:
         requests = [{"custom_id": name, "params": body} for name, body in bodies.items()]
         client = self.provider.client
-        return str(
-            (await client.post(self.path, body={"requests": requests}, cast_to=object))["id"]
-        )
+        return str((await client.post(self.path, {"requests": requests}))["id"])
 
     def could_be(self, batch: Any, tag: str, size: int) -> bool:
         # A batch carries no label here. Only the ids in its results will tell.

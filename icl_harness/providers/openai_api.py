@@ -29,7 +29,6 @@ _ONLY_IN_RESPONSES = {"reasoning", "text", "include", "instructions", "truncatio
 
 
 class OpenAIProvider(RemoteProvider):
-    client_class = "AsyncOpenAI"
     fewest_cached_tokens = 1_024
 
     @property
@@ -132,7 +131,7 @@ class OpenAIBatches(RemoteBatches):
             json.dumps({"custom_id": name, "method": "POST", "url": url, "body": body}) + "\n"
             for name, body in bodies.items()
         )
-        file = await client.files.create(
+        file = await client.api.files.create(
             file=(f"{tag}.jsonl", "".join(rows).encode()), purpose="batch"
         )
         batch = {
@@ -141,7 +140,7 @@ class OpenAIBatches(RemoteBatches):
             "completion_window": "24h",
             "metadata": {"icl-harness": tag},
         }
-        return str((await client.post(self.path, body=batch, cast_to=object))["id"])
+        return str((await client.post(self.path, batch))["id"])
 
     def could_be(self, batch: Any, tag: str, size: int) -> bool:
         return (batch.get("metadata") or {}).get("icl-harness") == tag
@@ -156,7 +155,7 @@ class OpenAIBatches(RemoteBatches):
                 self.provider.extras.remove(str(extra.lastgroup))
                 return  # the next batch goes without it
             raise BatchRejectedError(
-                self.provider.shown(message_in(error)),
+                self.provider.client.shown(message_in(error)),
                 is_too_large=error.get("code") == "token_limit_exceeded",  # for the account's queue
             )
         for file in filter(None, [batch.get("output_file_id"), batch.get("error_file_id")]):

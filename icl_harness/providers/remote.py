@@ -1,18 +1,14 @@
-"""What the API providers share: making one call through an SDK, within a deadline."""
+"""What the API providers share: from a request to its body, and from a body to a reply."""
 
 import asyncio
-import difflib
-import json
 import os
-import re
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from importlib import import_module
 from typing import Any, ClassVar
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
@@ -21,40 +17,32 @@ from icl_harness.providers.base import (
     FatalError,
     FilteredError,
     LostReplyError,
-    PassingError,
     Provider,
     ProviderError,
     Request,
-    TimedOutError,
     UnknownModelError,
-    UnreachableError,
 )
 from icl_harness.providers.caching import CacheWarmer
+from icl_harness.providers.client import Client
 from icl_harness.providers.continuation import Continuation
 from icl_harness.providers.limits import TokenLimits
 from icl_harness.providers.models import traits_of
 from icl_harness.providers.prices import Listing
 from icl_harness.providers.routes import IS_SUMMARY, Route
 from icl_harness.providers.services import SERVICES, Fields, service_at
-from icl_harness.providers.streams import StreamError, read_events
+from icl_harness.providers.streams import StreamError
 from icl_harness.providers.triage import Triage
 from icl_harness.providers.turns import begun_turn, cannot_continue
 from icl_harness.records import Reply, Usage
 from icl_harness.replies.thinking import split_thinking
 
 STREAM_ABOVE = 4_096  # proxies cut a connection that stays silent while a long reply is written
-_CONNECT_SECONDS = 5
-_LOOK_UP_SECONDS = 5
-_NAMES_OFFERED = 12
-_PASTED_ROUTE = re.compile(r"/(chat/completions|responses|messages)$")
 
 
 class RemoteProvider(Provider):
-    client_class: ClassVar[str]
     fewest_cached_tokens: ClassVar[int]
 
-    client: Any  # the SDK's
-    sdk: Any
+    client: Client
 
     def __init__(self, prefix: str, name: str, connection: Connection) -> None:
         self.prefix, self.name, self.connection = prefix, name, connection
@@ -73,7 +61,6 @@ class RemoteProvider(Provider):
         self.window = self._listing.window
         self._limits = TokenLimits(name, self.traits)
         self.thinks = self.traits.thinks
-        self._key = credentials.NO_KEY
         self.extras = set(faults.EXTRA.groupindex)  # our choices, until the server refuses one
 
     @abstractmethod
@@ -139,40 +126,19 @@ class RemoteProvider(Provider):
         connection, protocol = self.connection, self.service.protocol
         usual = None if connection.base_url else f"{self.prefix.upper()}_API_KEY"
         is_needed = bool(connection.api_key_env) or SERVICES[self.prefix].needs_key
-        self._key = credentials.read_key(
-            connection.api_key_env or usual, self.name, is_needed=is_needed
-        )
+        key = credentials.read_key(connection.api_key_env or usual, self.name, is_needed=is_needed)
+        is_usual = not connection.base_url and self.prefix == protocol
+        self.client = Client(protocol, self.url, key, connection.timeout, self.root, is_usual)
+        self._triage = Triage(self.name, self.client, self.extras, self._limits)
         self._warmer = CacheWarmer(self.fewest_cached_tokens)
         # By whether the reply is streamed: llama.cpp repeats the begun text only when it is not.
         self._continuations = {
             streams: Continuation(self.name, partial(self._call, streams=streams))
             for streams in (False, True)
         }
-        has_key = self._key != credentials.NO_KEY
-        self._triage = Triage(
-            self.name, str(self.endpoint), has_key, self.shown, self.extras, self._limits
-        )
-        url, login = credentials.split_login(self.url)
-        url, _, query = url.partition("?")
-        self._base = _PASTED_ROUTE.sub("", url.rstrip("/"))
-        self.sdk = import_module(protocol)
-        headers = credentials.key_headers(self.url, protocol, self._key)
-        is_elsewhere = connection.base_url or self.prefix != protocol
-        with (
-            credentials.hiding_variables(f"{protocol.upper()}_") if is_elsewhere else nullcontext()
-        ):
-            self.client = getattr(self.sdk, self.client_class)(
-                api_key=self._key,
-                base_url=self.root(self._base),
-                default_headers={name: key or self.sdk.omit for name, key in headers.items()},
-                default_query=dict(parse_qsl(query, keep_blank_values=True)),
-                max_retries=0,
-                timeout=self.sdk.Timeout(connection.timeout, connect=_CONNECT_SECONDS),
-                http_client=self.sdk.DefaultAioHttpClient(auth=login, follow_redirects=False),
-            )
 
     async def close(self) -> None:
-        await self.client.close()
+        await self.client.api.close()
 
     async def wait_turn(self, request: Request) -> None:
         await self._warmer.wait_turn(request)
@@ -188,7 +154,7 @@ class RemoteProvider(Provider):
         except FilteredError as error:
             return error.reply
         except UnknownModelError as error:
-            raise FatalError(f"{error}. {await self._offer()}") from None
+            raise FatalError(f"{error}. {await self.client.offer(self.name)}") from None
         finally:
             if cache_written is not None:
                 cache_written.set()
@@ -199,36 +165,22 @@ class RemoteProvider(Provider):
     async def _call(
         self, request: Request, streams: bool, started: asyncio.Event | None = None
     ) -> Reply:
+        address, body = self.address(self.client.url, request), self.body(request, streams=streams)
         # The SDK's time-out bounds each read, and a trickling reply outlasts it.
         length = max(1, request.problem.max_tokens / STREAM_ABOVE)
         with self.sorting_faults(request):
             async with asyncio.timeout(self.connection.timeout * length):
-                body = await self._ask(request, streams, started)
+                if streams:
+                    body = await self.client.stream(
+                        address, body, self.route(request.cell), started
+                    )
+                else:
+                    body = await self.client.post(address, body)
             return self.reply_in(body, request)
-
-    async def _ask(self, request: Request, streams: bool, started: asyncio.Event | None) -> Any:
-        # A full address, and none of the SDK's typed models, halve the cost of a call.
-        address, route = self.address(self._base, request), self.route(request.cell)
-        body = self.body(request, streams=streams)
-        if not streams:
-            return await self.client.post(address, body=body, cast_to=object)
-        stream = await self.client.post(
-            address, body=body, cast_to=object, stream=True, stream_cls=self.sdk.AsyncStream[object]
-        )
-        async with stream:
-            response = stream.response
-            if re.search("json|html", response.headers.get("content-type", "")):  # no stream
-                await response.aread()
-                with suppress(json.JSONDecodeError):
-                    return response.json()
-                if response.text.lstrip().startswith("<"):
-                    return response.text
-            events = read_events(response.aiter_bytes())
-            return await route.assemble(events if started is None else _announcing(events, started))
 
     def reply_in(self, body: Any, request: Request) -> Reply:
         if isinstance(body, str):
-            raise LostReplyError(f"HTTP 200: {self.shown(faults.message_in(body))}")
+            raise LostReplyError(f"HTTP 200: {self.client.shown(faults.message_in(body))}")
         if isinstance(body, list) or body.get(
             "error"
         ):  # a gateway's way to report a fault upstream
@@ -259,30 +211,13 @@ class RemoteProvider(Provider):
             yield
         except (ProviderError, InputError):
             raise
-        except self.sdk.APIStatusError as error:
+        except self.client.sdk.APIStatusError as error:
             headers = error.response.headers
             raise self.fault(error.status_code, error.body, headers, request) from None
         except StreamError as error:
             raise self.fault(200, error.body, {}, request) from None
         except Exception as error:
-            raise self._broken(faults.causes(error)) from None
-
-    def _broken(self, causes: list[BaseException]) -> PassingError:
-        from aiohttp import ClientConnectorError, ClientError, ConnectionTimeoutError
-
-        def any_is(*kinds: type) -> bool:
-            return any(isinstance(cause, kinds) for cause in causes)
-
-        if any_is(ClientConnectorError, ConnectionTimeoutError):
-            why = self.shown(str(causes[-1])) or "no answer"
-            return UnreachableError(f"cannot reach {self.endpoint} ({why})")
-        if any_is(TimeoutError):
-            return TimedOutError(f"no reply within --timeout {self.connection.timeout:g}")
-        if any_is(ClientError, OSError, self.sdk.APIConnectionError):
-            return LostReplyError("the connection was dropped")
-        return LostReplyError(
-            f"the server sent a body that is no reply ({type(causes[0]).__name__})"
-        )
+            raise self.client.broken(error) from None
 
     def fault(
         self, status: int, body: Any, headers: Mapping[str, str], request: Request | None
@@ -291,23 +226,3 @@ class RemoteProvider(Provider):
         error = self._triage.sort(meant, body, headers, request)
         error.may_be_billed = status in (200, 504, 524)  # it had begun, or a gateway gave up on it
         return error
-
-    def shown(self, text: str) -> str:
-        return credentials.fit_to_show(text, self._key, self.url)
-
-    async def _offer(self) -> str:
-        names: list[str] = []
-        with suppress(Exception):  # a failed look-up must not hide the fault that led to it
-            async with asyncio.timeout(_LOOK_UP_SECONDS):
-                names = [str(model.id) for model in (await self.client.models.list()).data]
-        if not names:
-            return "Check the model's name and the URL."
-        closest = difflib.get_close_matches(self.name, names, _NAMES_OFFERED, cutoff=0)
-        more = f" and {len(names) - len(closest)} more" if len(names) > len(closest) else ""
-        return f"It offers {self.shown(', '.join(closest))}{more}."
-
-
-async def _announcing(events: AsyncIterator[Any], started: asyncio.Event) -> AsyncIterator[Any]:
-    async for event in events:
-        started.set()
-        yield event

@@ -98,7 +98,7 @@ class RemoteBatches(BatchApi):
         with self._fetching(batch):
             described = await self._get(f"{self.path}/{batch}")
             for path in self.result_paths(described):
-                content = await self.provider.client.get(path, cast_to=bytes)
+                content = await self.provider.client.api.get(path, cast_to=bytes)
                 for row in map(json.loads, filter(None, content.splitlines())):
                     if row["custom_id"].startswith(f"{tag}-"):
                         request = request_named(row["custom_id"].removeprefix(f"{tag}-"))
@@ -122,7 +122,7 @@ class RemoteBatches(BatchApi):
             return {"data": list(page["data"]), "has_more": page.get("has_more")}
 
     async def _get(self, path: str, **query: Any) -> Any:
-        return await self.provider.client.get(path, cast_to=object, options={"params": query})
+        return await self.provider.client.api.get(path, cast_to=object, options={"params": query})
 
     def _fetching(self, batch: str) -> Any:
         return self._sorting_faults(

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from icl_harness.providers.base import (
     Request,
     UnknownModelError,
 )
+from icl_harness.providers.client import Client
 from icl_harness.providers.limits import TokenLimits
 from icl_harness.providers.turns import begun_turn, cannot_continue
 
@@ -24,9 +25,7 @@ _PROBLEMS_REFUSED_ALIKE = 4
 @dataclass
 class Triage:
     name: str
-    endpoint: str
-    has_key: bool
-    shown: Callable[[str], str]  # takes the secrets out of a server's words
+    client: Client
     extras: set[str]
     limits: TokenLimits
     has_answered: bool = False
@@ -37,7 +36,7 @@ class Triage:
     ) -> ProviderError:
         text = str(body)
         wait = faults.requested_wait(headers, text)
-        cause = f"HTTP {status}: {self.shown(faults.message_in(body))}"
+        cause = f"HTTP {status}: {self.client.shown(faults.message_in(body))}"
         if faults.OUT_OF_CREDIT.search(text) or (status == 402 and wait is None):
             return FatalError(f"{self.name} is out of credit ({cause}): add some, then resume")
         if request and faults.FILTERED.search(text):
@@ -60,14 +59,14 @@ class Triage:
 
     def _sort_by_set_up(self, status: int, text: str, cause: str) -> FatalError | None:
         if status == 404 or (status < 429 and faults.UNKNOWN_MODEL.search(text)):
-            return UnknownModelError(f"{self.endpoint} does not serve {self.name} ({cause})")
+            return UnknownModelError(f"{self.client.endpoint} does not serve {self.name} ({cause})")
         is_barred = status == 403 and not re.search("moderation|flagged", text)
         if status == 401 or is_barred or (status == 400 and faults.BAD_KEY.search(text)):
-            fix = "check the key" if self.has_key else "name one with --api-key-env"
-            return FatalError(f"{self.endpoint} refused the key ({cause}): {fix}")
+            fix = "check the key" if self.client.has_key else "name one with --api-key-env"
+            return FatalError(f"{self.client.endpoint} refused the key ({cause}): {fix}")
         if status < 400:
             return FatalError(
-                f"{self.endpoint} redirects, and a key does not follow: give the new URL"
+                f"{self.client.endpoint} redirects, and a key does not follow: give the new URL"
             )
         return None
 

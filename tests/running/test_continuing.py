@@ -86,7 +86,9 @@ def test_a_model_that_starts_again_is_told_from_an_echo(quick_cli, tmp_path, fla
         return replace(answer, text=answer.text.replace(SEQUEL, call.texts[-1]))
 
     intervene(quick_cli, script, "llamacpp/m", *flags)
-    assert [s.outcome.text == s.problem.prefix.text for s in replies(tmp_path)] == [True] * 8
+    assert [s.outcome.text == s.problem.messages[-1].content for s in replies(tmp_path)] == [
+        True
+    ] * 8
 
 
 def complete(model, begun, script):
@@ -115,5 +117,5 @@ def test_thinking_is_continued_only_where_the_server_takes_it():
 
 
 def test_a_model_that_adds_nothing_has_replied():
-    reply, _ = complete("vllm/m", "= 1\n", lambda call: Answer(None))
+    reply, _ = complete("vllm/m", "= 1\n", lambda call: Answer(None if call.number else " seven"))
     assert (reply.text, reply.finish) == ("", "stop")
