@@ -104,9 +104,10 @@ class Parser(ExpressionParser):
             raise tokens.error("a Notation with arguments is not supported: use a Definition")
         if ".." in pieces:  # [ x ; .. ; y ] := (cons x .. (cons y nil) ..)
             body = [word for word in words[3:] if word not in ("(", ")", "..", *pieces[1:-1])]
-            if len(body) < 3 or body[0] != body[1]:
+            nil = next((word for word in body if word != body[0]), None)
+            if nil is None or body[0] != body[1]:
                 raise tokens.error("this Notation is not supported: write the constructors out")
-            self.own_list = (body[0], body[2])
+            self.own_list = (body[0], nil)
             return
         if words[0] == "Infix":
             pieces = ["left operand", pieces[0], "right operand"]
