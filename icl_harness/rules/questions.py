@@ -24,6 +24,8 @@ class RuleQuestions(Questions):
 
     def __init__(self, task: Task, setup: Setup, templates: Mapping[str, str]) -> None:
         task.needs_rules("finding rules")
+        if setup.strategy == "value":
+            raise InputError("rules are found, and applied, by name: leave out --strategy")
         super().__init__(task, setup, templates, STYLES["direct"])
 
     def __iter__(self) -> Iterator[Question]:

@@ -159,3 +159,8 @@ def test_a_bad_function_gets_a_short_message(code, cause, tmp_path, quick_cli):
     refused = quick_cli("run", "--task", "my.py", "--depth", 3, "--model", "reference", status=2)
     assert cause in refused.stderr
     assert refused.stderr.count("\n") == 1
+
+
+def test_a_set_of_strings_has_the_same_order_in_every_process(task_of):
+    code = "def f(s): return [x for x in set(s)] + list({*s}) + f('') if s else []"
+    assert task_of(code).problem("f('dbeca')", shots=0).answer == repr([*"abcde"] * 2)

@@ -1,6 +1,5 @@
 """Running a task's Python code within bounds. Fuel is counted, so it runs out at the same place."""
 
-import ast
 import io
 import operator
 import sys
@@ -134,44 +133,3 @@ def added(left: Any, right: Any) -> Any:
     if isinstance(result, _SEQUENCES):
         tick(len(result) // 100)
     return result
-
-
-_GROWING = {ast.Mult: times, ast.Pow: power, ast.LShift: shifted, ast.Add: added}
-HOOKS = {f"__{hook.__name__}__": hook for hook in (tick, sized, *_GROWING.values())}
-
-
-def hook_call(name: str, *args: ast.expr) -> ast.Call:
-    return ast.Call(ast.Name(f"__{name}__", ast.Load()), list(args), [])
-
-
-class Metering(ast.NodeTransformer):
-    """Makes code pay for each call and each turn of a loop, and keeps its values from exploding."""
-
-    def _with_tick(self, node: ast.FunctionDef | ast.For | ast.While) -> ast.AST:
-        self.generic_visit(node)
-        node.body.insert(0, ast.Expr(hook_call("tick")))
-        return node
-
-    visit_FunctionDef = visit_For = visit_While = _with_tick
-
-    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
-        self.generic_visit(node)
-        node.ifs.insert(0, hook_call("tick"))
-        return node
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        self.generic_visit(node)
-        hook = _GROWING.get(type(node.op))
-        return hook_call(hook.__name__, node.left, node.right) if hook else node
-
-    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.AST]:
-        self.generic_visit(node)
-        if not isinstance(node.target, ast.Name):
-            return [node]
-        return [node, ast.Expr(hook_call("sized", ast.Name(node.target.id, ast.Load())))]
-
-    def visit_match_case(self, node: ast.match_case) -> ast.AST:
-        pattern, node.pattern = node.pattern, ast.MatchAs()  # a pattern may hold no call
-        self.generic_visit(node)
-        node.pattern = pattern
-        return node

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 from icl_harness.errors import InputError
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python.classes import constructor
+from icl_harness.languages.python.metering import HOOKS, Metering
 from icl_harness.languages.python.outline import Definition, Outline
 from icl_harness.languages.python.values import Signature, Unwritable, encode
 
@@ -73,7 +74,7 @@ class Module:
         self._watched = {function.node.lineno: function for function in watched}
         self._observer: Observer | None = None
         self.namespace: dict[str, Any] = {"__name__": __name__, "__watch__": self._watch}
-        self.namespace |= fuel.HOOKS | {"input": _leave, "exit": _leave, "quit": _leave}
+        self.namespace |= HOOKS | {"input": _leave, "exit": _leave, "quit": _leave}
         # All but imports and classes are run anew each time, so no run leaves a trace in the next.
         self._anew = self.compiled([s for s in self.statements if not _is_run_once(s)])
         whole = self.compiled(self.statements)
@@ -105,7 +106,7 @@ class Module:
         self._observer = observer
 
     def compiled(self, statements: Sequence[ast.stmt]) -> CodeType:
-        module: ast.Module = fuel.Metering().visit(ast.Module(deepcopy(list(statements)), []))
+        module: ast.Module = Metering().visit(ast.Module(deepcopy(list(statements)), []))
         for node in ast.walk(module):
             if isinstance(node, ast.FunctionDef) and (function := self._watched.get(node.lineno)):
                 captured = "".join(f"{name}," for name in function.closure[1])
