@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -18,15 +16,22 @@ from icl_harness.calculus.parser import ParseError
 from icl_harness.calculus.program import functions_used_by
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import BOOL, NUMBER, Rule, Symbol, Term
-from icl_harness.errors import InputError, validating
-from icl_harness.files import bundled, read_text
-from icl_harness.languages import LANGUAGES, Draws, Source, language_of
+from icl_harness.errors import InputError
+from icl_harness.languages import LANGUAGES, Draws, Source
 from icl_harness.problems import trust
 from icl_harness.problems.cell import PromptOptions
 from icl_harness.problems.datatypes import check_sampling, sampler_of, suitable_sampling
 from icl_harness.problems.random_task import invent_task
 from icl_harness.problems.sampling import Sampler
-from icl_harness.problems.settings import NotationSettings, TaskSettings
+from icl_harness.problems.settings import NotationSettings
+from icl_harness.problems.sources import (
+    bundled_tasks,
+    code_of,
+    may_run,
+    read_settings,
+    read_source,
+    task_file,
+)
 
 _EXAMPLE_SPARE = 3
 
@@ -34,7 +39,7 @@ _EXAMPLE_SPARE = 3
 class Task:
     def __init__(self, name: str, source: Source, strategy: str | None = None) -> None:
         self.name, self.source, self.language = name, source, LANGUAGES[source.language]
-        self.settings = settings = _read_settings(name, source)
+        self.settings = settings = read_settings(name, source)
         self.strategy = strategy or self.language.strategies[0]
         with _blaming(name, source.suffix):
             program = self.language.read(source.text, settings.function, settings.sampling.require)
@@ -222,34 +227,15 @@ def _blaming(name: str, suffix: str) -> Iterator[None]:
         raise InputError(f"{name.partition(':')[0]}{suffix}: {error}") from error
 
 
-def _read_settings(name: str, source: Source) -> TaskSettings:
-    try:
-        with validating(f"{name}.toml"):
-            return TaskSettings.model_validate(tomllib.loads(source.settings))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{name}.toml: {error}") from error
-
-
 @lru_cache(maxsize=64)
 def _task(name: str, source: Source) -> Task:
     return Task(name, source)
 
 
-def _code(name: str, source: Source) -> object:
-    """All that decides what is run."""
-    settings = _read_settings(name, source)
-    return [source.text, settings.function, settings.sampling.require]
-
-
-def may_run(name: str, source: Source) -> bool:
-    is_harmless = not LANGUAGES[source.language].is_run or _is_bundled(source)
-    return is_harmless or trust.is_trusted(_code(name, source))
-
-
 def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Task:
     """`is_named` says that the user pointed at this source, and did not only receive it."""
     if is_named and LANGUAGES[source.language].is_run:
-        trust.remember(_code(name, source))
+        trust.remember(code_of(name, source))
     if not may_run(name, source):
         raise InputError(
             f"the task {name} is Python that you have not run before. `icl-harness tasks "
@@ -258,35 +244,11 @@ def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Ta
     return _task(name, source)
 
 
-@cache
-def _is_bundled(source: Source) -> bool:
-    return any(source == _read_source(path) for path in bundled_tasks().values())
-
-
-@cache
-def bundled_tasks() -> dict[str, Path]:
-    programs = filter(language_of, sorted(bundled("tasks").iterdir()))
-    return {path.stem.replace("_", "-"): path for path in programs}
-
-
-def task_file(name: str | Path) -> tuple[Path, str] | None:
-    """The file, and the function or nothing, in `FILE` or `FILE:NAME`. None for a task's name."""
-    file, function = re.fullmatch(r"(?s)(.*?)(?::+([\w']+))?", str(name)).groups("")  # type: ignore[union-attr]
-    return (Path(file).expanduser(), function) if language_of(file) else None
-
-
-def _read_source(path: Path) -> Source:
-    language, toml = language_of(path), path.with_suffix(".toml")
-    assert language is not None
-    text, settings = read_text(path), read_text(toml) if toml.exists() else ""
-    return Source(language=language.name, text=text, settings=settings)
-
-
 def load_task(name: str | Path, *, is_named: bool = True) -> Task:
     """A bundled task, `random:SEED`, or a file with the `.toml` beside it, if any."""
     if (found := task_file(name)) is not None:
-        (path, function), source = found, _read_source(found[0])
-        if function and (own := _read_settings(path.stem, source).function) != function:
+        (path, function), source = found, read_source(found[0])
+        if function and (own := read_settings(path.stem, source).function) != function:
             # Settings that name another function are that one's.
             settings = f'function = "{function}"\n' + ("" if own else source.settings)
             source = source.model_copy(update={"settings": settings})
@@ -299,4 +261,4 @@ def load_task(name: str | Path, *, is_named: bool = True) -> Task:
         raise InputError(
             f"there is no task `{name}`: give a .py or .v file, random:SEED, or one of {choices}"
         )
-    return _task(known, _read_source(bundled_tasks()[known]))
+    return _task(known, read_source(bundled_tasks()[known]))

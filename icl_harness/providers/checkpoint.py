@@ -79,6 +79,8 @@ class CheckpointProvider(Provider):
             needed = f"--notation {notation}"
         elif cell.symbols != "original":
             needed = "--symbols original"
+        elif cell.strategy is not None:
+            needed = "--strategy name"
         elif known and not known[0] <= asked[0] <= asked[1] <= known[1]:
             needed = f"--values {known[0]}..{known[1]}"
         elif cell.style not in styles:

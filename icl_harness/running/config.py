@@ -7,7 +7,7 @@ from typing import Any, TypeVar, overload
 
 from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
-from icl_harness.problems.task import task_file
+from icl_harness.problems.sources import task_file
 from icl_harness.providers import split_model
 from icl_harness.running.by_model import EVERY_MODEL, split, split_param
 from icl_harness.running.spec import RunSpec

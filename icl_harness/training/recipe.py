@@ -17,7 +17,8 @@ from icl_harness.networks.split import Split
 from icl_harness.problems.cell import Depth, Operators
 from icl_harness.problems.settings import Strict
 from icl_harness.problems.skeletons import Shape
-from icl_harness.problems.task import bundled_tasks, load_task, task_file
+from icl_harness.problems.sources import bundled_tasks, task_file
+from icl_harness.problems.task import load_task
 
 PRESETS = Path(__file__).parent / "presets"
 

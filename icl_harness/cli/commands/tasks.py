@@ -8,7 +8,8 @@ from typer import Argument
 
 from icl_harness.cli.console import say, stdout
 from icl_harness.languages import Source
-from icl_harness.problems.task import bundled_tasks, load_task, may_run
+from icl_harness.problems.sources import bundled_tasks, may_run
+from icl_harness.problems.task import load_task
 
 _STORED = Argument(help="A run folder or an export: print its tasks, without running them.")
 
