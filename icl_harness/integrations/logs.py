@@ -126,7 +126,10 @@ def _of_batch(cells: dict[str, Any], prompts: Mapping[str, Any] | None) -> list[
 def _reply_in(body: dict[str, Any]) -> dict[str, Any]:
     with suppress(ProviderError):
         reply = (RESPONSES if "output" in body else CHAT).read(body)
-        return {"reply": reply.text, "thinking": reply.thinking, "finish_reason": reply.finish}
+        has_thought = reply.thinking or (reply.usage and reply.usage.thinking)
+        is_null = "choices" in body and body["choices"][0]["message"].get("content") is None
+        if not is_null or has_thought or reply.finish != "stop":
+            return {"reply": reply.text, "thinking": reply.thinking, "finish_reason": reply.finish}
     return {"reply": None}
 
 
