@@ -29,8 +29,8 @@ class Continuation:
                     await self._try(request)
                 self._trials_left = 0
             except PassingError as error:
-                self._trials_left -= not error.throttled
-                if self._trials_left:  # else it is the odd start that upsets the server
+                self._trials_left -= str(error).startswith("HTTP 500")
+                if self._trials_left:  # else the odd start upsets it, and its replies must tell
                     raise
 
     async def _try(self, request: Request) -> None:
@@ -56,10 +56,10 @@ class Continuation:
         text, thinking = reply.text, reply.thinking
         if self._echoes:
             text, thinking = _after(begun.text or "", text), _after(begun.thinking, thinking)
-        elif not self._is_proven and "\n" in (lines := (begun.text or "").strip()):
-            if text.strip().partition("\n")[0] == lines.partition("\n")[0]:
+        elif not self._is_proven and (lines := (begun.text or "").strip().splitlines()):
+            if text.strip().splitlines()[:1] == lines[:1]:
                 raise cannot_continue(self._name, "it starts again, as if in a new one")
-            self._is_proven = True
+            self._is_proven = len(lines) > 1  # a first line alone may be the planted one
         if begun.text is not None and not text:  # a server that waits for `</think>` in vain
             text, thinking = thinking, ""
         return replace(reply, text=text, thinking=thinking)

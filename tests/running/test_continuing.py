@@ -91,6 +91,12 @@ def test_a_model_that_starts_again_is_told_from_an_echo(quick_cli, tmp_path, fla
     ] * 8
 
 
+def test_the_trial_waits_for_a_server_that_is_still_loading(quick_cli, tmp_path):
+    loaded = chat_server(by_flags, echoes=True)
+    intervene(quick_cli, lambda c: loaded(c) if c.number > 5 else Error(503), "llamacpp/m")
+    assert {sample.outcome.text for sample in replies(tmp_path)} == {SEQUEL}
+
+
 def complete(model, begun, script):
     plan = make_plan(RunSpec(task="inorder", depth=3, model="reference", problems=1))
     ((cell, (problem,)),) = plan.problems.items()

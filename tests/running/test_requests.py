@@ -60,7 +60,7 @@ def test_prompt_and_default_limit_fit_a_small_window(quick_cli, flags):
     ("flags", "fix"),
     [
         (["--depth", 5, "--max-tokens", 50], "raise --max-tokens"),
-        (["--depth", 8, "--shape", "full"], "gpt-4 has no more room"),
+        (["--depth", 7, "--shape", "full"], "gpt-4 has no more room"),
     ],
 )
 def test_a_reference_that_cannot_fit_is_warned_of(quick_cli, flags, fix):
