@@ -1,5 +1,6 @@
 """The ways in which one line of a reference trace can go wrong, and the answer that follows."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -146,20 +147,19 @@ class CallFaults:
         return [self._answer(line, planted.call, wrong, copies) for copies in (False, True)]
 
     def _answer(self, line: int, planted: Term, wrong: Term, copies: bool) -> Term | None:
-        changed: list[dict[Term, Term]] = [{}]  # the wrong values below each call that is open
-        is_due = True
-        for number, (call, _, is_closing) in enumerate(self._visits, 1):
-            if not is_closing:
-                changed.append({})
-                continue
-            below = changed.pop() if self._tree.children[call] else {}
-            if call is planted and number >= line and (is_due or copies):
-                changed[-1][call], is_due = wrong, False
+        by_level: defaultdict[int, dict[Term, Term]] = defaultdict(dict)  # of the calls still open
+        earlier: dict[Term, Term] = {}  # the wrong values so far
+        for call, level, is_closing in self._visits[line - 1 :]:
+            below = by_level.pop(level + 1, {}) if is_closing else {}
+            if is_closing and call is planted and not earlier:
+                by_level[level][call] = earlier[call] = wrong
+            elif is_closing and copies and call in earlier:
+                by_level[level][call] = earlier[call]
             elif below:
                 if (value := value_given(call, below)) is None:
                     return None
-                changed[-1][call] = value
-        return changed[0].get(self._tree.root)
+                by_level[level][call] = earlier[call] = value
+        return by_level[0].get(self._tree.root)
 
 
 FAULTS: dict[str, Callable[[Term, Notation], Faults]] = {"trace": TraceFaults, "calls": CallFaults}
