@@ -112,7 +112,7 @@ class CallFaults:
                 made = [c for c in CallTree(result).children if c.symbol is call.symbol]
                 inner = result if result.symbol is call.symbol else next(iter(made), None)
                 yield from [calling(inner, result, show(call))] if inner else []
-        elif kind == "early_stop" and not is_closing:
+        elif kind == "early_stop" and level and not is_closing:
             results = [*self._base_cases(call, random), *_by_wrong_rule(call, kind, random)]
             yield from (closed_with(normal_form(result)) for result in results)
         elif kind == "wrong_subproblem" and level and (is_base or not is_closing):

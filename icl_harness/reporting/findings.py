@@ -33,7 +33,8 @@ def _subject(cells: Sequence[Labelled]) -> tuple[str, str, str]:
     def shared(values: set[str]) -> str:
         return values.pop() if len(values) == 1 else ""
 
-    model = shared({cell.series for cell in cells}) or shared({cell.model for cell in cells})
+    series = {cell.series_over("intervention") for cell in cells}
+    model = shared(series) or shared({cell.model for cell in cells})
     return model, shared({cell.task for cell in cells}), shared({cell.style for cell in cells})
 
 
