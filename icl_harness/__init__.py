@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from icl_harness.api.runs import intervene, load_results, run, run_async
     from icl_harness.api.tasks import Problem, Task, load_task
     from icl_harness.errors import InputError
-    from icl_harness.integrations.reward import trace_reward
+    from icl_harness.integrations.reward import compute_score, reasoning_reward, trace_reward
     from icl_harness.providers.base import ProviderError
     from icl_harness.records import Reply, Usage, Verdict
 
@@ -25,9 +25,11 @@ __all__ = [
     "Task",
     "Usage",
     "Verdict",
+    "compute_score",
     "intervene",
     "load_results",
     "load_task",
+    "reasoning_reward",
     "run",
     "run_async",
     "trace_reward",
@@ -39,7 +41,7 @@ _HOMES = {
     "api.runs": ("intervene", "load_results", "run", "run_async"),
     "api.tasks": ("Problem", "Task", "load_task"),
     "errors": ("InputError",),
-    "integrations.reward": ("trace_reward",),
+    "integrations.reward": ("compute_score", "reasoning_reward", "trace_reward"),
     "providers.base": ("ProviderError",),
     "records": ("Reply", "Usage", "Verdict"),
 }

@@ -13,11 +13,12 @@ from icl_harness.records import Verdict
 
 FORMAT_VERSION = 1
 _NEEDED = ("version", "task", "style", "notation", "symbols", "input", "task_toml")
-FACTS = (*_NEEDED, "strategy", *(f"task_{language}" for language in LANGUAGES))
+_SOURCES = tuple(f"task_{language}" for language in LANGUAGES)
+FACTS = (*_NEEDED, "strategy", *_SOURCES)
 
 MEASURES = ("answer_correct", "trace_valid", "trace_exact")
 
-Layout = Literal["chat", "text"]
+Layout = Literal["chat", "text", "verl"]
 
 _GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
 
@@ -37,6 +38,12 @@ def facts(problem: Problem) -> dict[str, Any]:
         "input": problem.input,
         "answer": problem.answer,
     } | {f"task_{key}": text for key, text in texts.items()}
+
+
+def is_foreign(row: Mapping[str, Any]) -> bool:
+    """In a mixed data set, the rows of another task have our columns, empty."""
+    sources = [row[name] for name in _SOURCES if name in row]
+    return bool(sources) and not any(isinstance(text, str) and text for text in sources)
 
 
 def source_in(row: Mapping[str, Any]) -> Source:
@@ -62,8 +69,15 @@ def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, str]:
     return task.read_term(row["input"], notation), notation, row["style"]
 
 
-def exported(problem: Problem, layout: Layout) -> dict[str, Any]:
-    """A row in TRL's prompt-completion shape, conversational or standard."""
+def exported(problem: Problem, layout: Layout, index: int = 0) -> dict[str, Any]:
+    """A row in verl's shape, or in TRL's prompt-completion one, conversational or standard."""
+    if layout == "verl":
+        return {
+            "data_source": "icl_harness",
+            "prompt": problem.messages,
+            "reward_model": {"style": "rule", "ground_truth": problem.answer},
+            "extra_info": facts(problem) | {"index": index},
+        }
     if layout == "chat":
         reply = [{"role": "assistant", "content": problem.reference}]
         return {"prompt": problem.messages, "completion": reply} | facts(problem)

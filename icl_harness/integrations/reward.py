@@ -1,88 +1,93 @@
-"""A reward for reinforcement learning, with the signature that TRL's GRPO trainer calls.
+"""Rewards for reinforcement learning, in the shapes that TRL and verl call."""
 
-The reader gives a model the benefit of every doubt, which a policy would learn to use: of several
-guesses at a step, it believes the true one. So credit here ends at the first line that is in doubt.
-"""
-
-from collections.abc import Mapping, Sequence
-from math import inf
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.reducer import trace
-from icl_harness.calculus.terms import Term
-from icl_harness.checking.judging import Judgement, judge_text
-from icl_harness.checking.styles import check_reply
-from icl_harness.errors import LimitError
-from icl_harness.integrations.export import FACTS, read_facts
-from icl_harness.replies.markup import ARROW, plain_rows, split_lines
-from icl_harness.replies.thinking import split_thinking
+from icl_harness.errors import InputError, LimitError
+from icl_harness.integrations.credit import Attempt, reasoning_credit, trace_credit
+from icl_harness.integrations.export import FACTS, is_foreign, read_facts
+from icl_harness.replies.thinking import MARKS, split_thinking
 
-_PARTIAL = 0.5  # the most that anything short of an exact trace earns
+Text = str | Sequence[Mapping[str, Any]]  # plain, or the turns of a chat
+Credit = Callable[[Attempt], float]
 
-Completion = str | Sequence[Mapping[str, Any]]
+_CREDITS: dict[str, Credit] = {"trace": trace_credit, "reasoning": reasoning_credit}
+_THINKING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 
 def trace_reward(
-    prompts: Sequence[Any] = (), completions: Sequence[Completion] = (), **columns: Any
-) -> list[float]:
-    """1 for an exact trace, and otherwise up to 0.5 for how far its exact prefix gets.
+    prompts: Sequence[Any] = (), completions: Sequence[Text] = (), **columns: Any
+) -> list[float | None]:
+    """1 for an exact trace, and less for one that skips, rambles or goes wrong part way.
 
     `columns` are those of `icl-harness export`, each a list with an item for every completion.
+    A row of another data set gets None. Give `opens_thinking=True` if the chat template does so.
     """
+    return _rewards(trace_credit, prompts, completions, columns)
+
+
+def reasoning_reward(
+    prompts: Sequence[Any] = (), completions: Sequence[Text] = (), **columns: Any
+) -> list[float | None]:
+    """1 for a right answer with no false claim, in any manner. Called as `trace_reward` is."""
+    return _rewards(reasoning_credit, prompts, completions, columns)
+
+
+def compute_score(
+    data_source: str,
+    solution_str: str,
+    ground_truth: Any,
+    extra_info: Mapping[str, Any] | None = None,
+    *,
+    reward: str = "trace",
+    opens_thinking: bool = False,
+    **_: Any,
+) -> float:
+    """Either reward in verl's shape. The truth comes from `extra_info`, an exported row."""
+    if reward not in _CREDITS:
+        raise InputError(f"reward is {' or '.join(_CREDITS)}, not `{reward}`")
+    if extra_info is None or is_foreign(extra_info):
+        raise InputError(f"a row of `{data_source}` is not from `icl-harness export --format verl`")
+    is_open = opens_thinking or _ends_in_thinking(extra_info.get("prompt"))
+    return _reward(_CREDITS[reward], extra_info, solution_str, is_open)
+
+
+def _rewards(
+    credit: Credit, prompts: Sequence[Any], completions: Sequence[Text], columns: Mapping[str, Any]
+) -> list[float | None]:
     given = {name: list(columns[name]) for name in FACTS if name in columns}
-    rewards = []
-    for completion, *values in zip(completions, *given.values(), strict=True):
-        problem, notation, style = read_facts(dict(zip(given, values, strict=True)))
-        try:
-            rewards.append(_reward(problem, _text_of(completion), notation, style))
-        except LimitError:
-            rewards.append(0.0)
+    rewards: list[float | None] = []
+    for prompt, completion, *values in zip(
+        list(prompts) or [None] * len(completions), completions, *given.values(), strict=True
+    ):
+        row = dict(zip(given, values, strict=True))
+        is_open = columns.get("opens_thinking", False) or _ends_in_thinking(prompt)
+        rewards.append(None if is_foreign(row) else _reward(credit, row, completion, is_open))
     return rewards
 
 
-def _text_of(completion: Completion) -> str:
-    if isinstance(completion, str):
-        return completion
-    said = [turn.get("content") for turn in completion if turn.get("role") in ("assistant", None)]
-    content = said[-1] if said else None
-    if isinstance(content, str):
-        return content
-    return "".join(part.get("text") or "" for part in content or [])
-
-
-def _reward(problem: Term, text: str, notation: Notation, style: str) -> float:
-    judgement = judge_text(problem, _without_prose(text), notation, any_term=style == "step")
-    attempt = _first_attempt(judgement)
-    if style != "trace":
-        verdict = check_reply(problem, text, notation, style)
-        first = next((j.term for j in judgement.claims if j.claim.lefts), None)
-        is_sure = first is not None and notation.show(first) == verdict.answer
-        return float(is_sure and verdict.answer_correct and verdict.error is None)
-    if not attempt:
+def _reward(credit: Credit, row: Mapping[str, Any], completion: Text, is_open: bool) -> float:
+    facts, (text, set_apart) = read_facts(row), _said(completion)
+    # A trainer that has set the thinking apart has taken its marks out too.
+    visible, marked = split_thinking(text, is_open=is_open and not set_apart)
+    try:
+        return credit(Attempt(*facts, visible, f"{set_apart}\n{marked}".strip()))
+    except LimitError:
         return 0.0
-    if attempt[-1].is_value and check_reply(problem, text, notation).trace_exact:
-        return 1.0
-    # Progress is the work that is no longer left, so that small steps earn no more than large ones.
-    return _PARTIAL * max(0.0, 1 - _steps_left(attempt[-1]) / _steps_left(problem))
 
 
-def _without_prose(text: str) -> str:
-    """A step follows `=` or an arrow. Other lines neither earn nor cost anything."""
-    return "\n".join(
-        line
-        for line in split_lines(split_thinking(text).text)
-        if any("=" in row or ARROW in row for row in plain_rows(line))
-    )
+def _ends_in_thinking(prompt: Any) -> bool:
+    if not isinstance(prompt, str):
+        prompt = _said([] if prompt is None else list(prompt)[-1:])[0]
+    return prompt.rstrip().endswith(tuple(marks.opening for marks in MARKS))
 
 
-def _first_attempt(judgement: Judgement) -> list[Term]:
-    """The first chain from the problem, up to the line on which the reply is first in doubt."""
-    doubts = [j.line for j in judgement.claims if j.is_true is False or j.claim.binds]
-    end = min([*doubts, *judgement.unread], default=inf)
-    chain = next(iter(judgement.exact_chains), [])
-    return [judged.term for judged in chain if judged.term and judged.line < end]
-
-
-def _steps_left(term: Term) -> int:
-    return sum(1 for _ in trace(term))
+def _said(completion: Text) -> tuple[str, str]:
+    """The text of the assistant's last turn, and the thinking that is set apart from it."""
+    if isinstance(completion, str):
+        return completion, ""
+    turn = next((t for t in reversed(completion) if t.get("role") in ("assistant", None)), {})
+    content = turn.get("content")
+    if not isinstance(content, str):
+        content = "".join(part.get("text") or "" for part in content or [])
+    return content, next(filter(None, map(turn.get, _THINKING_FIELDS)), "")

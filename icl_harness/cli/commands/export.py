@@ -1,8 +1,10 @@
 import json
 import sys
 import warnings
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, cast, get_args
+from typing import Annotated, Any, cast, get_args
 
 from typer import Option
 
@@ -15,7 +17,6 @@ from icl_harness.errors import InputError
     "Problems",
     "Prompts",
     **SOLVING,
-    task={"is_required": True},
     held_out=None,
     problems={"help": "Problems of each task, style and depth."},
 )
@@ -25,25 +26,43 @@ def command(
         int, Option(min=0, help="Leave out the first N of each depth, which `run` asks.")
     ] = 0,
     layout: Annotated[
-        str,
-        Option("--format", metavar="chat|text|lm-eval", help="Messages, plain text, or a folder."),
-    ] = "chat",
+        str | None,
+        Option(
+            "--format",
+            metavar="chat|text|verl|lm-eval",
+            help="Messages or plain text for TRL, rows for verl, or a folder. [default: chat]",
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None, Option(metavar="RUN", help="Write this run's replies as labelled steps.")
+    ] = None,
     out: Annotated[Path | None, Option(help="A .jsonl file. [default: standard output]")] = None,
 ) -> None:
-    """Write problems and traces as JSON Lines, for fine-tuning."""
+    """Write problems and traces, or a run's labelled steps, as JSON Lines for training."""
+    if layout != "lm-eval" and out is not None and out.is_dir():
+        raise InputError(f"{out} is a folder: give --out a file, such as train.jsonl")
+    if out is not None and out.suffix == ".parquet":
+        raise InputError("an export is JSON Lines, which TRL and verl read: end --out in .jsonl")
+    if labels is None and "task" not in flags:
+        raise InputError("give --task for problems, or --labels for a run's replies")
+    if labels is None:
+        _write_problems(flags, skip, layout or "chat", out)
+    elif others := [*flags, *["skip"] * bool(skip), *["format"] * bool(layout)]:
+        flag = others[0].replace("_", "-")
+        raise InputError(f"--labels writes what the run holds, in one shape: leave out --{flag}")
+    else:
+        _write_labels(labels, out)
+
+
+def _write_problems(flags: Flags, skip: int, layout: str, out: Path | None) -> None:
     from icl_harness.api.tasks import draw_problems
-    from icl_harness.files import write_atomically
     from icl_harness.integrations.export import Layout, exported
     from icl_harness.integrations.lm_eval_folder import GROUP, write_folder
     from icl_harness.problems.task import load_task
     from icl_harness.running.config import read_spec
 
     if layout not in (*get_args(Layout), "lm-eval"):
-        raise InputError(f"--format is chat, text or lm-eval, not `{layout}`")
-    if layout == "lm-eval" and out is None:
-        raise InputError("--format lm-eval writes a folder: name it with --out")
-    if layout != "lm-eval" and out is not None and out.is_dir():
-        raise InputError(f"{out} is a folder: give --out a file, such as train.jsonl")
+        raise InputError(f"--format is chat, text, verl or lm-eval, not `{layout}`")
     spec = read_spec(None, flags)
     given = {n: v for n, v in flags.items() if n not in ("task", "depth", "style", "problems")}
     count = None if spec.inputs and "problems" not in flags else spec.problems
@@ -53,18 +72,54 @@ def command(
         for each in spec.styles_of(loaded)
         for problem in draw_problems(loaded, spec.depth, count, each, given, skip)
     )
-    lines = (json.dumps(exported(problem, cast(Layout, layout))) + "\n" for problem in problems)
     with warnings.catch_warnings(record=True) as shortages:
-        if out is None:
-            sys.stdout.writelines(lines)
-        elif layout == "lm-eval":
+        if layout != "lm-eval":
+            _write((exported(p, cast(Layout, layout), i) for i, p in enumerate(problems)), out)
+        elif out is None:
+            raise InputError("--format lm-eval writes a folder: name it with --out")
+        else:
             write_folder(problems, out)
             say(f"Give lm_eval: --include_path {out} --tasks {GROUP} --apply_chat_template")
-        else:
-            out.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(out, map(str.encode, lines))
-            say(f"The export is in {out}")
     for shortage in shortages:
         say(f"warning: {shortage.message}")
     if not skip and layout != "lm-eval":
         say("`run` asks the first of these problems: to hold them out for testing, give --skip.")
+
+
+def _write_labels(folder: Path, out: Path | None) -> None:
+    from icl_harness.integrations.labels import labelled_rows
+    from icl_harness.running.run_folder import BATCHES, MANIFEST, PROBLEMS, REPLIES, RunFolder
+
+    run, counts = RunFolder(folder), Counter[str]()
+    own = [(folder / name).resolve() for name in (MANIFEST, PROBLEMS, REPLIES, BATCHES)]
+    if out is not None and out.resolve() in own:
+        raise InputError(f"{out} is the run's own file: give --out another name")
+
+    def counted() -> Iterator[dict[str, Any]]:
+        for row in labelled_rows(run):
+            counts["replies"] += 1
+            if row is not None:
+                counts.update(rows=1, false=row["first_error"] >= 0, unread=row["ends_unread"])
+                yield row
+        if not counts["rows"]:
+            raise InputError(f"no reply in {folder} shows a step that can be labelled")
+
+    _write(counted(), out)
+    say(
+        "{rows:,} of {replies:,} replies have steps to label. {false:,} end at a false step, "
+        "and {unread:,} before a line that could not be read.".format_map(counts)
+    )
+    if run.damage:
+        say(f"warning: {run.damage}")
+
+
+def _write(rows: Iterable[dict[str, Any]], out: Path | None) -> None:
+    from icl_harness.files import write_atomically
+
+    lines = (json.dumps(row) + "\n" for row in rows)
+    if out is None:
+        sys.stdout.writelines(lines)
+    else:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(out, map(str.encode, lines))
+        say(f"The export is in {out}")

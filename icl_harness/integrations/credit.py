@@ -1,0 +1,138 @@
+"""What a completion earns. A right one gets from 0.5 to 1, and any other gets less.
+
+A verdict gives a reply the benefit of every doubt, which a policy would learn to use. So a second
+guess counts against it here, and credit for part of a trace ends at the first line in doubt.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import takewhile
+from math import inf
+
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.reducer import step, trace
+from icl_harness.calculus.terms import Term
+from icl_harness.checking.chains import is_whole
+from icl_harness.checking.contractions import without_empty_calls
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.judging import Judgement, judge_text
+from icl_harness.checking.styles import STYLES
+from icl_harness.checking.styles.calls import closed_calls
+from icl_harness.checking.thinking import judge_thinking
+from icl_harness.integrations.guesses import other_guesses
+from icl_harness.records import Reply
+
+_RIGHT = 0.5  # the least that a right reply earns
+_SKIPPING = 0.4  # the most that it adds to that, if its trace is not exact
+_LUCKY = 0.25  # a right answer beside a false claim
+_FREE_IN_TRACE, _FREE_IN_PROSE = 500, 4_000  # characters, beyond twice those of the work
+
+
+@dataclass
+class Attempt:
+    problem: Term
+    notation: Notation
+    style: str
+    text: str  # the visible part
+    thinking: str
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        is_step, is_tree = self.style == "step", self.style == "calls"
+        return judge_text(self.problem, self.text, self.notation, any_term=is_step, is_tree=is_tree)
+
+    @cached_property
+    def guesses(self) -> list[Judged]:
+        return other_guesses(self.judgement, any_term=self.style == "step")
+
+    @property
+    def has_right_answer(self) -> bool:
+        """And no other."""
+        answer = self.judgement.answer
+        if answer is None or answer.term is None or self.guesses:
+            return False
+        if self.style == "step":
+            return without_empty_calls(answer.term) is without_empty_calls(step(self.problem))
+        return self.judgement.is_right(answer)
+
+    @property
+    def is_right(self) -> bool:
+        return self.has_right_answer and self.judgement.first_error is None
+
+    @cached_property
+    def first_doubt(self) -> float:
+        """A line, or infinity."""
+        claims = self.judgement.claims
+        true = {side for j in claims if j.is_true for side in (j, j.left)}
+        unread = (j for j in claims if j.line in self.judgement.unread and j not in true)
+        doubts = (j for j in claims if j.is_true is False or j.claim.binds)
+        return min((judged.line for judged in (*unread, *doubts, *self.guesses)), default=inf)
+
+    def brevity(self, free: int, written: int = 0) -> float:
+        """1 for a text within its allowance, falling to 0 at twice that."""
+        length = len(self.text) - self.thinking.count("\n")  # thinking leaves its lines, empty
+        if length <= free + 2 * written:
+            return 1.0
+        work = max(written, len(STYLES[self.style].reference(self.problem, self.notation)))
+        return min(1.0, max(0.0, 2 - length / (free + 2 * work)))
+
+
+def reasoning_credit(attempt: Attempt) -> float:
+    """No claim earns anything, so padding cannot raise it."""
+    if not attempt.has_right_answer:
+        return 0.0
+    if attempt.judgement.first_error:
+        return _LUCKY * attempt.brevity(_FREE_IN_PROSE)
+    thought = Reply("", thinking=attempt.thinking)
+    if judge_thinking(attempt.problem, thought, attempt.notation, None).first_error:
+        return _RIGHT
+    return _RIGHT + (1 - _RIGHT) * attempt.brevity(_FREE_IN_PROSE)
+
+
+def trace_credit(attempt: Attempt) -> float:
+    credit = {"trace": _for_trace, "calls": _for_calls}.get(attempt.style, _for_answer)(attempt)
+    floor = _RIGHT if credit >= _RIGHT else 0.0
+    # A trace in small steps is longer than the reference, and as good.
+    chain = next(iter(attempt.judgement.exact_chains), [])
+    written = sum(link.claim.side.end - link.claim.side.start for link in chain)
+    return floor + (credit - floor) * attempt.brevity(_FREE_IN_TRACE, written)
+
+
+def _for_answer(attempt: Attempt) -> float:
+    return float(attempt.is_right)
+
+
+def _for_trace(attempt: Attempt) -> float:
+    judgement, problem = attempt.judgement, attempt.problem
+    chain = next(iter(judgement.exact_chains), [])
+    prefix = list(takewhile(lambda j: j.claim.lefts and j.line < attempt.first_doubt, chain))
+    if attempt.is_right and (problem.is_value or is_whole(prefix, judgement.claims)):
+        return 1.0
+    due = [problem, *trace(problem)]
+    if attempt.is_right:
+        shown = {problem, *(j.term for j in judgement.claims if _is_sure_link(j, attempt))}
+        if shown.issuperset(due[-2:]):  # a leap to the answer is no trace
+            return _RIGHT + _SKIPPING * (len(shown.intersection(due)) - 1) / (len(due) - 1)
+    reached = [link.term for link in prefix if link.term and not link.is_value]
+    if not reached:
+        return 0.0
+    # Progress is the work that is no longer left, so that small steps earn no more than large ones.
+    return _RIGHT * max(0.0, 1 - sum(1 for _ in trace(reached[-1])) / (len(due) - 1))
+
+
+def _is_sure_link(judged: Judged, attempt: Attempt) -> bool:
+    is_from_problem = judged.claim.lefts and judged.start.term is attempt.problem
+    return bool(is_from_problem and judged.counts and judged.line < attempt.first_doubt)
+
+
+def _for_calls(attempt: Attempt) -> float:
+    judgement, problem = attempt.judgement, attempt.problem
+    calls = judgement.workings.tree.children
+    closed = {call for call, j in closed_calls(judgement).items() if j.line < attempt.first_doubt}
+    if attempt.is_right and problem in closed:
+        return 1.0
+    valued = (j for j in judgement.claims if j.counts and j.is_value and j.claim.lefts)
+    shown = {j.about for j in valued if j.line < attempt.first_doubt} & calls.keys()
+    if attempt.is_right and shown - {problem}:
+        return _RIGHT + _SKIPPING * len(shown) / len(calls)
+    return _RIGHT * len(closed - {problem}) / len(calls)

@@ -1,0 +1,110 @@
+"""A run's replies as labelled steps, for training a process reward model."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from icl_harness.api.tasks import as_dicts
+from icl_harness.checking.judged import Judged
+from icl_harness.checking.judging import Judgement, judge_text
+from icl_harness.checking.thinking import judge_thinking
+from icl_harness.checking.verdicts import shows_step
+from icl_harness.integrations.export import FORMAT_VERSION, as_text
+from icl_harness.providers.routes import IS_SUMMARY
+from icl_harness.records import FirstError, Reply, Slip
+from icl_harness.replies.claims import Stance
+from icl_harness.replies.markup import ARROW, plain_rows, split_lines
+from icl_harness.replies.thinking import parts_of
+from icl_harness.results.scoring import Scored, score
+from icl_harness.running.run_folder import RunFolder
+
+
+class Steps(NamedTuple):
+    texts: list[str]  # all are true but perhaps the last
+    kind: str | None = None  # of the last, if it is false
+    ends_unread: bool = False  # what follows them could not be judged
+
+
+def labelled_rows(run: RunFolder) -> Iterator[dict[str, Any] | None]:
+    """One for each reply, or None if it has no step to label."""
+    for scored in score(run):
+        cell = scored.sample.cell
+        # These were begun for the model, or follow rules of its own, or a person disputes them.
+        is_apart = cell.intervention or cell.applies_own_rules
+        is_apart = is_apart or scored.grade != scored.automatic_grade
+        if isinstance(scored.sample.outcome, Reply):
+            yield None if is_apart else _row(scored, run)
+
+
+def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
+    sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
+    if verdict is None or not isinstance(reply, Reply):
+        return None
+    cell, task, (visible, thinking) = sample.cell, run.task(sample.cell.task), parts_of(reply)
+    notation = task.notation_for(cell)
+    problem = task.read_term(sample.problem.input, notation)
+    thought = Steps([])
+    if verdict.thinking and not reply.notes.get(IS_SUMMARY):
+        judgement = judge_thinking(problem, reply, notation, verdict.answer)
+        thought = _steps(thinking, judgement, verdict.thinking.error)
+    steps = thought
+    if not thought.texts or not (thought.kind or thought.ends_unread):
+        is_cut, is_step, is_tree = (
+            reply.finish == "length",
+            cell.style == "step",
+            cell.style == "calls",
+        )
+        judgement = judge_text(
+            problem, visible, notation, is_cut=is_cut, any_term=is_step, is_tree=is_tree
+        )
+        if thought.texts or shows_step(judgement):
+            said = _steps(visible, judgement, verdict.error)
+            steps = said._replace(texts=thought.texts + said.texts)
+    if not steps.texts:
+        return None
+    first_error = len(steps.texts) - 1 if steps.kind else -1
+    return {
+        "prompt": as_text(as_dicts(sample.problem.messages)),
+        "completions": steps.texts,
+        "labels": [index != first_error for index in range(len(steps.texts))],
+        "first_error": first_error,
+        "kind": steps.kind,
+        "thinking_steps": len(thought.texts),
+        "ends_unread": steps.ends_unread,
+        "answer_correct": verdict.answer_correct,
+        "version": FORMAT_VERSION,
+        "task": cell.task,
+        "style": cell.style,
+        "depth": cell.depth,
+        "model": cell.model,
+        "input": sample.problem.input,
+    }
+
+
+def _steps(text: str, judgement: Judgement, error: FirstError | Slip | None) -> Steps:
+    """A step ends with each line that has a judged claim, and takes the words that lead to it."""
+    lines, claims, problem = split_lines(text), judgement.claims, judgement.workings.problem
+    judged = [j for j in claims if j.counts or (j.term is problem and j.claim.is_alone)]
+    ends = {j.line: j.line + len(j.claim.side.wraps) for j in judged}
+    doubts = judgement.unread | {j.line for j in claims if _is_doubtful(j)}
+    read = {j.line + wrap for j in claims for wrap in range(len(j.claim.side.wraps) + 1)}
+    texts, start = [], 0
+    for number, line in enumerate(lines, 1):
+        is_false = error is not None and number == error.line
+        if not is_false and (number in doubts or (number not in read and _has_sign(line))):
+            return Steps(texts, ends_unread=True)
+        if is_false or (number in ends and number > start):
+            end = ends.get(number, number)
+            texts.append("\n".join(lines[start:end]))
+            start = end
+        if error and is_false:
+            return Steps(texts, error.kind)
+    return Steps(texts)
+
+
+def _is_doubtful(judged: Judged) -> bool:
+    """It may be false, though not surely enough to count."""
+    return judged.is_true is False and judged.claim.stance is Stance.ASSERTED
+
+
+def _has_sign(line: str) -> bool:
+    return any("=" in row or ARROW in row for row in plain_rows(line))
