@@ -63,8 +63,9 @@ class Attempt:
     def first_doubt(self) -> float:
         """A line, or infinity."""
         claims = self.judgement.claims
-        true = {side for j in claims if j.is_true for side in (j, j.left)}
-        unread = (j for j in claims if j.line in self.judgement.unread and j not in true)
+        # What is true, or a mere value, is no guess at a step.
+        plain = {side for j in claims if j.is_true or j.is_value for side in (j, j.left)}
+        unread = (j for j in claims if j.line in self.judgement.unread and j not in plain)
         doubts = (j for j in claims if j.is_true is False or j.claim.binds)
         return min((judged.line for judged in (*unread, *doubts, *self.guesses)), default=inf)
 

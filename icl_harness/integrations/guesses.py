@@ -38,6 +38,7 @@ def _in_its_place(judgement: Judgement) -> set[Judged]:
     """A line to itself may be part of a drawing, but not at the start, or next to the work."""
     claims, answer, is_part = judgement.claims, judgement.answer, judgement.workings.is_part
     found = set(takewhile(lambda j: j.claim.is_alone and not _follows_words(j), claims))
+    found.update(filter(_continues, claims))
     for pair in pairwise(claims):
         if any(map(judgement.is_right, pair)) and not _follows_words(pair[1]):
             found.update(j for j in pair if j.claim.is_alone and not is_part(j.term))
@@ -53,9 +54,11 @@ def _set_against_it(judgement: Judgement) -> set[Judged]:
     # After any line that ends in 5, `= 5` is true.
     found = {j for j in judgement.claims if _continues(j) and j.left and j.left.term is j.term}
     for first, second in pairwise(judgement.claims):
-        is_retried = _continues(first) and _continues(second) and not _follows_words(second)
+        is_retried = _continues(first) and _continues(second)
+        is_listed = all(j.is_value and j.claim.is_alone for j in (first, second))
         is_either = _ALTERNATIVE.fullmatch(second.claim.since)
-        if (is_retried or is_either) and (judgement.is_right(first) or judgement.is_right(second)):
+        is_against = is_retried or is_either or (is_listed and not _follows_words(second))
+        if is_against and (judgement.is_right(first) or judgement.is_right(second)):
             found |= {first, second}
     return found
 
