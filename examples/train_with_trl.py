@@ -76,7 +76,7 @@ def measure(model: str, held_out: int, limit: int, out: Path) -> None:
 def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--sft-steps", type=int, default=20)
+    parser.add_argument("--sft-steps", type=int, default=10)
     parser.add_argument("--grpo-steps", type=int, default=10)
     parser.add_argument("--held-out", type=int, default=40, help="problems of each depth")
     parser.add_argument("--out", type=Path, default=Path("trained"))

@@ -1,6 +1,7 @@
 """A run's replies as labelled steps, for training a process reward model."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from icl_harness.api.tasks import as_dicts
@@ -82,28 +83,42 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
 
 def _steps(text: str, judgement: Judgement, error: FirstError | Slip | None) -> Steps:
     """A step ends with each line that has a judged claim, and takes the words that lead to it."""
-    lines, claims, problem = split_lines(text), judgement.claims, judgement.workings.problem
-    judged = [j for j in claims if j.counts or (j.term is problem and j.claim.is_alone)]
-    ends = {j.line: j.line + len(j.claim.side.wraps) for j in judged}
-    doubts = judgement.unread | {j.line for j in claims if _is_doubtful(j)}
-    read = {j.line + wrap for j in claims for wrap in range(len(j.claim.side.wraps) + 1)}
-    texts, start = [], 0
-    for number, line in enumerate(lines, 1):
-        is_false = error is not None and number == error.line
-        if not is_false and (number in doubts or (number not in read and _has_sign(line))):
+    lines, problem = split_lines(text), judgement.workings.problem
+    judged = (j for j in judgement.claims if j.counts or (j.term is problem and j.claim.is_alone))
+    ends, doubts = {j.line: _lines_of(j)[-1] for j in judged}, _doubts(lines, judgement)
+    texts, start = [], len(list(takewhile(lambda line: not line.strip(), lines)))
+    for number in range(1, len(lines) + 1):
+        kind = error.kind if error and number == error.line else None
+        if number in doubts and not kind:
             return Steps(texts, ends_unread=True)
-        if is_false or (number in ends and number > start):
+        if kind or (number in ends and number > start):
             end = ends.get(number, number)
             texts.append("\n".join(lines[start:end]))
             start = end
-        if error and is_false:
-            return Steps(texts, error.kind)
+        if kind:
+            return Steps(texts, kind)
     return Steps(texts)
 
 
-def _is_doubtful(judged: Judged) -> bool:
-    """It may be false, though not surely enough to count."""
-    return judged.is_true is False and judged.claim.stance is Stance.ASSERTED
+def _doubts(lines: list[str], judgement: Judgement) -> set[int]:
+    """The lines that may hold a false step, for all that we know."""
+    claims = judgement.claims
+    asserted = [j for j in claims if j.claim.stance is Stance.ASSERTED and not j.claim.binds]
+    compared = {side for j in claims if j.is_true is not None for side in (j, j.left)}
+    unjudged = {j for j in asserted if j not in compared}
+    understood = {line for j in claims if j not in unjudged for line in _lines_of(j)}
+    equations = {number for number, line in enumerate(lines, 1) if _has_sign(line)}
+    alone = (j for j in unjudged if j.claim.is_alone and not judgement.is_right(j))
+    return {
+        *judgement.unread,
+        *(equations - understood),
+        *(j.line for j in asserted if j.is_true is False),
+        *(j.line for j in alone if not judgement.workings.is_part(j.term)),
+    }
+
+
+def _lines_of(judged: Judged) -> range:
+    return range(judged.line, judged.line + len(judged.claim.side.wraps) + 1)
 
 
 def _has_sign(line: str) -> bool:

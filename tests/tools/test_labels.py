@@ -70,8 +70,11 @@ def test_a_reply_with_no_step_has_no_row(labelled, reply):
 
 
 def test_the_first_false_step_is_the_verdicts(quick_cli):
+    problems = icl_harness.load_task("inorder").problems(4, 5)
+
     def slipping(request):
-        lines, at = request.problem.reference.splitlines(), request.problem.index
+        at = [problem.input for problem in problems].index(request.input)
+        lines = problems[at].reference.splitlines()
         lines[at] += " 5"
         return "\n".join(lines)
 

@@ -2,7 +2,6 @@
 
 import json
 import runpy
-from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -38,9 +37,12 @@ def test_labels_load_and_train_a_reward_model(model, quick_cli, offline_datasets
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
     from trl import RewardConfig, RewardTrainer
 
-    turns = cycle(["", " X1"])
-    flags = {"problems": 2, "samples": 2, "shots": 0}
-    run = icl_harness.run("succ", 3, model=lambda r: r.problem.reference + next(turns), **flags)
+    def wrong_every_other_time(request):
+        return (
+            icl_harness.load_task("succ").problem(request.input).reference + " X1" * request.sample
+        )
+
+    run = icl_harness.run("succ", 3, model=wrong_every_other_time, problems=2, samples=2, shots=0)
     quick_cli("export", "--labels", run, "--out", "steps.jsonl")
     rows = offline_datasets.load_dataset("json", data_files="steps.jsonl", split="train")
     assert rows.features["labels"].feature.dtype == "bool"
