@@ -53,7 +53,8 @@ def false_step_is_found(row: Row, verdict: Verdict) -> bool | None:
 
 
 def is_not_flagged(row: Row, verdict: Verdict) -> bool | None:
-    return verdict.error is None if row["expected"]["answer_correct"] else None
+    is_right = row["expected"]["answer_correct"] and row["expected"].get("line") is None
+    return verdict.error is None if is_right else None
 
 
 def first_error_matches(row: Row, verdict: Verdict) -> bool:

@@ -99,7 +99,11 @@ class Answers:
         elif held is Standing.DERIVED:
             replaces = is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
         else:
-            replaces = held is not Standing.CONCLUDED or standing >= Standing.ALONE
+            is_of_part = self.held is not None and self.held.about not in (
+                None,
+                self._workings.problem,
+            )
+            replaces = held is not Standing.CONCLUDED or standing >= Standing.ALONE or is_of_part
         if replaces:
             # Saying the same value again must not weaken it.
             is_repeat = self.held is not None and self.held.term is judged.term

@@ -11,7 +11,7 @@ from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError, OutOfFuel
-from icl_harness.replies.claims import Claim, Side, Stance, Subject
+from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
 
 _MOST_FRUITLESS = 8  # terms that use up their fuel, before a text's other strange ones are let be
 _WRONG_FORECASTS = 2
@@ -25,6 +25,7 @@ class Judge:
         self._workings, self._is_tree = workings, is_tree
         self._agree = workings.notation.agree
         self._sides: dict[Side, Judged] = {}
+        self._known: set[Term] = set()  # the calls that have been given their right value
         self._fruitless = self._wrong_forecasts = 0
 
     @property
@@ -75,7 +76,12 @@ class Judge:
         if not claim.lefts and judged.is_true is None and self._as_copy(judged):
             is_certain = True
         judged.counts = is_certain and claim.stance is Stance.ASSERTED
+        if claim.subject is Subject.PART and not claim.is_certain and judged.about in self._known:
+            # It may be a check by another method, whose result is not meant to be the same.
+            judged.counts &= claim.standing >= Standing.CONCLUDED or not judged.is_value
         judged.counts &= judged.is_true is not None
+        if judged.counts and judged.is_true and judged.is_value and judged.about:
+            self._known.add(judged.about)
         return judged
 
     def _evaluated(self, claim: Claim, term: Term | None) -> Judged:

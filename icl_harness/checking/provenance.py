@@ -7,11 +7,12 @@ by another method, or a side example, feeds no answer, and so is never reached.
 from collections.abc import Sequence
 
 from icl_harness.calculus.reducer import normal_form
-from icl_harness.calculus.terms import LITERAL, Kind, Number, Term
+from icl_harness.calculus.terms import LITERAL, Kind, Number, Symbol, Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content, is_inside, is_near
 from icl_harness.checking.operands import Operands, numbers_in, run_of
 from icl_harness.checking.workings import Workings
+from icl_harness.errors import LimitError
 from icl_harness.replies.claims import Stance, Subject
 
 _MOST_TRIALS = 500  # calls that are worked out again
@@ -33,8 +34,10 @@ class _Trials:
 
     def explain(self, judged: Judged) -> bool:
         workings, value = self._workings, judged.value
-        is_result = judged.claim.subject is Subject.PART or (judged.about and not judged.is_true)
-        if not (is_result and value and judged.is_value) or value in workings.call_by_value:
+        is_unnamed = judged.claim.subject is Subject.PART and value not in workings.call_by_value
+        if not (
+            value and judged.is_value and (is_unnamed or (judged.about and not judged.is_true))
+        ):
             return False
         for call in [judged.about] if judged.about else workings.calls():
             if self._left <= 0:
@@ -96,13 +99,27 @@ def _is_stray(judged: Judged, wrong: Term, workings: Workings) -> bool:
         return True
     if workings.notation.is_code and _leaves_the_run(judged, workings):
         return True
+    if value is wrong and term.symbol.is_data and not term.is_value and not judged.claim.lefts:
+        return True  # a step towards it, though some part has that value too
     if value is None or value in workings.call_by_value or value in workings.inputs:
         return False
     if any(value in taken for taken in workings.variables.values()):
         return False
+    function = workings.problem.symbol
+    if function.rules and function.argument_sorts == (value.sort,) != (wrong.sort,):
+        value = _applied(function, value, workings) or value  # a miscopied input
+        if value in workings.call_by_value:
+            return False
     written = likeness.of(value)
     is_built_in = len(written) > 1 and bool(value.args) and is_inside(written, likeness.of(wrong))
     return is_built_in and value.sort == wrong.sort and not likeness.is_partial(value)
+
+
+def _applied(function: Symbol, value: Term, workings: Workings) -> Term | None:
+    try:
+        return workings.value_of(function(value))
+    except LimitError:
+        return None
 
 
 def _leaves_the_run(judged: Judged, workings: Workings) -> bool:

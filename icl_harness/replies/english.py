@@ -77,7 +77,7 @@ _GIVES = _any_of(
     "gives? gave giving yields? yielding returns? returning produces? becomes? makes?(?:_it)? "
     "results?_in resulting_in turns?_into comes?_(?:out|back)_(?:as|to) gives_back get got obtain "
     "(?:evaluate|simplifie|simplify|reduce|unfold|expand|flatten|amount|come|sum|combine)s?_to "
-    "(?:works?_out|adds?_up)_to"
+    "(?:works?_out|adds?_up)_(?:to|as) ends?_up_as reads contributes outputs hands_back"
 )
 _IS = _any_of("is are equals? is_equal_to is_the_same_as (?:would|will|should|must)_(?:be|equal)")
 _VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|to get)(?: {_FILLERS})*(?: [:\"])?"
@@ -305,7 +305,8 @@ _CONCLUSIONS = _finder(
 )
 _PARTS = _finder(
     "left right inner innermost inside subtrees? sub-?expression parenthes[ie]s parts? root node "
-    "child intermediate partial step input first second decimal so_far digits? side"
+    "child intermediate partial step input first second decimal so_far digits? side "
+    "(?:that|this|recursive)_call sub-?calls? half"
 )
 _WHOLE = _finder("final_(?:result|value) (?:whole|entire)_(?:thing|expression|tree)_\\w+")
 _ANSWER = _finder("answer")

@@ -29,8 +29,8 @@ class Glossary:
         self.function_word = next(
             (w for w, s in self._functions.items() if s is problem.symbol), ""
         )
-        self._unquoted = _unquoted(problem, lexer) if lexer.notation.is_code else {}
-        self.names: dict[str, Term] = dict(self._unquoted)
+        self._given = _given_names(problem, lexer, calls()) if lexer.notation.is_code else {}
+        self.names: dict[str, Term] = dict(self._given)
         self._plans: deque[Side] = deque(maxlen=_OPEN_PLANS)
         self._short_forms: dict[tuple[str, ...], Term | None] = {}
 
@@ -72,7 +72,7 @@ class Glossary:
         """A program's variables get a new value in every call, whether or not the text says so."""
         for name in list(self.names) if self._notation.is_code else self._passing:
             self.names.pop(name, None)
-        self.names |= self._unquoted
+        self.names |= self._given
 
     def call_on(self, side: Side) -> Side | None:
         """The function called on an input that stands alone."""
@@ -142,11 +142,12 @@ class Glossary:
     def _only_call_like(self, function: Symbol, inside: Sequence[str]) -> Term | None:
         written = "".join(inside).lower()
         given = dict(part.partition("=")[::2] for part in written.split(",") if "=" in part)
-        if given:
-            keys = list(given.items())
-        elif inside and inside[-1].isdecimal() and all(word.isalpha() for word in inside[:-1]):
-            keys = [("", inside[-1])]
-        else:
+        numbers = [token for token in inside if token.isdecimal()]
+        is_labelled = "..." in inside or all(word.isalpha() for word in inside[:-1])
+        keys = list(given.items())
+        if numbers and is_labelled and (not given or not OPENERS.keys().isdisjoint(inside)):
+            keys = [("", numbers[0])]
+        if not keys:
             return None
         fitting = set.intersection(*(self._index.get((function, *key), set()) for key in keys))
         return fitting.pop() if len(fitting) == 1 else None
@@ -162,10 +163,15 @@ class Glossary:
         return index
 
 
-def _unquoted(problem: Term, lexer: Lexer) -> dict[str, Term]:
-    """Code's strings may lose their quotes: `hanoi(2, A, C, B)`."""
+def _given_names(problem: Term, lexer: Lexer, calls: Iterable[Term]) -> dict[str, Term]:
+    """Code's strings may lose their quotes, and an argument that never changes goes by its name."""
     texts = (part for part in subterms(problem) if isinstance(part.value, str))
-    return {t.value: t for t in texts if t.value.isidentifier() and not lexer.is_own(t.value)}
+    names = {t.value: t for t in texts if t.value.isidentifier() and not lexer.is_own(t.value)}
+    own = [call.args for call in calls if call.symbol is problem.symbol]
+    for name, *values in zip(problem.symbol.parameters, *own, strict=False):
+        if len(values) > 1 and len(set(values)) == 1:
+            names[lexer.notation.variable_name(name)] = values[0]
+    return names
 
 
 def _labels(call: Term) -> Iterator[tuple[str, Term]]:
@@ -177,12 +183,13 @@ def _labels(call: Term) -> Iterator[tuple[str, Term]]:
 
 
 def _call_at(tokens: list[str], at: int) -> tuple[str, ...]:
-    """A short call with no bracket inside it."""
-    call = tokens[at : at + _LONGEST_SHORT_FORM]
-    if len(call) > 2 and call[1] in OPENERS:
-        for end, token in enumerate(call[2:], 3):
-            if token in CLOSERS or token in OPENERS:
-                return tuple(call[:end]) if token in CLOSERS else ()
+    """A short call that leaves something out, or has no bracket inside it."""
+    call, depth = tokens[at : at + _LONGEST_SHORT_FORM], 0
+    for end, token in enumerate(call[1:], 2):
+        depth += (token in OPENERS) - (token in CLOSERS)
+        if depth <= 0:
+            is_flat = OPENERS.keys().isdisjoint(call[2:end])
+            return tuple(call[:end]) if end > 3 and (is_flat or "..." in call[:end]) else ()
     return ()
 
 

@@ -100,7 +100,7 @@ class Lexer:
         for other in set(tokens) - self.vocabulary:
             if not (self._is_literal(other) or (other == "," and self.notation.has_lists)):
                 return None
-        if not tokens or tokens[0] in "*;," or tokens[-1] in ";.:":
+        if not tokens or "..." in text or tokens[0] in "*;,|" or tokens[-1] in ";.:":
             return None
         has_markup = "**" in text and not self.notation.is_code
         return None if has_markup or ("+" in text and _PLUS_SIGN.search(text)) else tokens

@@ -13,6 +13,7 @@ from icl_harness.replies.spans import Row, Span
 
 _OPEN_CHAINS = 4
 _LONGEST_MEMORY = 400  # characters of words between two terms
+_COMPARISONS = frozenset(["<", ">", "<=", ">=", "!="])
 _SIGNS = {"=": Link.EQUALS, "==": Link.EQUALS, "→": Link.ARROW}
 
 
@@ -147,16 +148,15 @@ class Linker:
         claim = Claim(side, (applied or left,), binds=previous.binds, caller=previous.caller)
         if previous.subject is Subject.CALL:  # the call and its value are one step
             previous.subject, previous.is_certain = Subject.NOTHING, False
-        if link is Link.NEXT_SENTENCE or (link is not Link.EQUALS and not side.is_value):
+        if (
+            link is Link.NEXT_SENTENCE
+            or left.term is None
+            or (link is not Link.EQUALS and not side.is_value)
+        ):
             claim.subject = Subject.PART  # "…(8 - 3). This gives 5 + (2 + 4)"
         if claim.binds and side.term:
             self._glossary.bind(claim.binds, side.term)
-        is_loose = place.is_prose or (
-            _has_words(place.row.gaps[0]) and "step" not in place.row.gaps[0]
-        )
-        if is_loose and place.next_link is Link.EQUALS and not side.is_value:
-            head = Span(place.span.tokens[: 1 + (place.span.tokens[0] == "-")], 0, 0)
-            side.readings += self._glossary.side(head, place.row).readings[: bool(side.readings)]
+        self._add_first_operand(place, side)
         starts = bool(applied or previous.lefts) or self._starts_surely(place, previous, link)
         claim.is_certain = starts and self._is_sure(place, claim, link)
         if side.is_value and previous.lefts and english.has_more_to_do(self._words_after(place)):
@@ -167,6 +167,19 @@ class Linker:
         if left.is_value and not applied and not claim.is_certain and link is not Link.EQUALS:
             claim.lefts = ()
         return claim
+
+    def _add_first_operand(self, place: _Place, side: Side) -> None:
+        """As a reading: in prose `6 * 4 = 24 + 4 = 28` runs on, and so does `x[2] = 30 < 50`."""
+        tokens, label = place.span.tokens, place.row.gaps[0]
+        length = 1 + (tokens[0] == "-")
+        is_loose = place.is_prose or (_has_words(label) and "step" not in label)
+        is_compared = not _COMPARISONS.isdisjoint(tokens[length : length + 1])
+        if (
+            side.term
+            and not side.is_value
+            and (is_compared or (is_loose and place.next_link is Link.EQUALS))
+        ):
+            side.readings += self._glossary.side(Span(tokens[:length], 0, 0), place.row).readings
 
     def _words_after(self, place: _Place) -> str:
         """With `#` for an operator that begins the next span: ", plus 63"."""
@@ -334,6 +347,13 @@ class Linker:
             if sign and sign in self._lexer.vocabulary and previous.is_certain:
                 tokens = [*previous.side.tokens, sign, *place.span.tokens]
                 return Claim(self._glossary.side(replace(place.span, tokens=tokens), row))
+        if previous and place.before == ":" and _is_call(previous.side) and place.ends_row:
+            side = self._side(place, previous.side)
+            is_drawn = side.is_value and previous.caller is not None
+            if is_drawn:  # the call and its value are one step
+                previous.is_certain = False
+                del self._frames[-1:]
+            return Claim(side, (previous.side,) * side.is_value, is_certain=is_drawn)
         if previous and english.gives_topic_result(place.before):
             topic = self.claims[-place.index]
             call = topic.side if _is_call(topic.side) else self._glossary.call_on(topic.side)
@@ -364,8 +384,11 @@ class Linker:
             if is_result and side.is_value and not self._is_rounded(place.span):
                 claim.subject, claim.is_certain = Subject.WHOLE, True
                 return
-        if (claim.is_alone and not side.is_value) or english.presents_result(
-            lead, self._glossary.function_word
+        is_step = side.term is not None and side.term.symbol.is_data and not side.is_value
+        if (
+            is_step
+            or (claim.is_alone and not side.is_value)
+            or english.presents_result(lead, self._glossary.function_word)
         ):
             claim.subject = Subject.PART
 

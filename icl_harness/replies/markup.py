@@ -138,8 +138,8 @@ def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
 
 
 def has_opening(row: str) -> bool:
-    """Such as a bullet, or the number of a step."""
-    return _without_opening(row) != row
+    """Such as a bullet, an arrow, or the number of a step."""
+    return row.startswith(("->", "<-", "=>")) or _without_opening(row) != row
 
 
 def _without_opening(row: str) -> str:

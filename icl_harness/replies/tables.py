@@ -9,6 +9,7 @@ from icl_harness.replies import english
 _RULE = re.compile(r"[-|:\s]*+")
 _NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")
 _CALL = re.compile(r"\w+[(\[].*[)\]]")
+_OPERATION = re.compile(r"\w ?(?:[+*/%]|//| - ) ?\w")
 _LONGEST_HEADING, _MOST_COLUMNS = 100, 20
 
 
@@ -53,7 +54,7 @@ class Tables:
 
     def _call_under(self, heading: str, named: dict[str, str]) -> str | None:
         """The one whose value the column holds."""
-        if _CALL.fullmatch(heading):
+        if _CALL.fullmatch(heading) or _OPERATION.search(heading):
             call = _NAME.sub(lambda name: named.get(name[0], name[0]), heading)
             return call if call != heading else None
         is_returned = english.heads_returns(heading) or heading.lower() == self.function.lower()
