@@ -89,8 +89,8 @@ class Answers:
             self._mentioned = judged if standing else self._mentioned
             return
         concludes = standing is Standing.CONCLUDED
-        is_plain = concludes and len(claim.lefts) != 1 and self._is_plain(judged)
-        is_plain |= concludes and len(claim.lefts) > 1 and judged.is_error
+        is_plain = concludes and (claim.goes_on or not claim.lefts) and self._is_plain(judged)
+        is_plain |= concludes and claim.goes_on and judged.is_error
         is_revised = concludes and (is_plain or claim.lefts) and english.corrects(self._heard)
         if standing >= Standing.DERIVED or is_revised:
             replaces = True
@@ -130,6 +130,8 @@ class Answers:
             return Standing.MENTIONED if claim.stance is Stance.ASKED else Standing.LAST_VALUE
         if standing is Standing.DECLARED:
             return standing
+        if claim.caller is not None:
+            return Standing.NONE
         if claim.lefts and judged.origin and (judged.is_true or claim.is_certain):
             start = judged.origin
             if start.term is workings.problem:
@@ -146,7 +148,7 @@ class Answers:
         if english.names_a_part(claim.lead):
             return standing
         is_revised = claim.lead and english.corrects(self._heard) and self._is_plain(judged)
-        if (is_revised and standing > Standing.MENTIONED) or len(claim.lefts) > 1:
+        if (is_revised and standing > Standing.MENTIONED) or claim.goes_on:
             return Standing.CONCLUDED
         return max(standing, Standing.ALONE) if claim.is_alone else standing
 

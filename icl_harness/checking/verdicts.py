@@ -66,7 +66,7 @@ def shows_step(judgement: Judgement) -> bool:
             and judged.is_true is not None
             and (is_work(judged) or is_work(judged.left))
         )
-        or (judged.claim.is_unread and (judged.is_value or len(judged.claim.lefts) > 1))
+        or (judged.claim.is_unread and (judged.is_value or judged.claim.goes_on))
         or (is_work(judged) and (judged.counts or judgement.is_right(judged)) and judged.term)
         or (judged.counts and judged.about not in (None, problem))
         for judged in judgement.claims

@@ -67,6 +67,7 @@ class Claim:
     is_certain: bool = False  # from the words alone, before anything is known of its truth
     is_unread: bool = False  # an equation that is not certain
     is_alone: bool = False  # on its row
+    goes_on: bool = False  # from the rows above, by a leading sign
     caller: Side | None = None  # in a drawn call tree, the call that it stands under
     binds: str | None = None  # the name that stands for it from here on
     standing: Standing = Standing.NONE

@@ -242,7 +242,7 @@ def heads_nodes(heading: str) -> bool:
 # Sentences
 
 _SENTENCE_START = re.compile(
-    rf"(?s:.*)(?:[.!?。] |[.!?。]$|(?={_any_of('so thus therefore hence')}(?! far)))"
+    rf"(?s:.*)(?:(?<![^ ])[.!?。](?: |$)|(?={_any_of('so thus therefore hence')}(?! far)))"
 )
 _LONGEST_LEAD = 300
 
@@ -273,7 +273,7 @@ _REJECTED = re.compile(
     + _any_of("wrong incorrect false not")
     + r"|isn't|doesn't|does not"
 )
-_EXAMPLE = _finder("would could 'd \\w+'d example like say e_._g")
+_EXAMPLE = _finder("would could 'd \\w+'d example like say e\\.g\\.")
 
 
 @lru_cache(4096)

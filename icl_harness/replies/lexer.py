@@ -16,6 +16,7 @@ CLOSERS = frozenset(OPENERS.values())
 _UNSPACED = "\u0900-\uffff"  # scripts that may put no space between a word and a number
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
 _TOKEN = (
+    r"i\.e\.|e\.g\.|"
     rf"\d+(?:\.\d+)?(?![^\W{_UNSPACED}])|{_LETTER}{{2,}}+(?:-{_LETTER}{{2,}}+)+"
     rf"|[^\W{_UNSPACED}]++(?:(?:'\w+)+|(?<!\w\w)(?<!\d)'+)?|[^\W\d]+|\.{{3,}}"
     r"|~[01](?!\w)|\+\+|::|&&|\|\||\*\*|//|<=\?|[=<]\?|[<>!]=|:?=+|\S"

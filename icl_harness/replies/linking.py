@@ -14,6 +14,7 @@ from icl_harness.replies.spans import Row, Span
 _OPEN_CHAINS = 4
 _LONGEST_MEMORY = 400  # characters of words between two terms
 _COMPARISONS = frozenset(["<", ">", "<=", ">=", "!="])
+_LONGEST_AFTER = 80
 _SIGNS = {"=": Link.EQUALS, "==": Link.EQUALS, "→": Link.ARROW}
 
 
@@ -89,7 +90,7 @@ class Linker:
                 lead = english.lead_after("", last)
         for index, span in enumerate(row.spans):
             lead = english.lead_after(lead + " #" * bool(index), row.gaps[index])
-            after = row.gaps[index + 1]
+            after = row.gaps[index + 1][:_LONGEST_AFTER]
             link = _link(after) if index + 1 < len(row.spans) else None
             place = _Place(row, index, span, row.gaps[index], after, lead, is_prose, link)
             self.claims.append(self._claim(place))
@@ -247,7 +248,8 @@ class Linker:
             link = _SIGNS.get(above.gaps[-1])
         if link is not Link.EQUALS and english.opens_call(gap):
             side = self._side(place)
-            if side.term and _is_call(side) and (link is None or _is_function(side)):
+            is_operation = link is None and not self._lexer.functions
+            if _is_call(side) and (is_operation or _is_function(side)):
                 return self._call(place, side)
         if english.closes_call(gap):
             while frames and frames[-1][0] > indent:
@@ -271,7 +273,7 @@ class Linker:
     def _go_on(self, claim: Claim, link: Link, *, has_label: bool) -> None:
         """After words, a leading `=` may also begin the work on some part."""
         above, last = self._above, self._ends[-1]
-        claim.lefts = (*reversed(self._ends), self._problem)
+        claim.lefts, claim.goes_on = (*reversed(self._ends), self._problem), True
         follows_words = has_label or (above is not None and not above.spans)
         follows_words |= above is not None and _has_words(above.gaps[-1])
         if follows_words:
@@ -292,10 +294,10 @@ class Linker:
         return claim
 
     def _note_ends(self, row: Row, claims: list[Claim]) -> None:
-        if claims and len(claims[0].lefts) > 1:  # after its chain, such a row has only remarks
+        if claims and claims[0].goes_on:  # after its chain, such a row has only remarks
             last = claims[0]
             for claim in claims[1:]:
-                last = claim if claim.lefts == (last.side,) else last
+                last = claim if claim.lefts[:1] == (last.side,) else last
             if last.is_certain or (
                 last.standing and not last.is_unread and (last.side.term or last.side.is_garbled)
             ):

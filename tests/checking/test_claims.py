@@ -1,0 +1,106 @@
+"""What counts as a claim, and where a slip is found. Each reply is model-written and -labelled."""
+
+import pytest
+
+from tests.support.checking import first_error, verdict_on
+
+TREE = "= inorder[20 LEAF (30 LEAF LEAF)] 50 inorder[70 LEAF LEAF]"
+SUM = "= (5 - (2 + -7))\n= (5 - -5)\n= 10"
+SIGNS = ("arithmetic", None, "(7 - -4) * (2 + 3)")
+RUN = ("arithmetic", None, "((4 - 9 + -2) * (-3 * 0 - -6))")
+ONE = ("arithmetic", None, "348 + 276")
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "It is not the case that 8 - 3 = 6.",
+        "Does 8 - 3 = 6? Surely not.",
+        "8 - 3 = 6, no wait, 5.",
+        "8 - 3 = 7 - 1 = 6? That looks off.",
+        "Earlier I wrote 8 - 3 = 6.",
+        "8 - 3 = 6 would be wrong.",
+        "Suppose 8 - 3 = 6.",
+        "That is roughly 31 * 19 = 600.",
+        "t = 4\nNow the other one.\nt = 9",
+        "38 + 17 = 38 + 10 = 48, then add 7.",
+        "Adding up: 6 * 4 = 24 + 4 = 28",
+        "Units: 3 - 9 = 4 (with a borrow)",
+        "Here 6000 + 6000 = 12 thousand.",
+        "Tens: 9 + 6 = 15 plus the carry",
+        "17 / 5 = 3",
+        "40\n+ 12 (the tens)\n= 52",
+        "The innermost part of 2 + (-6 - 1) is -6 - 1.",
+    ],
+)
+def test_what_is_not_asserted_is_no_error(aside):
+    verdict = verdict_on("sum", f"{aside}\n((8 - 3) - (2 + (-6 - 1)))\n{SUM}")
+    assert (verdict.answer_correct, verdict.error) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply", "line"),
+    [
+        ("sum", "Fine.\nSo 8 - 3 = 6 this time.\nThe answer is 10.", 2),
+        ("sum", "Take 8 - 3, which gives 6.\nThe answer is 11.", 1),
+        ("sum", "Take -6 - 1. That equals -5.\nThe answer is 8.", 1),
+        ("sum", "Well.\n8 minus 3 is 6.\nThe answer is 11.", 2),
+        ("sum", "Subtracting 3 from 8 gives us 6.\nThe answer is 11.", 1),
+        ("sum", "-6 - 1 is -7, and then plus 2 makes it -4.\nThe answer is 9.", 1),
+        ("sum", "| part | value |\n|---|---|\n| (8 - 3) | 5 |\n| (-6 - 1) | -5 |\n\nSo 8.", 4),
+        # True sums on the wrong operands, and bad copies
+        (SIGNS, "2 + 3 = 5\n7 - 4 = 3\n3 * 5 = 15\nThe answer is 15.", 2),
+        (SIGNS, "We need (7 - 4) * (2 + 3) here.\n7 - 4 = 3\n3 * 5 = 15\nAnswer: 15", 1),
+        (RUN, "4 - 9 = -5\n-5 - 2 = -7\n0 + -6 = -6\n-7 * -6 = 42\nThe answer is 42.", 3),
+        ("tree", "The left one is (20 LEAF (31 LEAF LEAF)).\nAnswer: 20 31 50 70", 1),
+        # Results whose subject is not named, or is named in short
+        ("tree", "Start on the left.\nThat side flattens to 30, 20.\nAnswer: 30 20 50 70", 2),
+        ("tree", "inorder(50)\n├─ inorder(20)\n│  returns [30, 20]\nreturns [30, 20, 50, 70]", 3),
+        ("tree", "I[70 LEAF LEAF] = 70\nino(20 LEAF (30 LEAF LEAF)) = 20\nSo 20 50 70", 2),
+        ("succ", "After one step: X0 S(X1 X0 X1 01).\nThen X0 X1 S(X0 X1 01).\nAnswer: X0 01", 2),
+        ("succ", "The successor of X0 X1 01 is X1 01.\nAnswer: X0 X0 X1 01", 1),
+        ("tree", "= inorder[20 LEAF\n    (30 LEAF LEAF)] 50\n    inorder[77 LEAF LEAF]", 3),
+    ],
+)
+def test_the_slip_is_located(problem, reply, line):
+    assert first_error(verdict_on(problem, reply))[1] == line
+
+
+def test_a_check_by_another_method_is_no_slip():
+    check = "Let me check: 348 + 300 = 648, and 648 - 24 = 624."
+    assert verdict_on(ONE, f"348 + 276 = 624\n{check}\nThe answer is 624.").error is None
+    backwards = "Going from right to left gives 70, 50, 30, 20, which is the same backwards."
+    assert verdict_on("tree", f"{TREE}\n= 20 30 50 70\n{backwards}").error is None
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply", "answer"),
+    [
+        ("tree", "= 20 30 50 70\nSay, inorder[1 LEAF LEAF] = 1\n\\boxed{20 50 70}", "20 50 70"),
+        ("tree", f"{TREE}\n= 20 30 50 70 ! 99", "99"),
+        ("tree", f"{TREE}\n= 20 30 50 70 ? 99", "99"),
+        ("sum", "Then the answer is 10...", "10"),
+        ("sum", "The numbers are: 8, 3, and 10.", None),
+        ("sum", "结果等于10。", "10"),
+        ("sum", "合計は10になります。", "10"),
+        ("sum", "कुल 10 हुआ।", "10"),
+        ("sum", "\\boxed{\\$10}", "10"),
+        ("sum", "\\boxed{x = 10}", "10"),
+        ("product", "= 3600 + \\frac{40}{8}\n= 3601 + \\frac82\n= 3605", "3605"),
+    ],
+)
+def test_the_answer(problem, reply, answer):
+    assert verdict_on(problem, reply).answer == answer
+
+
+def test_a_reply_that_shows_no_step_has_none_to_count():
+    for reply in ("= 10", "The answer is 9."):
+        verdict = verdict_on("sum", reply)
+        assert (verdict.steps_checked, verdict.error and verdict.error.step) == (0, None)
+
+
+def test_an_error_that_is_carried_on_is_inherited():
+    carried = verdict_on("sum", "8 - 3 = 4\n2 + -7 = -5\nThe answer is 9.")
+    assert (carried.fresh_errors, carried.inherited_errors) == (1, 1)
+    again = verdict_on("sum", "8 - 3 = 4\n2 + -7 = -5\nThe answer is 3.")
+    assert (again.fresh_errors, again.inherited_errors) == (2, 0)
