@@ -57,21 +57,29 @@ class CallTree:
     @cached_property
     def size(self) -> int:
         """The number of calls, repeats included."""
-        sizes: dict[Term, int] = {}
-        for call, made in self.children.items():
-            sizes[call] = 1 + sum(sizes[inner] for inner in made)
-        return sizes[self.root]
+        times = dict.fromkeys(self.children, 0) | {self.root: 1}
+        for call, made in reversed(self.children.items()):
+            for inner in made:
+                times[inner] += 1 if _is_cached(call) else times[call]
+        return sum(times.values())
 
     def walk(self) -> Iterator[Visit]:
         """In the order of evaluation."""
-        stack = [Visit(self.root, 0, False)]
+        stack, seen = [Visit(self.root, 0, False)], set[Term]()
         while stack:
             call, level, is_closing = stack.pop()
-            made = () if is_closing else self.children[call]
+            made = () if is_closing or call in seen else self.children[call]
+            if _is_cached(call):
+                seen.add(call)
             yield Visit(call, level, not made)
             if made:
                 stack.append(Visit(call, level, True))
                 stack += (Visit(inner, level + 1, False) for inner in reversed(made))
+
+
+def _is_cached(call: Term) -> bool:
+    """Made again, such a call gives its value and makes no other."""
+    return call.symbol.native is not None and call.symbol.native.is_cached
 
 
 def calls_made_by(call: Term) -> Sequence[Term]:

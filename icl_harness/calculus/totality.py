@@ -57,7 +57,7 @@ def _shrinks(call: Call, chosen: Mapping[Symbol, int]) -> bool:
 def _is_rest(given: Term, whole: Term) -> bool:
     """Whether `given` is `whole`, or lies inside it although lists and numerals are flat."""
     if given.symbol is whole.symbol is LITERAL:
-        return 0 <= given.value <= whole.value
+        return bool(0 <= given.value <= whole.value)
     if given.symbol is whole.symbol and whole.symbol.kind is Kind.LIST:
         return given.args == whole.args[len(whole.args) - len(given.args) :]
     return given is whole

@@ -19,7 +19,7 @@ class Answers:
         self._workings, self._any_term = workings, any_term
         self.held: Judged | None = None
         self.standing = Standing.NONE
-        self.has_moved_on = False  # to a problem of its own
+        self.elsewhere: list[Judged] = []
         self._heard = ""  # the words since the answer was given
         self._mentioned: Judged | None = None
         self._other: Judged | None = None  # the latest term of another problem
@@ -33,7 +33,8 @@ class Answers:
                 continue
             self._heard = (self._heard + judged.claim.since.rstrip())[-_LONGEST_MEMORY:]
             if self._is_elsewhere(judged):
-                self._other, self.has_moved_on = judged, True
+                self._other = judged
+                self.elsewhere.append(judged)
                 continue
             self._other = None
             self._consider(judged)

@@ -12,6 +12,7 @@ from icl_harness.checking.likeness import content
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError, OutOfFuel
 from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
+from icl_harness.replies.places import has_words
 
 _MOST_FRUITLESS = 8  # terms that use up their fuel, before a text's other strange ones are let be
 _WRONG_FORECASTS = 2
@@ -116,7 +117,10 @@ class Judge:
         is_decided = left.value and (judged.value or claim.side.is_garbled)
         if left.value and isinstance(left.value.value, Fraction) and judged.is_value:
             is_decided = None  # a quotient may be rounded, or leave a remainder
-        is_decided = is_decided or left.is_endless or (left.value and judged.is_endless)
+        # A sentence may give a true example that is only too large for us to run.
+        is_example = has_words(claim.lead) and claim.caller is None
+        is_endless = (left.is_endless and not is_example) or (left.value and judged.is_endless)
+        is_decided = is_decided or is_endless
         return self._join(judged, left, is_true=False if is_decided else None)
 
     def _equals(self, left: Judged, right: Judged) -> bool:

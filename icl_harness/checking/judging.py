@@ -1,5 +1,6 @@
 """A text, judged: extract its claims, judge each, find its answer, and trace what is wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -26,6 +27,7 @@ class Judgement:
     claims: list[Judged]
     answer: Judged | None
     unread: set[int]  # lines
+    elsewhere: Sequence[Judged] = ()  # of problems that the model made up after its answer
 
     @property
     def first_error(self) -> Judged | None:
@@ -36,7 +38,7 @@ class Judgement:
         return exact_chains(self.claims, self.unread, self.workings)
 
     def is_right(self, judged: Judged | None) -> bool:
-        value = judged and judged.value
+        value = judged.value if judged else None
         return value is not None and self.workings.notation.agree(self.workings.answer, value)
 
 
@@ -53,14 +55,14 @@ def judge_text(
     workings = workings_of(problem, notation)
     judge, answers = Judge(workings, is_tree=is_tree), Answers(workings, any_term=any_term)
     claims = answers.about_the_problem(judge_claims(text, judge, workings, is_cut=is_cut))
-    judgement = Judgement(workings, claims, answers.held, unread_lines(claims))
+    judgement = Judgement(workings, claims, answers.held, unread_lines(claims), answers.elsewhere)
     if judgement.is_right(answers.doubtful):
         judgement.answer = answers.doubtful
     elif answers.doubtful and not answers.held:
         judgement.unread.add(answers.doubtful.line)
     if is_cut and (answer := judgement.answer):
         # A value that is neither derived nor declared may be a partial result.
-        is_firm = answers.standing >= Standing.DERIVED or answers.has_moved_on
+        is_firm = answers.standing >= Standing.DERIVED or bool(answers.elsewhere)
         if not (is_firm or (answer.line == 1 and answers.is_settled)):
             judgement.answer = None
     if answer := judgement.answer:
@@ -131,5 +133,5 @@ def trace_errors(judgement: Judgement, wrong_answer: Term | None) -> None:
 
 def _sums_up(judged: Judged) -> bool:
     """Whether it gives the result of work done earlier, and not of one operation."""
-    left = judged.left and judged.left.term
+    left = judged.left.term if judged.left else None
     return judged.claim.subject is not Subject.NOTHING or (left is not None and left.size > 3)

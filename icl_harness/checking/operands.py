@@ -12,6 +12,10 @@ _LONGEST_RUN = 8  # operands, of which every subset is tried
 _NO_COINCIDENCE = 30  # a value this large is not that of a sub-expression by chance
 
 
+def _size(number: Number) -> Number:
+    return max(number, -number)
+
+
 def numbers_in(term: Term) -> set[Number]:
     return {abs(part.value) for part in subterms(term) if part.symbol is LITERAL}
 
@@ -24,7 +28,7 @@ class Operands:
 
     def belongs(self, term: Term, value: Number, *, sign_is_kept: bool) -> bool:
         """`9 + 5` belongs to `-9 - 5`, unless its result goes on to be used with that sign."""
-        is_large = abs(value) >= _NO_COINCIDENCE
+        is_large = _size(value) >= _NO_COINCIDENCE
         if self._workings.call_of(term) or (value in self._values and (is_large or term.size > 3)):
             return True
         may_flip = not sign_is_kept or value in self._subtracted
@@ -33,7 +37,7 @@ class Operands:
         if not is_sum and not may_flip and value not in self._values and -value in self._values:
             return False
         flipped = [[-operand for operand in operands]] * may_flip
-        wanted = [operands, *flipped] if is_sum else [[abs(operand) for operand in operands]]
+        wanted = [operands, *flipped] if is_sum else [[_size(operand) for operand in operands]]
         return len(term.args) < 2 or any(
             _are_disjoint([subsets.get(operand, []) for operand in operands])
             for subsets in self._subsets[is_sum]
@@ -53,7 +57,7 @@ class Operands:
         inner = {call.args[0] for call in self._workings.calls() if _goes_on(call)}
         for call in self._workings.calls():
             is_sum, operands = run_of(call) if call not in inner else (True, [])
-            operands = operands if is_sum else [abs(operand) for operand in operands]
+            operands = operands if is_sum else [_size(operand) for operand in operands]
             for start in range(0, len(operands) - 1, _LONGEST_RUN - 1):
                 # In a longer run, all that went before is one operand.
                 before = (sum if is_sum else prod)(operands[: start + 1])

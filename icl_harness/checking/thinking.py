@@ -82,7 +82,7 @@ def _corrected(judgement: Judgement) -> set[Judged]:
     righted: set[Term] = set()  # with every call that they make
     is_answered = False
     for judged in reversed(judgement.claims):
-        left = judged.left and judged.left.term
+        left = judged.left.term if judged.left else None
         if judged.is_error:
             is_example = left is not None and left.symbol.kind is Kind.FUNCTION and not judged.about
             if judged.about in righted or left in righted or (is_answered and not is_example):

@@ -45,10 +45,14 @@ def with_steps(
     error = verdict.error
     if needs_step and not shows_step(judgement):
         explanation = error.explanation if error else explain_success(False)
-        bare = {"steps_checked": 0, "error": error and replace(error, step=None)}
         return replace(
-            verdict, trace_valid=False, trace_exact=False, explanation=explanation, **bare
-        )  # type: ignore[arg-type]
+            verdict,
+            trace_valid=False,
+            trace_exact=False,
+            steps_checked=0,
+            error=error and replace(error, step=None),
+            explanation=explanation,
+        )
     is_valid = verdict.answer_correct and error is None
     return replace(verdict, trace_valid=is_valid, trace_exact=is_valid and is_exact)
 

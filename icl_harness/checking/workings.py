@@ -99,7 +99,7 @@ class Workings:
     @cached_property
     def asides(self) -> set[Term]:
         """Calls of helpers that do not recurse: true work, which no trace has to show."""
-        found, waiting = set(), list(self.tree.children)
+        found, waiting = set[Term](), list(self.tree.children)
         for call in waiting:
             made = call.symbol.native.asides(call) if call.symbol.native else ()
             waiting += (aside for aside in made if aside not in found)

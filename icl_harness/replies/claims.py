@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, IntEnum, auto
 
-from icl_harness.calculus.terms import Term
+from icl_harness.calculus.terms import Kind, Term
 
 
 class Stance(Enum):
@@ -56,6 +56,17 @@ class Side:
     @property
     def is_value(self) -> bool:
         return bool(self.readings) and self.readings[0].is_value
+
+    @property
+    def is_function(self) -> bool:
+        return bool(self.readings) and self.readings[0].symbol.kind is Kind.FUNCTION
+
+    @property
+    def is_call(self) -> bool:
+        """Of a function on values, or any operation."""
+        if not self.readings or self.readings[0].symbol.is_data:
+            return False
+        return not self.is_function or all(arg.is_value for arg in self.readings[0].args)
 
 
 @dataclass(slots=True, eq=False)

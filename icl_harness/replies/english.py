@@ -201,6 +201,10 @@ _RETURNS = re.compile(rf"(?:[←→] )?(?:{_any_of('returns? result')}(?: [:=→
 _CALLS = re.compile(r"(?:→|(?:\w+ ){0,2}[:→]|calls?|compute|evaluate|enter)?")
 
 
+def numbers_a_step(label: str) -> bool:
+    return label.startswith("step")
+
+
 def closes_call(gap: str) -> bool:
     return bool(_RETURNS.fullmatch(gap))
 

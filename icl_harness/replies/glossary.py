@@ -10,7 +10,7 @@ from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, subterms
 from icl_harness.errors import LimitError
 from icl_harness.replies.claims import Side
 from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer
-from icl_harness.replies.spans import Row, Span
+from icl_harness.replies.places import Place
 from icl_harness.replies.spellings import Speller, balanced
 
 _LONGEST_SHORT_FORM = 16  # tokens
@@ -34,13 +34,22 @@ class Glossary:
         self._plans: deque[Side] = deque(maxlen=_OPEN_PLANS)
         self._short_forms: dict[tuple[str, ...], Term | None] = {}
 
-    def side(
-        self, span: Span, row: Row, sort: str | None = None, *, is_prose: bool = False
-    ) -> Side:
-        """Read a span as `sort`, or else as any other. Prose may miscount brackets."""
+    def has_own(self, *sides: Side) -> bool:
+        """Whether any token is the task's, so that failing to read it is worth a count."""
+        return any(self._lexer.is_own(token) for side in sides for token in side.tokens)
+
+    def is_name(self, token: str) -> bool:
+        return self._lexer.is_name(token)
+
+    def side(self, place: Place, left: Side | None = None) -> Side:
+        """Read as the sort of `left`, or else as any other."""
+        return self._side(place, left.term.sort if left and left.term else None)
+
+    def _side(self, place: Place, sort: str | None) -> Side:
+        span, row, is_prose = place.span, place.row, not place.is_formal
         # In a step that keeps to the prompt's form, `inorder[7]` has lost its leaves.
         is_step = row.gaps[0] == "=" and not is_prose and self._speller.is_usual(span.tokens)
-        place = (row.text, span.start, span.end, row.line.wraps)
+        where = (row.text, span.start, span.end, row.line.wraps)
         tokens = self._in_full(span.tokens) if span.is_foreign else span.tokens
         try:
             read = partial(self._readings, sort=sort, is_foreign=span.is_foreign, is_step=is_step)
@@ -52,7 +61,7 @@ class Glossary:
         except LimitError:
             readings = ()
         is_garbled = not readings and not span.is_foreign
-        return Side(row.line.number, span.tokens, readings, is_garbled, *place)
+        return Side(row.line.number, span.tokens, readings, is_garbled, *where)
 
     def bind(self, name: str, term: Term) -> None:
         if name in self.names:  # a plan means the first definitions
@@ -110,9 +119,9 @@ class Glossary:
             return term.args  # a call that gives one item, and not the list of it
         return (term,) if term else tuple(self._speller.guesses(tokens, names))
 
-    def definition(self, span: Span, row: Row) -> Side:
-        is_number = len(span.tokens) == 1 and NUMBER in self._notation.sorts
-        return self.side(span, row, NUMBER if is_number and not self._lexer.gives_number else None)
+    def definition(self, place: Place) -> Side:
+        is_number = len(place.span.tokens) == 1 and NUMBER in self._notation.sorts
+        return self._side(place, NUMBER if is_number and not self._lexer.gives_number else None)
 
     def _in_full(self, tokens: list[str]) -> list[str]:
         """`P[…]` and `post(…)` are calls of `postorder`."""

@@ -1,10 +1,10 @@
 """From a text to its claims, in five passes. Nothing here knows whether a claim is true.
 
-layout   lines, with wrapped terms joined, and tables and drawings undone
-markup   plain rows, without Markdown, LaTeX or HTML
-spans    runs of the task's tokens (`lexer`), with gaps of words between them
-glossary the terms that a span may mean (`spellings`)
-linking  what each term is said to equal, and how surely (`english`)
+1. layout: lines, with wrapped terms joined, drawings undone and `tables` read
+2. markup: plain rows, without Markdown, LaTeX or HTML
+3. spans: runs of the task's tokens (`lexer`, `brackets`), with gaps of words between them
+4. glossary: the terms that a span may mean (`spellings`)
+5. linking: what each term is said to be (`places`, `carryover`), and how surely (`english`)
 """
 
 from collections.abc import Callable, Iterable
@@ -41,7 +41,7 @@ def extract(
     lexer, speller = _tools(notation, problem.term.sort)
     splitter = Splitter(lexer)
     glossary = Glossary(problem.term, lexer, speller, calls)
-    linker = Linker(problem, lexer, glossary)
+    linker = Linker(problem, glossary)
     parameters = map(notation.variable_name, problem.term.symbol.parameters)
     tables = Tables(glossary.function_word, list(parameters))
     gives_list = element_of(problem.term.sort) is not None
@@ -51,7 +51,7 @@ def extract(
         if (
             line.text[:2] == "= "
             and not ends_early
-            and (term := printed(line.text[2:], linker.last_term))
+            and (term := printed(line.text[2:], linker.carryover.ends[-1].term))
         ):
             linker.read_step(Side(line.number, [], (term,), False, line.text, 2, len(line.text)))
             continue

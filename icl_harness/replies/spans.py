@@ -23,6 +23,7 @@ class Span:
     is_doubtful: bool = False  # it may not begin or end where it seems to
     is_tagged: bool = False  # boxed, or inside answer tags
     is_remarked: bool = False  # a bracketed remark was taken from its end
+    is_rounded: bool = False  # it has a decimal, and only code says how near that has to be
     is_dashed: bool = False  # it follows a bullet that could be a minus sign
 
 
@@ -83,6 +84,7 @@ class Splitter:
             if tokens is None or (text is left and (left[-1] != " " or len(tokens) < 2)):
                 return None
             spans.append(Span(tokens, start, start + len(text.rstrip()), is_tagged=self._in_answer))
+            spans[-1].is_rounded = "." in text and any(map(self._rounds, tokens))
         return Row(line, line.text, [""] * bool(left) + [sign.strip(), ""], spans)
 
     def _row(self, line: Line, text: str, placed: list[Placed]) -> Row:
@@ -105,6 +107,7 @@ class Splitter:
                 depth += (written in OPENERS) - (written in CLOSERS)
                 span.tokens += own or [written]
                 span.is_foreign |= role is _FOREIGN
+                span.is_rounded |= "." in written and self._rounds(written)
                 span.is_tagged |= self._in_answer
                 span.is_doubtful |= span.is_remarked
                 span.end, span.is_remarked = end, False
@@ -127,6 +130,9 @@ class Splitter:
                 gap.append("|" if written == CELL else written.lower())
         row.gaps.append(" ".join(gap))
         return row
+
+    def _rounds(self, token: str) -> bool:
+        return "." in token and token[0].isdecimal() and not self._lexer.notation.is_code
 
     def _is_word(self, placed: list[Placed], index: int) -> bool:
         """Standing alone, a function's name is a word of the sentence: "the inorder traversal"."""

@@ -61,8 +61,8 @@ class Tables:
         if not self.function or not (is_returned or english.heads_results(heading)):
             return None
         others = {name: cell for name, cell in named.items() if name != heading}
-        if call := next((cell for cell in others.values() if self._is_call(cell)), None):
-            return call
+        if calls := [cell for cell in others.values() if self._is_call(cell)]:
+            return calls[0]
         given = [f"{name}={others[name]}" for name in self.parameters if name in others]
         nodes = [f"node {cell}" for name, cell in others.items() if english.heads_nodes(name)]
         arguments = ", ".join(nodes[:1] or given)

@@ -1,7 +1,8 @@
-"""The style `calls`, and Python as chat models write it. Replies are model-written and -labelled."""
+"""The style `calls`, and Python in chat. Each reply is model-written and model-labelled."""
 
 import pytest
 
+import icl_harness
 from tests.support.checking import first_error, verdict_on
 
 SOURCES = {
@@ -14,7 +15,8 @@ def find(items, wanted, lo=0, hi=None):
     mid = (lo + hi) // 2
     if items[mid] == wanted:
         return mid
-    return find(items, wanted, mid + 1, hi) if items[mid] < wanted else find(items, wanted, lo, mid - 1)
+    lo, hi = (mid + 1, hi) if items[mid] < wanted else (lo, mid - 1)
+    return find(items, wanted, lo, hi)
 """,
     "size": """
 from dataclasses import dataclass
@@ -107,12 +109,21 @@ def test_a_slip_is_located_however_it_is_drawn(verdict, call, reply, line):
         (FIND, f"{FIND}\n  mid = (0 + 4) // 2 = 2\n  items[2] = 15 < 21\nThe result is 3."),
         (SORT, f"{SORT}\n  merge([4, 9], [1, 7]) = [1, 4, 7, 9]\n[1, 4, 7, 9]"),
         (SORT, "That call returns [4, 9].\nMerging gives [1, 4, 7, 9], with 2^2 = 4 items."),
+        ("fib(3)", "Note that fib(20) = 6765.\nfib(3) = 2"),
         ("fib(3)", "Is 3 == 0? No, and 3 == 1 fails too.\nfib(3) = fib(2) + fib(1) = 1 + 1 = 2"),
     ],
 )
 def test_a_right_reply_is_not_flagged(verdict, call, reply):
     found = verdict(call, reply)
     assert (found.answer_correct, found.error) == (True, None)
+
+
+def test_a_cached_call_is_worked_out_once(tmp_path):
+    source = "from functools import cache\n@cache\n" + SOURCES["fib"]
+    (tmp_path / "fib.py").write_text(source)
+    problem = icl_harness.load_task(tmp_path / "fib.py").problem("fib(40)")
+    assert len(problem.reference.splitlines()) == 2 * 39 + 40
+    assert problem.check(problem.reference).trace_exact
 
 
 def test_a_reply_is_never_executed(verdict, tmp_path):

@@ -18,7 +18,7 @@ def _reference(problem: Term, notation: Notation) -> str:
 
 def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verdict:
     judgement = judge_text(problem, text, notation, is_cut=finish == "length", any_term=True)
-    line, due = judgement.answer and judgement.answer.term, step(problem)
+    line, due = judgement.answer.term if judgement.answer else None, step(problem)
     is_correct = line is not None and without_empty_calls(line) is without_empty_calls(due)
     verdict = summarise(judgement, finish, is_correct=is_correct)
     if verdict.error is None or verdict.error.line is not None:
