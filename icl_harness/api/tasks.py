@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice, product
 from numbers import Integral
 from pathlib import Path
@@ -87,7 +87,15 @@ class Task:
         """A problem of your own, written as in the first line of a trace."""
         [questions] = _questions(self._task, None, style, options)
         term = read_problem(self._task, input, questions.notation)
-        return _problem(questions, questions.ask(term))
+        try:
+            return _problem(questions, questions.ask(term))
+        except InputError:
+            if self._task.has_rules:
+                raise
+        # Nothing in the file says how to draw examples, so they are drawn like this problem.
+        text = self._task.notation().show(term)
+        [questions] = _questions(self._task.with_inputs({0: [text]}), None, style, options)
+        return replace(_problem(questions, questions.ask(term)), depth=None)
 
 
 def load_task(name: str | Path | Callable[..., Any]) -> Task:

@@ -54,9 +54,10 @@ def read_problem(task: Task, text: str, notation: Notation) -> Term:
 
 
 def _calls_in(path: Path) -> Iterator[tuple[str, str]]:
-    lines = read_text(path).split("\n")
+    is_packed = path.suffix.lower() in (".xlsx", ".parquet", ".gz")
+    lines = [] if is_packed else read_text(path).split("\n")
     headers = (re.split(r"[,;\t|]", line) for line in lines[:50] if "(" not in line)
-    is_table = any(_COLUMN in map(column_name, header) for header in headers)
+    is_table = is_packed or any(_COLUMN in map(column_name, header) for header in headers)
     if is_table or re.match(r'[\s\[]*\{\s*"', "\n".join(lines[:50])):
         for row in read_rows(path, [_COLUMN]):
             if row.fault is not None:

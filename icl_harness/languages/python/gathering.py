@@ -11,7 +11,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from icl_harness.errors import InputError
-from icl_harness.languages.python.outline import INPUTS, names_bound, names_used
+from icl_harness.languages.python.outline import INPUTS, attributes, names_bound, names_used
 
 
 def gather(function: Callable[..., Any]) -> tuple[str, str]:
@@ -21,6 +21,7 @@ def gather(function: Callable[..., Any]) -> tuple[str, str]:
         raise InputError(f"{function!r} cannot be a task: give a function that `def` made")
     name, gatherer = plain.__name__, _Gatherer(plain)
     gatherer.add(name, function, {})
+    gatherer.add_classes_used()
     inputs = gatherer.around.get(INPUTS)
     # In a notebook, `inputs` may be anything.
     if isinstance(inputs, FunctionType) and inputs.__code__.co_argcount == 2:
@@ -79,6 +80,17 @@ class _Gatherer:
                 if used in scope or used in self.around:
                     self.add(used, {**self.around, **scope}[used], scope)
             self.statements.append(ast.unparse(statement))
+
+    def add_classes_used(self) -> None:
+        """A function with no annotations names only the attributes of the class that it takes."""
+        nodes = ast.walk(ast.parse("\n".join(self.statements)))
+        used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        for name, value in self.around.items():
+            if isinstance(value, type) and value.__module__ == self._entry.__module__:
+                with suppress(InputError):
+                    statement = self._statement(name, value, is_local=True)
+                    if isinstance(statement, ast.ClassDef) and used & attributes(statement).keys():
+                        self.add(name, value, {})
 
     def _statement(self, name: str, value: Any, is_local: bool) -> ast.stmt:
         if is_local and value.__name__ == name:
