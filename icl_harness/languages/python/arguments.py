@@ -29,7 +29,7 @@ class Arguments:
     def __init__(self, machine: Machine, function: Function, like: Sequence[Term]) -> None:
         self._function, signature = function, function.signature
         given_calls = (zip(signature.names, map(decode, call.args), strict=False) for call in like)
-        self._examples = [*map(dict, given_calls)] + _documented_calls(machine, function)
+        self._examples = [*map(dict, given_calls), *_documented_calls(machine, function)]
         given, shapes = function.definition.node.args, Shapes(machine.module)
         annotations = {a.arg: a.annotation for a in (*given.posonlyargs, *given.args)}
         annotations |= {a.arg: a.annotation for a in given.kwonlyargs}

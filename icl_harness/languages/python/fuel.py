@@ -36,6 +36,7 @@ class _NeedsStack(BaseException):
 class _Meter:
     left: int
     is_shallow: bool = False
+    thread: int | None = None  # that is spending it
     deadline: float = field(default_factory=lambda: time.monotonic() + _SECONDS)
 
 
@@ -46,6 +47,8 @@ spent = 0  # by all runs so far
 
 def bounded(work: Callable[[], T], fuel: int) -> T:
     """Do `work` in silence. It may be started twice, the second time with a far larger stack."""
+    if _meter.thread == threading.get_ident():  # an operator, applied inside a run
+        return _metered(work, _Meter(fuel))
     with turn, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         try:
             return _metered(work, _Meter(fuel, is_shallow=True))
@@ -69,13 +72,14 @@ def bounded(work: Callable[[], T], fuel: int) -> T:
 
 def _metered(work: Callable[[], T], meter: _Meter) -> T:
     global _meter, spent
-    _meter, fuel = meter, meter.left
+    outer, _meter, fuel = _meter, meter, meter.left
+    meter.thread = threading.get_ident()
     try:
         result = work()
         tick(0)
         return result
     finally:
-        spent += fuel - meter.left
+        _meter, spent = outer, spent + fuel - meter.left
 
 
 def tick(cost: int = 1) -> bool:

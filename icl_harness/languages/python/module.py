@@ -95,9 +95,11 @@ class Module:
 
     def run(self, work: Callable[[], T], amount: int) -> T:
         def anew() -> T:
-            self._observer = None
             exec(self._anew, self.namespace)
-            return work()
+            try:
+                return work()
+            finally:
+                self._observer = None
 
         return fuel.bounded(anew, amount)
 
