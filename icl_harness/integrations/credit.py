@@ -112,13 +112,21 @@ def _for_trace(attempt: Attempt) -> float:
     due = [problem, *trace(problem)]
     if attempt.is_right:
         shown = {problem, *(j.term for j in judgement.claims if _is_sure_link(j, attempt))}
-        if shown.issuperset(due[-2:]):  # a leap to the answer is no trace
+        if due[-1] in shown and (due[-2] in shown or _skips_only_the_last(judgement.answer, due)):
             return _RIGHT + _SKIPPING * (len(shown.intersection(due)) - 1) / (len(due) - 1)
     reached = [link.term for link in prefix if link.term and not link.is_value]
     if not reached:
         return 0.0
     # Progress is the work that is no longer left, so that small steps earn no more than large ones.
     return _RIGHT * max(0.0, 1 - sum(1 for _ in trace(reached[-1])) / (len(due) - 1))
+
+
+def _skips_only_the_last(answer: Judged | None, due: list[Term]) -> bool:
+    """A longer leap to the answer is no trace."""
+    before = answer and answer.left
+    return bool(
+        answer and before and before.line == answer.line - 1 and before.term in due[1:-2][-1:]
+    )
 
 
 def _is_sure_link(judged: Judged, attempt: Attempt) -> bool:

@@ -12,7 +12,7 @@ _ALTERNATIVE = re.compile(r"\W*(or|maybe|perhaps|possibly|alternatively)\b[^.]{0
 
 def other_guesses(judgement: Judgement, *, any_term: bool) -> list[Judged]:
     """`any_term`: an answer need not be a value."""
-    claims = judgement.claims
+    claims, problem = judgement.claims, judgement.workings.problem
     offered = _in_its_place(judgement) | set(filter(_is_called_the_answer, claims))
     # One that is true of some part is no guess, unless it is set against the answer itself.
     offered = {judged for judged in offered if not judged.is_true} | _set_against_it(judgement)
@@ -20,8 +20,10 @@ def other_guesses(judgement: Judgement, *, any_term: bool) -> list[Judged]:
     def is_other(judged: Judged) -> bool:
         if judged.value is None:
             return judged.claim.standing is Standing.DECLARED and judged.claim.side.is_garbled
-        is_alike = judged.value.sort == judgement.workings.answer.sort
-        return is_alike and (judged.is_value or any_term) and not judgement.is_right(judged)
+        if any_term:
+            return judged.term not in (problem, judgement.answer and judgement.answer.term)
+        is_alike = judged.is_value and judged.value.sort == problem.sort
+        return is_alike and not judgement.is_right(judged)
 
     return [
         j for j in claims if j in offered and j.claim.stance is not Stance.DENIED and is_other(j)

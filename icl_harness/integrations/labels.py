@@ -86,7 +86,8 @@ def _steps(text: str, judgement: Judgement, error: FirstError | Slip | None) -> 
     lines, problem = split_lines(text), judgement.workings.problem
     judged = (j for j in judgement.claims if j.counts or (j.term is problem and j.claim.is_alone))
     ends, doubts = {j.line: _lines_of(j)[-1] for j in judged}, _doubts(lines, judgement)
-    texts, start = [], len(list(takewhile(lambda line: not line.strip(), lines)))
+    texts: list[str] = []
+    start = len(list(takewhile(lambda line: not line.strip(), lines)))
     for number in range(1, len(lines) + 1):
         kind = error.kind if error and number == error.line else None
         if number in doubts and not kind:

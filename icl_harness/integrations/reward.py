@@ -48,8 +48,7 @@ def compute_score(
         raise InputError(f"reward is {' or '.join(_CREDITS)}, not `{reward}`")
     if extra_info is None or is_foreign(extra_info):
         raise InputError(f"a row of `{data_source}` is not from `icl-harness export --format verl`")
-    is_open = opens_thinking or _ends_in_thinking(extra_info.get("prompt"))
-    return _reward(_CREDITS[reward], extra_info, solution_str, is_open)
+    return _reward(_CREDITS[reward], extra_info, solution_str, opens_thinking)
 
 
 def _rewards(
@@ -58,7 +57,7 @@ def _rewards(
     given = {name: list(columns[name]) for name in FACTS if name in columns}
     rewards: list[float | None] = []
     for prompt, completion, *values in zip(
-        list(prompts) or [None] * len(completions), completions, *given.values(), strict=True
+        list(prompts) or [""] * len(completions), completions, *given.values(), strict=True
     ):
         row = dict(zip(given, values, strict=True))
         is_open = columns.get("opens_thinking", False) or _ends_in_thinking(prompt)
@@ -77,9 +76,8 @@ def _reward(credit: Credit, row: Mapping[str, Any], completion: Text, is_open: b
 
 
 def _ends_in_thinking(prompt: Any) -> bool:
-    if not isinstance(prompt, str):
-        prompt = _said([] if prompt is None else list(prompt)[-1:])[0]
-    return prompt.rstrip().endswith(tuple(marks.opening for marks in MARKS))
+    text, _ = _said(prompt if isinstance(prompt, str) else list(prompt or ())[-1:])
+    return text.rstrip().endswith(tuple(marks.opening for marks in MARKS))
 
 
 def _said(completion: Text) -> tuple[str, str]:

@@ -108,6 +108,13 @@ def test_other_styles_earn_all_or_nothing_and_not_by_listing_answers(style):
         assert reward(problem, guesses.format(problem.answer, other.answer)) == 0
 
 
+def test_one_step_is_not_found_by_listing_true_ones():
+    [problem] = icl_harness.load_task("inorder").problems(3, 1, "step")
+    assert both(problem, f"{problem.input}\n{problem.reference}") == (1, 1)
+    later = icl_harness.load_task("inorder").problem(problem.input).reference.splitlines()[1]
+    assert both(problem, f"{later}\n{problem.reference}") == (0, 0)
+
+
 def test_no_text_raises(problems):
     random, problem = Random(1), problems[0]
     pieces = [*problem.reference.split(), "\n", "\n=", "(" * 500, "\\boxed{", "</think>", "\ud800"]
@@ -171,7 +178,7 @@ def test_skipping_a_line_beats_a_wrong_answer(pair):
     problem, lines = pair[0], pair[0].reference.splitlines()
     wrong = both(problem, with_wrong_answer(*pair))
     assert 0.3 < wrong[0] < 0.5 and wrong[1] == 0
-    for skipped in (at for at, line in enumerate(lines[:-2]) if "=" in line):
+    for skipped in (at for at, line in enumerate(lines[:-1]) if "=" in line):
         earned = both(problem, "\n".join(lines[:skipped] + lines[skipped + 1 :]))
         assert 0.5 < earned[0] < 1 and earned[1] == 1
 
