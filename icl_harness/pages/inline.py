@@ -40,6 +40,9 @@ def inline(figure: Figure) -> Inline:
     drawn = [group[0] for group in groups if group[1] == "axes"]
     drawn[0] = clips + drawn[0]
     boxes = [panel.get_tightbbox() or panel.bbox for panel in figure.axes]
+    # Those of a row are equally high, so that their axes line up.
+    rows = [Bbox.union([b for b in boxes if b.y0 < (box.y0 + box.y1) / 2 < b.y1]) for box in boxes]
+    boxes = [Bbox([[b.x0, row.y0], [b.x1, row.y1]]) for b, row in zip(boxes, rows, strict=True)]
     pictures = [
         _picture(figure, [panel], box.padded(4), markup)
         for panel, box, markup in zip(figure.axes, boxes, drawn, strict=True)

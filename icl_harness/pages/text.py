@@ -1,7 +1,11 @@
 """Text that a page shows in a special way. Anywhere else it is an ordinary string."""
 
+import re
 from collections.abc import Sequence
 from typing import Self
+
+# Control characters could move the cursor or retitle the window, and bidi marks reorder a line.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class Link(str):
@@ -16,9 +20,16 @@ class Link(str):
 class Quote(str):
     """A term, or a model's own words."""
 
+    def __new__(cls, text: str) -> Self:
+        return super().__new__(cls, printable(text))
+
 
 class Strong(str):
     """What a reader who skims should see."""
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def plain(parts: Sequence[str]) -> str:

@@ -6,6 +6,8 @@ from itertools import groupby
 
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
+from icl_harness.calculus.forms import TOKEN
+
 Stretch = tuple[int, int]  # of characters; an empty one is where something is missing
 Tokens = Sequence[re.Match[str]]
 
@@ -63,14 +65,16 @@ def _places(given: Tokens, line: str, token: re.Pattern[str]) -> list[Stretch | 
     return places
 
 
-def around_parting(expected: str, found: str, length: int) -> tuple[str, str]:
-    """Both texts, cut to about this length around the place where they part."""
-    parting = Prefix.similarity(expected, found)
-    is_long = max(len(expected), len(found)) > length and parting > length // 2
-    start = expected.rfind(" ", parting - length // 2, parting - length // 4) + 1 if is_long else 0
-    start = start or (parting - length // 2) * is_long
+def around_parting(expected: str, found: str, length: int) -> list[str]:
+    """Both texts, cut to about this length around the first token in which they differ."""
+    stretches = differences(expected, found, found, TOKEN)
+    partings = [own[0][0] if own else 0 for own in stretches]
+    is_late = max(len(expected), len(found)) > length and max(partings) > length // 2
 
-    def cut(text: str) -> str:
+    def cut(text: str, parting: int) -> str:
+        start = max(parting - length // 2, 0) * is_late
+        if start:  # at a word, if there is one
+            start = max(text.find(" ", start, parting) + 1, start)
         return "…" * (start > 0) + text[start : start + length] + "…" * (len(text) > start + length)
 
-    return cut(expected), cut(found)
+    return list(map(cut, (expected, found), partings))

@@ -2,15 +2,17 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import STYLES
 from icl_harness.checking.thinking import marked_claims
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import Task
-from icl_harness.records import FirstError, Reply
+from icl_harness.records import FirstError, Prefix, Reply, Verdict
 from icl_harness.replies.markup import split_lines
 from icl_harness.replies.thinking import parts_of
 from icl_harness.reporting.differences import differences
@@ -20,6 +22,7 @@ from icl_harness.results.scoring import Scored
 
 _PROSE = 4_000  # characters kept of a long message in a prompt
 _THINKING, _FALSE_LINES = 30_000, 5  # characters from its start, and false lines past them
+_SHARED = ("reply", "reference", "given", "tree")
 
 View = dict[str, Any]
 
@@ -30,9 +33,7 @@ class Views:
     def __init__(self) -> None:
         self.shared: dict[str, int] = {}
         self.characters = 0
-        self._reference = lru_cache(16)(_reference)
-        self._beside = lru_cache(None)(self._reference_view)
-        self._tree = lru_cache(None)(self._tree_view)
+        self._reference, self._tree = lru_cache(16)(_reference), lru_cache(256)(tree_nodes)
 
     def _share(self, value: Any) -> int:
         text = json.dumps(value)
@@ -40,77 +41,46 @@ class Views:
         return self.shared.setdefault(text, len(self.shared))
 
     def of(self, scored: Scored, task: Task) -> View:
-        sample, verdict = scored.sample, scored.verdict
-        cell, problem, reply = sample.cell, sample.problem, sample.outcome
-        notation, error = task.notation_for(cell), verdict.error if verdict else None
+        problem, reply = scored.sample.problem, scored.sample.outcome
         prompt = [(m.role, clipped(m.content, 2 * _PROSE, _PROSE)) for m in problem.messages]
         view: View = {
             "input": self._share(clipped(problem.input)),
             "prompt": [self._share(prompt[:-1]), self._share(prompt[-1:])],
             "note": clipped(_note(scored)),
         }
-        if prefix := problem.prefix:
-            view["given"] = self._share(excerpt(split_lines(prefix.text.rstrip())))
-            view["planted"] = prefix.fault
-        false_line = ""
+        text, thinking = parts_of(reply) if isinstance(reply, Reply) else ("", "")
+        lines = split_lines(text.rstrip())
+        if thinking.strip():
+            unchecked = excerpt(split_lines(thinking), head=_THINKING)
+            view["thinking"] = {"lines": unchecked, "note": "It was not checked."}
         if isinstance(reply, Reply):
-            text, thinking = parts_of(reply)
-            lines = split_lines(text.rstrip())
-            false_line = "".join(lines[error.line - 1 : error.line]) if error and error.line else ""
-            view |= self._reply(lines, error, false_line, notation)
-            if thinking.strip():
-                view["thinking"] = _thinking(thinking, scored, task)
-        if cell.states_rules:
-            view["reference"] = self._share(excerpt(split_lines(problem.answer)))
+            view["reply"] = excerpt(lines)
+        if scored.sample.cell.states_rules:
+            view["reference"] = excerpt(split_lines(problem.answer))
         else:
-            where = (task, notation, problem.input)
-            expected = error.expected if error and error.line else None
-            view["tree"] = self._tree(*where)
-            view |= self._beside(*where, cell.style, expected, clipped(false_line))
+            view |= self._solution(scored, lines, task)
+        view |= {name: self._share(view[name]) for name in _SHARED if name in view}
         self.characters += len(json.dumps(view))
         return view
 
-    def _reply(
-        self, lines: list[str], error: FirstError | None, false_line: str, notation: Notation
-    ) -> View:
-        view: View = {}
-        marks: dict[int, list[Span]] = {}
-        if error and error.expected:
-            missing: list[tuple[int, int]] = []
-            if error.line and error.found:
-                missing, wrong = differences(
-                    error.expected, error.found, false_line, notation.token
-                )
-                marks[error.line] = [(*stretch, "wrong") for stretch in wrong]
-            due = ((*stretch, "due") for stretch in missing)
-            view["expected"] = pieces(error.expected, due, is_brief=True)
-        line = error.line if error else None
-        return view | {"line": line, "reply": self._share(excerpt(lines, [line], marks))}
-
-    def _tree_view(self, task: Task, notation: Notation, problem: str) -> int | None:
-        try:
-            term = task.read_term(problem, notation)
-            return self._share(tree_nodes(term, notation.about(term)))
-        except LimitError:
-            return None
-
-    def _reference_view(
-        self,
-        task: Task,
-        notation: Notation,
-        problem: str,
-        style: str,
-        expected: str | None,
-        false_line: str,
-    ) -> View:
-        lines = self._reference(task, notation, problem, style)
-        number = line_that_gives(expected, lines, false_line) if expected else None
-        return {"reference": self._share(excerpt(lines, [number])), "due": number}
+    def _solution(self, scored: Scored, lines: Sequence[str], task: Task) -> View:
+        sample, verdict = scored.sample, scored.verdict
+        notation = task.notation_for(sample.cell)
+        problem = task.read_term(sample.problem.input, notation)
+        reference = self._reference(problem, notation, sample.cell.style)
+        view: View = {"tree": self._tree(problem, notation.about(problem))}
+        if sample.problem.prefix:
+            view |= _given(sample.problem.prefix, reference, notation)
+        if verdict and verdict.error:
+            view |= _error(verdict.error, lines, reference, notation)
+        if verdict and verdict.thinking and isinstance(sample.outcome, Reply):
+            view["thinking"] = _thinking(problem, sample.outcome, notation, verdict)
+        return view | {"reference": excerpt(reference, [view.get("due")])}
 
 
-def _reference(task: Task, notation: Notation, problem: str, style: str) -> list[str]:
+def _reference(problem: Term, notation: Notation, style: str) -> list[str]:
     try:
-        return STYLES[style].reference(task.read_term(problem, notation), notation).split("\n")
+        return STYLES[style].reference(problem, notation).split("\n")
     except LimitError as error:
         return [f"There is none to show, as {error}."]
 
@@ -125,26 +95,54 @@ def _note(scored: Scored) -> str:
     return " ".join([*graded, *["The checker says:"] * bool(graded), note])
 
 
-def _thinking(text: str, scored: Scored, task: Task) -> View:
-    lines = split_lines(text.rstrip())
-    if scored.verdict is None or (verdict := scored.verdict.thinking) is None:
-        return {"lines": excerpt(lines, head=_THINKING), "note": "It was not checked."}
-    notation, slip = task.notation_for(scored.sample.cell), verdict.error
+def _marked(stretches: Sequence[tuple[int, int]], mark: str) -> list[Span]:
+    return [(start, end, mark) for start, end in stretches]
+
+
+def _error(
+    error: FirstError, lines: Sequence[str], reference: Sequence[str], notation: Notation
+) -> View:
+    """`due` is the line of the reference that the false one should have been."""
+    if not (error.line and error.expected and error.found):
+        expected = error.expected and pieces(error.expected, [], is_brief=True)
+        return {"line": error.line, "reply": excerpt(lines, [error.line]), "expected": expected}
+    false_line = "".join(lines[error.line - 1 : error.line])
+    missing, wrong = differences(error.expected, error.found, false_line, notation.token)
+    return {
+        "line": error.line,
+        "reply": excerpt(lines, [error.line], {error.line: _marked(wrong, "wrong")}),
+        "expected": pieces(error.expected, _marked(missing, "due"), is_brief=True),
+        "due": line_that_gives(error.expected, reference, false_line),
+    }
+
+
+def _given(prefix: Prefix, reference: Sequence[str], notation: Notation) -> View:
+    lines = split_lines(prefix.text.rstrip())
+    if not prefix.fault:
+        return {"given": excerpt(lines)}
+    due = min(len(lines), len(reference))
+    _, wrong = differences(reference[due - 1], lines[-1], lines[-1], notation.token)
+    marks = {len(lines): _marked(wrong, "wrong")}
+    return {"given": excerpt(lines, marks=marks), "planted": prefix.fault, "due": due}
+
+
+def _thinking(problem: Term, reply: Reply, notation: Notation, verdict: Verdict) -> View:
+    assert verdict.thinking is not None
+    thinking, slip = verdict.thinking, verdict.thinking.error
     marks: defaultdict[int, list[Span]] = defaultdict(list)
-    problem, reply = task.read_term(scored.sample.problem.input, notation), scored.sample.outcome
-    assert isinstance(reply, Reply)
-    for mark in marked_claims(problem, reply, notation, scored.verdict.answer):
+    for mark in marked_claims(problem, reply, notation, verdict.answer):
         marks[mark.line].append((mark.start, mark.end, mark.state))
-    notes = [f"{verdict.false_claims:,} of its {verdict.claims:,} claims are false."]
+    notes = [f"False claims: {thinking.false_claims:,} of {thinking.claims:,}."]
     if slip:
         notes += [
             clipped(slip.explanation),
             f"It is {'' if slip.corrected else 'never '}corrected.",
         ]
-    if verdict.answer_line:
-        notes.append(f"The right answer first appears on line {verdict.answer_line:,}.")
-    near = [slip.line if slip else None, verdict.answer_line]
+    if thinking.answer_line:
+        notes.append(f"The right answer first appears on line {thinking.answer_line:,}.")
+    near = [slip.line if slip else None, thinking.answer_line]
     false = [line for line, own in marks.items() if any(state != "true" for *_, state in own)]
+    lines = split_lines(parts_of(reply).thinking.rstrip())
     return {
         "lines": excerpt(lines, [*near, *false[:_FALSE_LINES]], marks, _THINKING),
         "note": " ".join(notes),

@@ -44,10 +44,13 @@ function rivalsOf(sample) {
 function pair(sample, state) {
   const rivals = rivalsOf(sample);
   const rival = rivals.get(state.get("beside"));
-  const tab = (beside, isShown, ...text) => make("button", { "aria-pressed": String(isShown), onclick: () => go({ beside, open: sample.id }) }, text);
+  const tab = (beside, isShown, ...text) =>
+    make("button", { title: beside, "aria-pressed": String(isShown), onclick: () => go({ beside }) }, text);
+  const own = data.cells[sample.place].model.split(", ");
+  const difference = (model) => model.split(", ").filter((part) => !own.includes(part)).join(", ") || model;
   const tabs = [
     tab("", !rival, "Reference"),
-    [...rivals.keys()].sort().map((model) => tab(model, rivals.get(model) === rival, swatch(rivals.get(model)), model)),
+    [...rivals.keys()].sort().map((model) => tab(model, rivals.get(model) === rival, swatch(rivals.get(model)), difference(model))),
   ];
   return make(
     "div",
@@ -106,6 +109,7 @@ function bringIntoView(view) {
     box.scrollTop = errorIn(box).getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 3;
   }
   for (const wide of view.querySelectorAll(".tree")) wide.scrollLeft = (wide.scrollWidth - wide.clientWidth) / 2;
+  view.querySelector("[aria-pressed=true]").scrollIntoView({ block: "nearest", inline: "nearest" });
   view.scrollTop = 0;
   const below = errorIn(boxes[0])?.getBoundingClientRect().top - view.getBoundingClientRect().bottom;
   if (below > -80) view.scrollTop = below + view.clientHeight / 2;
