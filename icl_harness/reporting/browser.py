@@ -16,7 +16,6 @@ from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.reporting.views import Views
 from icl_harness.results.labels import Labelled, runs_of
 from icl_harness.results.scoring import Scorer
-from icl_harness.results.verdicts import verdicts_on
 from icl_harness.running.run_folder import Sample
 
 MOST_CHARACTERS = 8_000_000
@@ -59,7 +58,7 @@ def browser_blocks(cells: Sequence[Labelled]) -> list[Block]:
 def _entries(
     wanted: pd.DataFrame, cells: Sequence[Labelled], views: Views
 ) -> Iterator[dict[str, Any]]:
-    """As many as fit. Each is checked again, since a run's verdicts are not kept."""
+    """As many as fit. Their texts are read again, since a large run's would not fit in memory."""
     rows: list[Any] = wanted.to_dict("records")
     where = [(cells[r["place"]].summary, r["problem"], r["sample"]) for r in rows]
     keys = [(cell["run"], cell["cell"], problem, sample) for cell, problem, sample in where]
@@ -71,7 +70,7 @@ def _entries(
             return
         cell, sample = cells[row["place"]], samples.pop(key)
         run = cell.results.run
-        scored = scorers[key[0]].scored(sample, *verdicts_on(run, [sample]))
+        scored = scorers[key[0]].scored(sample, None if pd.isna(row["judged"]) else row["judged"])
         entry = views.of(scored, run.task(cell.task)) | {name: row[name] for name in FILTERED_BY}
         if isinstance(outcome := row["own_rules"], str):
             entry["note"] += f" Its own rules: {outcome.replace('_', ', ', 1).replace('_', ' ')}."

@@ -32,7 +32,7 @@ def _described(rows: pd.DataFrame, cell: Labelled, place: int) -> pd.DataFrame:
         has(rows).astype(bool).astype(int) * 2**bit for bit, has in enumerate(TRAITS.values())
     )
     telling = {(e.sample.problem.index, e.sample.index) for e in cell.examples.all()}
-    return rows[["problem", "sample", "input", "own_rules"]].assign(
+    return rows[["problem", "sample", "input", "own_rules", "judged"]].assign(
         place=place,
         series=cell.series,
         asked=f"{cell.task}/{cell.style}",

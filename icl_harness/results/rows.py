@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from icl_harness.records import Reply, Thinking
+from icl_harness.records import Reply, Thinking, Verdict
 from icl_harness.replies.markup import split_lines
 from icl_harness.replies.thinking import parts_of
 from icl_harness.results.continuations import Continued
@@ -39,6 +39,7 @@ class SampleRow(NamedTuple):
     went_back: bool | None = None
     same_answer: bool | None = None
     went_on: bool | None = None
+    judged: Verdict | str | None = None  # whole, for the page; or the limit that the reply is past
     thinking_claims: int | None = None  # None if there is no thinking
     thinking_false_claims: int | None = None
     thinking_lines_unread: int | None = None
@@ -70,7 +71,7 @@ def sample_row(scored: Scored) -> SampleRow:
             grade=grade,
         )
     if verdict is None:
-        return SampleRow(*where, "unchecked", *call)
+        return SampleRow(*where, "unchecked", *call, judged=scored.unchecked)
     error = verdict.error
     row = SampleRow(
         *where,
@@ -86,6 +87,7 @@ def sample_row(scored: Scored) -> SampleRow:
         error_step=error.step if error else None,
         own_rules=scored.own_rules,
         answer=verdict.answer,
+        judged=verdict,
         fresh_errors=verdict.fresh_errors,
         inherited_errors=verdict.inherited_errors,
     )

@@ -46,7 +46,7 @@ def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
     batches, workers = _batches(run.samples()), _workers(run)
     if workers < 2:
         for batch in batches:
-            yield from zip(batch, verdicts_on(run, batch), strict=True)
+            yield from zip(batch, _judge(_job(run, batch)), strict=True)
         return
     # Unlike the standard library's, these workers neither fork nor run the user's script again.
     pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker)
@@ -61,10 +61,6 @@ def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
             yield from zip(samples, verdicts.result(), strict=True)
     finally:
         pool.shutdown(kill_workers=not all(verdicts.done() for _, verdicts in waiting))
-
-
-def verdicts_on(run: RunFolder, samples: Sequence[Sample]) -> list[Outcome]:
-    return _judge(_job(run, samples))
 
 
 def _workers(run: RunFolder) -> int:

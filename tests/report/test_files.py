@@ -157,7 +157,7 @@ def test_a_deep_sample_is_cut_down_to_its_false_line(tmp_path, quick_cli):
     scripted_run(tmp_path / "run", {"m": script}, task="succ", depth=700, problems=1, samples=1)
     printed = quick_cli("report", "run", "--html", "page.html").stdout
     found, expected = re.search("has `(.*)` instead of `(.*)`", printed).groups()
-    assert found != expected and len(found) == len(expected) == 62
+    assert found.count("X0") + 1 == expected.count("X0") and len(expected) < 70
     data = page_data(tmp_path / "page.html")
     [sample] = data["samples"]
     reply, reference = (dict(data["shared"][sample[name]]) for name in ("reply", "reference"))
