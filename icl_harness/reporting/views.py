@@ -1,6 +1,7 @@
 """One sample as the page's script shows it: its texts, with what is wrong in them marked."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -22,6 +23,7 @@ from icl_harness.results.scoring import Scored
 
 _PROSE = 4_000  # characters kept of a long message in a prompt
 _THINKING, _FALSE_LINES = 30_000, 5  # characters from its start, and false lines past them
+_LEFT_SIDE = re.compile(r".{0,80}= ?\Z")  # it is repeated, so that the two lines align
 _SHARED = ("reply", "reference", "given", "tree")
 
 View = dict[str, Any]
@@ -104,14 +106,16 @@ def _error(
 ) -> View:
     """`due` is the line of the reference that the false one should have been."""
     if not (error.line and error.expected and error.found):
-        expected = error.expected and pieces(error.expected, [], is_brief=True)
-        return {"line": error.line, "reply": excerpt(lines, [error.line]), "expected": expected}
+        answer = error.expected and pieces(error.expected, [], is_brief=True)
+        return {"line": error.line, "reply": excerpt(lines, [error.line]), "expected": answer}
     false_line = "".join(lines[error.line - 1 : error.line])
     missing, wrong = differences(error.expected, error.found, false_line, notation.token)
+    left = _LEFT_SIDE.match(false_line[: max(false_line.rfind(error.found), 0)])
+    expected = pieces(error.expected, _marked(missing, "due"), is_brief=True)
     return {
         "line": error.line,
         "reply": excerpt(lines, [error.line], {error.line: _marked(wrong, "wrong")}),
-        "expected": pieces(error.expected, _marked(missing, "due"), is_brief=True),
+        "expected": [(left[0], ""), *expected] if left else expected,
         "due": line_that_gives(error.expected, reference, false_line),
     }
 
