@@ -67,14 +67,14 @@ def _places(given: Tokens, line: str, token: re.Pattern[str]) -> list[Stretch | 
 
 def around_parting(expected: str, found: str, length: int) -> list[str]:
     """Both texts, cut to about this length around the first token in which they differ."""
-    stretches = differences(expected, found, found, TOKEN)
-    partings = [own[0][0] if own else 0 for own in stretches]
-    is_late = max(len(expected), len(found)) > length and max(partings) > length // 2
+    sides = [list(TOKEN.finditer(text)) for text in (expected, found)]
+    shared = sides[0][: Prefix.similarity(*map(_texts, sides))]
+    first = 0  # the token that both start at
+    if shared and max(len(expected), len(found)) > length:
+        first = sum(token.start() < shared[-1].end() - length // 2 for token in shared[:-1])
 
-    def cut(text: str, parting: int) -> str:
-        start = max(parting - length // 2, 0) * is_late
-        if start:  # at a word, if there is one
-            start = max(text.find(" ", start, parting) + 1, start)
+    def cut(text: str, tokens: Tokens) -> str:
+        start = tokens[first].start() if first else 0
         return "…" * (start > 0) + text[start : start + length] + "…" * (len(text) > start + length)
 
-    return list(map(cut, (expected, found), partings))
+    return list(map(cut, (expected, found), sides))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
@@ -54,7 +55,8 @@ class Report:
     def _named(self, kind: type[B]) -> Iterator[tuple[str, B]]:
         """A task's name is part of a file's, so it is made safe, and then kept distinct."""
         uses: Counter[str] = Counter()
-        for block in (b for section in self.sections for b in (section.aside, *section.blocks)):
+        blocks = [[section.aside, *section.blocks] for section in self.sections]
+        for block in chain.from_iterable(blocks):
             if isinstance(block, kind):
                 uses[name := slug(block.name)] += 1
                 yield name if uses[name] == 1 else f"{name}_{uses[name]}", block

@@ -14,7 +14,7 @@ import pytest
 
 from icl_harness.calculus.forms import TOKEN
 from icl_harness.pages.text_tables import Table, to_csv, to_latex, to_markdown
-from icl_harness.problems.task import bundled_tasks, load_task
+from icl_harness.problems.task import load_task
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import ErrorKind
 from icl_harness.reporting import excerpts, selection
@@ -24,6 +24,7 @@ from icl_harness.reporting.trees import tree_nodes
 from icl_harness.results.human_grades import Entry, reply_id, store_grades
 from icl_harness.running.run_folder import RunFolder
 from tests.support.scripted import erring, right, scripted_run
+from tests.support.tasks import COQ_TASKS
 
 
 def page_data(file):
@@ -154,14 +155,14 @@ def test_a_deep_sample_is_cut_down_to_its_false_line(tmp_path, quick_cli):
         lines[199] = lines[199].replace("X0 S", "S")
         return "\n".join(lines)
 
-    scripted_run(tmp_path / "run", {"m": script}, task="succ", depth=700, problems=1, samples=1)
+    scripted_run(tmp_path / "run", {"m": script}, task="succ", depth=300, problems=1, samples=1)
     printed = quick_cli("report", "run", "--html", "page.html").stdout
     found, expected = re.search("has `(.*)` instead of `(.*)`", printed).groups()
     assert found.count("X0") + 1 == expected.count("X0") and len(expected) < 70
     data = page_data(tmp_path / "page.html")
     [sample] = data["samples"]
     reply, reference = (dict(data["shared"][sample[name]]) for name in ("reply", "reference"))
-    assert list(reply)[-11:] == list(reference)[-11:] == [*range(197, 204), *range(697, 701)]
+    assert list(reply)[-11:] == list(reference)[-11:] == [*range(197, 204), *range(297, 301)]
     assert (sample["line"], sample["due"]) == (200, 200)
     assert [piece for piece in reply[200] if piece[1]] == [["", "wrong"]]
     assert [piece for piece in sample["expected"] if piece[1]] == [["X0", "due"]]
@@ -191,7 +192,7 @@ def test_the_wrong_token_is_found_in_a_line_that_spells_the_term_its_own_way():
     assert line[start:end] == "13"
 
 
-@pytest.mark.parametrize("name", [*bundled_tasks(), "random:7"])
+@pytest.mark.parametrize("name", [*COQ_TASKS, "random:7"])
 def test_every_tasks_tree_has_its_numbers_and_only_the_names_that_the_model_saw(name):
     task = load_task(name)
     notation = task.notation(symbols="permuted" if task.function else None)
@@ -201,6 +202,24 @@ def test_every_tasks_tree_has_its_numbers_and_only_the_names_that_the_model_saw(
     drawn = [token for label, _ in nodes for token in TOKEN.findall(label)]
     assert sorted(filter(str.isdecimal, drawn)) == sorted(filter(str.isdecimal, written))
     assert set(drawn) <= {*written, "list", "…"}
+
+
+def test_a_python_task_has_its_call_tree_and_its_styles_reference(tmp_path, quick_cli):
+    (tmp_path / "fib.py").write_text(
+        "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)"
+    )
+    (tmp_path / "calls.txt").write_text("fib(3)")
+    scripts = {"m": lambda request: "Sure.\n" + right(request).replace("(2) = 1", "(2) = 7")}
+    given = {"task": str(tmp_path / "fib.py"), "inputs": tmp_path / "calls.txt"}
+    scripted_run(tmp_path / "run", scripts, **given, samples=1)
+    quick_cli("report", "run", "--html", "page.html")
+    data = page_data(tmp_path / "page.html")
+    [sample] = data["samples"]
+    tree, reference, reply = (data["shared"][sample[n]] for n in ("tree", "reference", "reply"))
+    assert tree == [["fib(3)", -1], ["fib(2)", 0], ["fib(1)", 0], ["fib(1)", 1], ["fib(0)", 1]]
+    assert dict(reference)[sample["due"]] == "  fib(2) = 1"
+    assert dict(reply)[sample["line"]] == [["  fib(2) = ", ""], ["7", "wrong"]]
+    assert sample["expected"] == [["  fib(2) = ", ""], ["1", "due"]]
 
 
 def awkward_table():

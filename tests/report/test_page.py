@@ -118,25 +118,32 @@ def test_every_count_bar_and_point_opens_as_many_replies_as_it_says(page, real):
     opened = page.evaluate(
         """async () => {
             const found = [];
+            const seen = new Map();
             for (const link of document.querySelectorAll("a[href^='#replies?']")) {
                 const address = link.getAttribute("href");
-                await new Promise(done => {
-                    addEventListener("hashchange", done, {once: true});
-                    location.replace(address + "&visit=" + found.length);
-                });
+                if (!seen.has(address)) {
+                    await new Promise(done => {
+                        addEventListener("hashchange", done, {once: true});
+                        location.replace(address + "&visit=" + seen.size);  // always a change
+                    });
+                    seen.set(address, document.querySelectorAll("#list button").length);
+                }
                 const name = link.closest("[data-name]")?.dataset.name ?? "findings";
-                const replies = document.querySelectorAll("#list button").length;
-                found.push([name, link.textContent, replies]);
+                found.push([name, link.textContent, seen.get(address)]);
             }
             return found;
         }"""
     )
     figures = page.locator(".plot").evaluate_all("plots => plots.map(plot => plot.dataset.name)")
     assert {name for name, _, _ in opened} >= {*figures, "findings", "hit-by-cell", "paired"}
-    counts = [(re.match(r"(?:\w+: )?(\d+)(?:$| of \d)", text), n) for _, text, n in opened]
-    counts = [(int(said[1]), n) for said, n in counts if said]
-    assert len(counts) > 40 and all(said == n for said, n in counts)
-    assert all(n for _, text, n in opened if not text.endswith(": 0 false"))
+    counts = [
+        (name, int(said[1]), n)
+        for name, text, n in opened
+        if (said := re.match(r"(?:\w+: )?(\d+)(?:$| of \d)", text))
+        and not name.startswith("horizon")  # its number is a step
+    ]
+    assert len(counts) > 40 and [count for count in counts if count[1] != count[2]] == []
+    assert all(n for _, text, n in opened if ", step " not in text)  # a step may have no error
 
 
 def test_search_finds_replies_and_stays_in_the_address(page, real):
