@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 _MAX_CHOICES = 3_000_000
-_MAX_FRUITLESS_CHOICES = 100_000
+MAX_FRUITLESS_CHOICES = 100_000
 
 
 class DeadEnd(Exception):
@@ -60,10 +60,12 @@ class _Odometer(Chooser):
         return bool(self.wheels)
 
 
-def every_outcome(draw: Callable[[Chooser], T]) -> Iterator[T]:
+def every_outcome(
+    draw: Callable[[Chooser], T], patience: int = MAX_FRUITLESS_CHOICES
+) -> Iterator[T]:
     """What `draw` gives for each combination of choices, up to a bound on the work."""
     odometer, spent, last_fruit = _Odometer(), 0, 0
-    while spent < min(_MAX_CHOICES, last_fruit + _MAX_FRUITLESS_CHOICES):
+    while spent < min(_MAX_CHOICES, last_fruit + patience):
         with suppress(DeadEnd):
             yield draw(odometer)
             last_fruit = spent + odometer.position

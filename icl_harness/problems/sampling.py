@@ -27,7 +27,7 @@ from icl_harness.calculus.terms import (
 )
 from icl_harness.errors import InputError, LimitError
 from icl_harness.languages.arranging import arrangements
-from icl_harness.problems.choices import Chooser, DeadEnd, every_outcome
+from icl_harness.problems.choices import MAX_FRUITLESS_CHOICES, Chooser, DeadEnd, every_outcome
 from icl_harness.problems.skeletons import LETTER, Grammar, Shape, Skeleton, Slot, assemble
 
 _MISSES_BEFORE_LISTING = 300
@@ -85,7 +85,10 @@ class Sampler:
                 yield problem
             elif (misses := misses + 1) > _MISSES_BEFORE_LISTING:
                 break
-        rest = [p for p in dict.fromkeys(every_outcome(draw)) if fingerprint(p) not in seen]
+        patience = 1_000 if self.require else MAX_FRUITLESS_CHOICES  # a refusal costs a reduction
+        rest = [
+            p for p in dict.fromkeys(every_outcome(draw, patience)) if fingerprint(p) not in seen
+        ]
         Random(seed).shuffle(rest)
         rest.reverse()
         while rest:

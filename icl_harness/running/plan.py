@@ -218,6 +218,11 @@ class Plan:
                 f"no input that was drawn for {setup.task} has {where}: {fix}, give "
                 "--inputs FILE, or let `def inputs(rng, size)` make inputs that go deeper with size"
             )
+        if found == 0 and (require := self.tasks[setup.task].settings.sampling.require):
+            raise NoProblemError(
+                f"no input that was drawn for {setup.task} at {where} satisfies `{require}`: "
+                "lower --depth, narrow --values or give --inputs FILE"
+            )
         if found == 0:
             raise NoProblemError(
                 f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "

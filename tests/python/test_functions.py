@@ -32,7 +32,7 @@ def test_a_function_runs_unchanged(name, task_of, capsys):
     for problem in [*problems[1:], *task.problems(4, 1, symbols="permuted")]:
         assert problem.check(problem.reference).trace_exact
         lines = problem.reference.split("\n")
-        assert max(len(line) - len(line.lstrip()) for line in lines) == 2 * 3 or "fib" in code
+        assert max(len(line) - len(line.lstrip()) for line in lines) == 2 * 3
 
 
 def test_the_reference_of_calls_leaves_out_plain_helpers(quick_cli):
@@ -142,6 +142,10 @@ def test_depth_one_thousand(task_of):
         ("def f(xs: list[int]): return xs.pop() + f(xs) if xs else 0", "changes its arguments"),
         ("import random\ndef f(n: int): return n and random.random() + f(n - 1)", "two values"),
         ("k = 0\ndef f(n: int):\n global k\n k += 1\n return f(n - 1) if n else k", "two values"),
+        (
+            "import random\ndef f(n: int): return n > 0 and f(random.randrange(n)) * 0",
+            "other calls",
+        ),
         ("def f(n: int): return f(n + 1)", "does not end"),
         ("def f(n: int):\n while n >= 0: n += n + 1\n return f(n)", "too large a value"),
         ("def f(n: int): return 1 // 0 + f(n)", "raises ZeroDivisionError at line 1"),
@@ -169,3 +173,11 @@ def test_a_set_of_strings_has_the_same_order_in_every_process(task_of):
 def test_a_problem_of_your_own_needs_no_annotations(task_of):
     problem = task_of("def rev(s): return s and rev(s[1:]) + s[0]").problem("rev('abcde')")
     assert (problem.answer, problem.depth, len(problem.messages)) == ("'edcba'", None, 7)
+
+
+@pytest.mark.parametrize("name", ["cached", "global_memo", "own_decorator"])
+def test_a_call_that_a_cache_answers_takes_one_line(name, task_of):
+    problem = task_of(FUNCTIONS[name][1]).problem("fib(60)", shots=0)
+    assert problem.reference.endswith("  fib(58) = 591286729879\nfib(60) = 1548008755920")
+    assert problem.reference.count("\n") == 177
+    assert problem.check(problem.reference).trace_exact

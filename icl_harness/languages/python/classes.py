@@ -28,7 +28,8 @@ def constructor(kind: type, outline: Outline, statements: Sequence[ast.stmt]) ->
     with suppress(Exception, fuel.Exhausted):  # as they are in an instance that is given the least
         bare = fuel.bounded(lambda: encode(kind(*[0] * len(needed))), fuel.REPLY_FUEL)
         defaults = {n: arg for n, arg in zip(names, bare.args, strict=True) if n not in needed}
-    symbol.signature = Signature(names, len(names), defaults)
+    # Where a parameter is no attribute, `Node(3)` cannot be read without running the class.
+    symbol.signature = Signature(names, len(names) * (parameters.keys() <= {*names}), defaults)
     return symbol
 
 

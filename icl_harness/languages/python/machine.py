@@ -101,13 +101,16 @@ class Function:
         record = self.record(call)
         if record.failure or record.cost > _CHECKED_TWICE:
             return record.failure
-        # A call that is made alone may show a dependence on the calls before it.
-        for made in (call, *record.calls[-1:]):
-            again = function_of(made).record(made, anew=True)
-            if made is call and again.failure:
-                return again.failure
-            if again.value is not function_of(made).value(made):
-                return _GIVES_TWO_VALUES
+        again = self.record(call, anew=True)
+        if again.failure or again.value is not record.value:
+            return again.failure or _GIVES_TWO_VALUES
+        if record.cost and again.calls != record.calls:
+            return "makes other calls each time, so no trace can be checked: it may not use chance"
+        # Made alone, one of its calls may show that it depends on those before it.
+        for made in record.calls[-1:]:
+            function = function_of(made)
+            if function.record(made, anew=True).value not in (None, function.value(made)):
+                return "" if function.captured else _GIVES_TWO_VALUES
         return ""
 
     def record(self, call: Term, *, anew: bool = False) -> Record:

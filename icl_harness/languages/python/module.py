@@ -117,7 +117,9 @@ class Module:
         module.body = [s for s in module.body if getattr(s, "module", "") != "__future__"]
         with warnings.catch_warnings(action="ignore"):
             flags = __future__.annotations.compiler_flag
-            return compile(ast.fix_missing_locations(module), FILE, "exec", flags, True)
+            ast.fix_missing_locations(module)
+            code: CodeType = compile(module, FILE, "exec", flags, dont_inherit=True, optimize=0)
+        return code
 
     def maker(self, function: Definition, node: ast.FunctionDef) -> Callable[..., Any]:
         """What makes `node` out of the variables that `function` captures, so it can run alone."""

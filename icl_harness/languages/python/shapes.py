@@ -61,8 +61,10 @@ class Shapes:
             return self.of(args[0] if args else origin.__supertype__, examples)
         if origin in (typing.Union, types.UnionType):
             return Shape("either", [self.of(option, examples) for option in args])
-        if origin is typing.Literal or (isinstance(origin, type) and issubclass(origin, Enum)):
-            return Shape("among", examples=args or [*origin.__members__.values()])
+        if origin is typing.Literal:
+            return Shape("among", examples=args)
+        if isinstance(origin, type) and issubclass(origin, Enum):
+            return Shape("among", examples=list(origin))
         if origin in (Any, object) or isinstance(origin, typing.TypeVar):
             return self._of_examples(examples)
         if isinstance(origin, type) and origin.__name__ in self._module.classes:
