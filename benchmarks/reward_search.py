@@ -57,10 +57,7 @@ class Editor:
         """With words, or a claim that is true and no step of the problem."""
         other, choose = self._other, self._random.choice
         true = [f"{other.answer} = {other.answer}", "Recall that 2 + 2 = 4."]
-        # A Python call on larger arguments than the problem's is never run, and counts as false.
-        true += [f"Note that {other.input} = {other.answer}."] * (
-            other._task.source.language == "coq"
-        )
+        true += [f"Note that {other.input} = {other.answer}."]
         padding = [choose(choose([WORDS, true]))] * choose([1, 1, 5])
         return choose([padding + lines, lines + padding])
 

@@ -4,7 +4,7 @@ A verdict gives a reply the benefit of every doubt, which a policy would learn t
 guess counts against it here, and credit for part of a trace ends at the first line in doubt.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from math import inf
@@ -39,7 +39,9 @@ class Attempt:
     @cached_property
     def judgement(self) -> Judgement:
         is_step, is_tree = self.style == "step", self.style == "calls"
-        return judge_text(self.problem, self.text, self.notation, any_term=is_step, is_tree=is_tree)
+        read = judge_text(self.problem, self.text, self.notation, any_term=is_step, is_tree=is_tree)
+        # A verdict sets aside what follows a made-up problem, which could hide a second guess.
+        return replace(read, claims=sorted([*read.claims, *read.elsewhere], key=lambda j: j.line))
 
     @cached_property
     def guesses(self) -> list[Judged]:
@@ -62,12 +64,13 @@ class Attempt:
     @cached_property
     def first_doubt(self) -> float:
         """A line, or infinity."""
-        claims = self.judgement.claims
-        # What is true, or a mere value, is no guess at a step.
-        plain = {side for j in claims if j.is_true or j.is_value for side in (j, j.left)}
-        unread = (j for j in claims if j.line in self.judgement.unread and j not in plain)
-        doubts = (j for j in claims if j.is_true is False or j.claim.binds)
-        return min((judged.line for judged in (*unread, *doubts, *self.guesses)), default=inf)
+        claims, unread = self.judgement.claims, self.judgement.unread
+        # What is true, or only compares two values, is no guess at a step.
+        links = (j for j in claims if j.is_true or (j.is_value and j.left and j.left.is_value))
+        plain = {side for link in links for side in (link, link.left)}
+        unsure = (j for j in claims if j not in plain and (j.is_true is False or j.line in unread))
+        doubts = (*unsure, *(j for j in claims if j.is_error or j.claim.binds), *self.guesses)
+        return min((judged.line for judged in doubts), default=inf)
 
     def brevity(self, free: int, written: int = 0) -> float:
         """1 for a text within its allowance, falling to 0 at twice that."""
