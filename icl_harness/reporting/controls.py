@@ -63,8 +63,8 @@ def control_blocks(cells: Sequence[Labelled]) -> list[Block]:
     ]
     figures = ["Hit@1", "Majority", "Constant", "Calls", "Reference tokens", "Token limit"]
     caption = (
-        "Majority is the share of problems whose commonest answer is right, and constant is the "
-        "score of the best single answer. Calls and tokens are means over the problems."
+        "What else could give a score. Majority is the share of problems whose commonest answer is "
+        "right, and constant the score of the best single answer. Calls and tokens are means."
     )
     return [Table("controls", [*header, *figures, "Limit may explain"], rows, caption, len(header))]
 

@@ -84,5 +84,5 @@ def depth_and_length_tables(cells: Sequence[Labelled]) -> list[Table]:
         "Twice the size",
         "Cells left out",
     ]
-    caption = "What the odds of a right answer are multiplied by, with the other held fixed."
+    caption = "Each effect, with the other fixed. It multiplies the odds of a right answer."
     return [Table("depth-and-length", header, rows, caption, 4)] if rows else []

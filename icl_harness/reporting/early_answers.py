@@ -92,5 +92,5 @@ def early_answer_tables(cells: Sequence[Labelled]) -> list[Table]:
         for cell, entry in zip(cut, entries, strict=True)
     ]
     figures = ["Replies", "Same", "Right", "Lines left", "Went on", "Area", *troubles]
-    caption = "Answers asked for at once: the share that equal the whole reply's, and are right."
+    caption = "Answers asked for at once. Same is the share that equal the whole reply's."
     return [Table("early-answers", [*header, *figures], rows, caption, len(header))]

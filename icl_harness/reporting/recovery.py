@@ -118,6 +118,7 @@ def _plot(name: str, parts: list[Recovery]) -> Plot:
         panels[0].plot(clean, "D", color="black", markeredgecolor="white", label="clean twin right")
         heights = shares(list(kinds.values()))
         bars(panels[1], list(kinds), heights, "", y_label, stacked=True, colours=_COLOURS)
+        panels[1].tick_params("x", labelsize=7, labelrotation=0 if len(kinds) < 6 else 90)
     caption = f"What became of {counted(len(whole.replies), 'planted fault')}, over all depths."
     return Plot(f"recovery-{name}", figure, caption)
 
@@ -163,7 +164,7 @@ def recovery_tables(cells: Sequence[Labelled]) -> list[Table]:
             "after-a-fault",
             [*header, "Went back", "Fault", "Twin", "More", "Interval", "Extra tokens", *troubles],
             after,
-            "Recoveries that went back to a true term, and replies with an error of their own.",
+            "How the replies went on. Went back counts recoveries that show a true term.",
             len(header),
             [*blank, "", *["Replies with a fresh error"] * 4, "", *[""] * len(troubles)],
         ),
