@@ -132,3 +132,15 @@ def test_the_same_python_value_may_be_written_in_another_order(tmp_path, report)
     source = icl.run("tally.py", 3, model=fickle, problems=1, samples=1, shots=0)
     [entry] = report(icl.intervene(from_run=source, model=fickle, at=0))["interventions"]
     assert (entry["same_answer"], entry["right"]) == (1, 0)
+
+
+def test_both_sorts_have_their_section_figure_and_table(quick_cli, tmp_path):
+    source = icl.run(TASK, 4, model=model(needs_half), **SIZES)
+    cut = icl.intervene(from_run=source, model=model(needs_half))
+    planted = icl.intervene(TASK, 4, model=habits.Model(habits.carries_on, TASK), at=0.5, **SIZES)
+    shown = quick_cli("report", cut, planted, "--html", "r.html", "--tables", "t").stdout
+    assert "It carries on 6 of 6 planted faults" in shown and "area over the curve: 0.38" in shown
+    page = (tmp_path / "r.html").read_text()
+    for words in ("Planted faults", "Share of the trace given", "Share of its own lines kept"):
+        assert words in page
+    assert ",any,0.5,0,6,0,0,6,6," in (tmp_path / "t/recovery.csv").read_text()
