@@ -210,3 +210,4 @@ def test_a_place_that_cannot_take_the_fault_is_skipped_with_a_note(quick_cli, re
     said = quick_cli("intervene", *flags, "--model", "reference", "--problems", 2, "--out", "run")
     assert "skipping non_termination at 0.25" in said.stderr
     assert [entry["at"] for entry in report("run")["interventions"]] == [1]
+    assert "whole replies" in quick_cli("sheet", "export", "run", "s.csv", status=2).stderr

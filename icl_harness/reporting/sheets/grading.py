@@ -33,6 +33,8 @@ def export_sheet(run: RunFolder, path: Path, *, blind: bool = False) -> int:
     """Returns the number of rows."""
     if path.suffix.lower() not in (".xlsx", ".csv"):
         raise InputError(f"a sheet's name ends in .xlsx or .csv, and {path.name} does not")
+    if any(entry.settings.intervention for entry in run.manifest.cells.values()):
+        raise InputError("a sheet holds whole replies, and `intervene` began these: use `report`")
     _refuse_to_overwrite(path)
     cells = {cell: place for place, cell in enumerate(run.manifest.cells)}
     placed = {
