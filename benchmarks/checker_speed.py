@@ -1,67 +1,99 @@
-"""How fast one core checks tree traces, beside the mere tokenising of the same text.
+"""How fast one core checks traces and thinking, beside another checkout in the same run.
 
-python -m benchmarks.checker_speed
+python -m benchmarks.checker_speed [--against FOLDER]
 """
 
-import gc
+import argparse
+import json
+import os
+import subprocess
+import sys
 import time
-from collections.abc import Callable
-from itertools import islice
+from pathlib import Path
 from random import Random
 
-from icl_harness.calculus.forms import TOKEN
+import icl_harness
 from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.problems.task import load_task
 from tests.support.faults import TOKEN_KINDS, plant
 
-TASK = load_task("inorder")
-NOTATION = TASK.notation()
-Rows = list[tuple[str, str]]
+ROUNDS = 3
+KINDS = ("the reference", "right, but in Markdown", "with one fault")
+# It keeps to the public API, which every release has.
+TIMER = """
+import gc, json, sys, time
+import icl_harness
+gc.set_threshold(50_000)  # as the command does
+replies = json.load(sys.stdin)
+rows = list(zip(icl_harness.load_task("inorder").problems(6, len(replies)), replies))
+start = time.process_time()
+for problem, reply in rows:
+    problem.check(reply)
+print(time.process_time() - start)
+"""
+SENTENCES = [
+    "Okay, let me take the next part, which is {a} + {b}, and that gives {sum}.",
+    "Wait, I should check that again, because the signs are easy to get wrong here.",
+    "So {a} minus {b} is {difference}, and I keep that for later.",
+    "Is that what the question asks for? I think so, but the order matters too.\n",
+    "Then ({a} + {b}) = {sum}.\n",
+    "Alternatively, I could work from the outside in, though that seems no simpler.",
+]
 
 
-def traces(count: int, depth: int, size: int | None = None, *, kind: str) -> Rows:
-    """Distinct problems as text, so that the checker starts from nothing on each."""
-    random, rows = Random(0), []
-    for problem in islice(TASK.sampler().problems("speed", depth, size), count):
+def traces(count: int, kind: str) -> list[str]:
+    """Of distinct problems, so that the checker starts from nothing on each."""
+    task, random, rows = load_task("inorder"), Random(0), []
+    notation = task.notation()
+    for drawn in icl_harness.load_task("inorder").problems(6, count):
+        problem = task.read_term(drawn.input, notation)
         planted = None
         while kind == "with one fault" and planted is None:
-            planted = plant(problem, NOTATION, random.choice(TOKEN_KINDS), random)
-        reply = planted.reply if planted else STYLES["trace"].reference(problem, NOTATION)
+            planted = plant(problem, notation, random.choice(TOKEN_KINDS), random)
+        reply = planted.reply if planted else STYLES["trace"].reference(problem, notation)
         if "Markdown" in kind:
             reply = f"Here is the **trace**:\n\n```\n{reply}\n```\n\nI hope that this helps."
-        rows.append((NOTATION.show(problem), reply))
+        rows.append(reply)
     return rows
 
 
-def check(problem: str, reply: str) -> object:
-    return check_reply(TASK.read_term(problem, NOTATION), reply, NOTATION)
+def seconds_in(checkout: Path, rows: list[str]) -> float:
+    timed = subprocess.run(
+        [sys.executable, "-c", TIMER],
+        input=json.dumps(rows),
+        cwd=checkout,
+        env=os.environ | {"PYTHONPATH": str(checkout.resolve())},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return float(timed.stdout)
 
 
-def cpu_seconds(work: Callable[[str, str], object], rows: Rows) -> float:
-    def once() -> float:
-        start = time.process_time()
-        for row in rows:
-            work(*row)
-        return time.process_time() - start
-
-    return min(once() for _ in range(3))
+def prose_speed(characters: int) -> float:
+    task, random, sentences, length = load_task("arithmetic"), Random(0), [], 0
+    while length < characters:
+        a, b = random.randint(1, 999), random.randint(1, 999)
+        sentences.append(random.choice(SENTENCES).format(a=a, b=b, sum=a + b, difference=a - b))
+        length += len(sentences[-1]) + 1
+    problem, start = task.read_term("(8 - 3) + (2 + 4)", task.notation()), time.process_time()
+    check_reply(problem, "11", task.notation(), thinking=" ".join(sentences))
+    return length / (time.process_time() - start)
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # as the command does
-    for kind in ("the reference", "right, but in Markdown", "with one fault"):
-        print(kind)
-        rows = traces(2000, depth=6, kind=kind)
-        seconds = cpu_seconds(check, rows)
-        floor = cpu_seconds(lambda problem, reply: TOKEN.findall(problem + reply), rows)
-        print(f"  depth 6: {len(rows) / seconds:,.0f} a second, {seconds / floor:.1f} x tokenising")
-        for size in (60, 600):
-            rows = traces(3000 // size * 2, depth=12, size=size, kind=kind)
-            characters = sum(len(reply) for _, reply in rows)
-            print(
-                f"  depth 12, {size} nodes: {characters // len(rows):,} characters a trace, "
-                f"{cpu_seconds(check, rows) / characters * 1e9:.0f} ns each"
-            )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, help="a checkout of another version")
+    checkouts = [Path(), *filter(None, [parser.parse_args().against])]
+    for kind in KINDS:
+        rows = traces(600, kind)
+        rounds = [[seconds_in(checkout, rows) for checkout in checkouts] for _ in range(ROUNDS)]
+        ours, *others = map(min, zip(*rounds, strict=True))
+        ratio = "".join(f", {other / ours:.2f} times as fast as the other" for other in others)
+        print(f"depth 6, {kind}: {len(rows) / ours:,.0f} a second{ratio}")
+    for characters in (20_000, 200_000, 2_000_000):
+        best = max(prose_speed(characters) for _ in range(2))
+        print(f"{characters:,} characters of thinking: {best:,.0f} a second")
 
 
 if __name__ == "__main__":

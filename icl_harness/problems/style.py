@@ -20,10 +20,15 @@ class Style:
     goal: Callable[[Term], Term] = normal_form  # the right answer
     measures: tuple[str, ...] = ("hit",)
     is_reduction: bool = False  # it shows the whole term after a step
+    is_tree: bool = False  # it shows the calls, each under the one that makes it
 
     def check_suits(self, task: Task) -> None:
         if self.is_reduction:
             task.needs_steps(self.name)
+
+    @property
+    def asks_for_value(self) -> bool:
+        return self.goal is normal_form
 
     @property
     def shows_steps(self) -> bool:

@@ -54,4 +54,5 @@ CALLS = Style(
     _reference,
     _judge,
     measures=("hit", "valid_hit", "exact_hit"),
+    is_tree=True,
 )
