@@ -3,7 +3,8 @@
     python -m benchmarks.report_page [--samples 100000] [--against CHECKOUT] [--run FOLDER]
 
 The replies are scripted: two mock models on `inorder` at depths 3 to 6, with planted faults.
-`--against` is a checkout of another commit. `--run` keeps the run, for the next time.
+`--against` is a checkout of an earlier commit, which then makes the run, so that both can read it.
+`--run` keeps the run, for the next time.
 Scoring uses every core, so its wall time means something only on a quiet machine.
 """
 
@@ -19,22 +20,33 @@ from statistics import median
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from tests.support.scripted import erring, scripted_run
-
 CELLS, SAMPLES, OPENINGS = 8, 25, 5
+MAKE_RUN = """
+import sys
+from tests.support.scripted import erring, scripted_run
+scripts, (folder, problems, samples) = {"a": erring(0.05), "b": erring(0.15)}, sys.argv[1:]
+sizes = {"problems": int(problems), "samples": int(samples)}
+scripted_run(folder, scripts, task="inorder", depth="3-6", **sizes)
+"""
+
+
+def python(checkout: Path, *arguments: object) -> subprocess.Popen[bytes]:
+    command = [sys.executable, *map(str, arguments)]
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    return subprocess.Popen(command, cwd=checkout, env=environment, stdout=subprocess.DEVNULL)
 
 
 def report(checkout: Path, *arguments: object) -> float:
     """Prints what one `report` costs, its workers included, and gives its wall time."""
-    command = [sys.executable, "-m", "icl_harness", "report", *map(str, arguments)]
-    environment, start = os.environ | {"PYTHONPATH": str(checkout)}, time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=checkout, env=environment, **quiet) as process:
+    start = time.perf_counter()
+    with python(checkout, "-m", "icl_harness", "report", *arguments) as process:
         _, status, usage = os.wait4(process.pid, 0)
     wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
     assert status == 0
     memory = f"{usage.ru_maxrss / 1024:.0f} MB in its largest process"
-    print(f"  {' '.join(command[5:6]) or 'report'}: {wall:.1f} s, {cpu:.1f} s of CPU, {memory}")
+    print(
+        f"  report{' --html' * ('--html' in arguments)}: {wall:.1f} s, {cpu:.1f} s of CPU, {memory}"
+    )
     return wall
 
 
@@ -90,14 +102,13 @@ def main() -> None:
     parser.add_argument("--samples", type=int, default=100_000)
     parser.add_argument("--against", type=Path)
     parser.add_argument("--run", type=Path)
-    given = parser.parse_args()
+    given, here = parser.parse_args(), Path(__file__).parents[1]
     with tempfile.TemporaryDirectory() as folder:
         run, file = (given.run or Path(folder, "run")).resolve(), Path(folder, "report.html")
         if not run.exists():
-            scripts = {"mock-a": erring(0.05), "mock-b": erring(0.15)}
-            sizes = {"problems": given.samples // (CELLS * SAMPLES), "samples": SAMPLES}
-            scripted_run(run, scripts, task="inorder", depth="3-6", **sizes)
-        ours = measure(Path(__file__).parents[1], run, file)
+            maker, problems = (given.against or here).resolve(), given.samples // (CELLS * SAMPLES)
+            assert python(maker, "-c", MAKE_RUN, run, problems, SAMPLES).wait() == 0
+        ours = measure(here, run, file)
         if given.against:
             theirs = measure(given.against.resolve(), run, file)
             for name, a, b in zip(["report", "--html", "opening"], theirs, ours, strict=True):

@@ -79,8 +79,8 @@ def _plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> 
     columns = max(len(styles), len(ks))
     with drawing(titles, columns, PANEL) as (figure, panels):
         for panel, (style, k) in zip(panels, shown, strict=True):
-            measured = (c for c in cells if c.style == style and k in c.summary["hit"])
-            by_series = grouped(measured, lambda cell: cell.series)
+            with_k = (c for c in cells if c.style == style and k in c.summary["hit"])
+            by_series = grouped(with_k, lambda cell: cell.series)
             lines = [_curve(own, k, series, look[series]) for series, own in by_series.items()]
             log_x = needs_log([cell.x for cell in cells])
             curves(panel, lines, axis.capitalize(), "Problems solved", log_x=log_x)

@@ -32,10 +32,8 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
             places, means = [c.first.x for c in own], [c.mean("1") for c in own]
             low, high = zip(*(difference_interval(c.differences["1"]) for c in own), strict=True)
             links = [_side_by_side(f"{c.mean('1'):+.2f}", c) for c in own]
-            line, axis = (
-                Curve("", places, means, low, high, links=links),
-                own[0].first.axis.capitalize(),
-            )
+            line = Curve("", places, means, low, high, links=links)
+            axis = own[0].first.axis.capitalize()
             panel.axhline(0, color=GREY, linewidth=0.8)
             curves(panel, [line], axis, "Hit@1 of A minus B", rates=False, log_x=needs_log(places))
     caption = "Above the line, A is better. Intervals are 95%."

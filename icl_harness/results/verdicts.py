@@ -24,6 +24,7 @@ Outcome = Verdict | str | None  # a text names the limit that a reply is past; N
 
 BYTES_A_WORKER = 3_000_000  # of stored replies: fewer would not repay starting it
 _MOST_WORKERS = 16  # one process reads the run, and cannot feed more
+_IDLE_SECONDS = 300  # after which a worker ends, even if its parent was killed
 BATCH_SAMPLES, _BATCH_CHARACTERS = 500, 1_000_000
 
 
@@ -49,7 +50,7 @@ def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
             yield from zip(batch, _judge(_job(run, batch)), strict=True)
         return
     # Unlike the standard library's, these workers neither fork nor run the user's script again.
-    pool = loky.ProcessPoolExecutor(workers, initializer=_start_worker)
+    pool = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_start_worker)
     waiting: deque[tuple[list[Sample], loky.Future]] = deque()
     try:
         for batch in batches:

@@ -39,6 +39,8 @@ function show() {
   if (sample) {
     byId(sample.id).setAttribute("aria-current", "true");
     byId(sample.id).scrollIntoView({ block: "nearest" });
+  }
+  if (sample && sample.id !== state.get("open")) {
     state.set("open", sample.id);
     history.replaceState(null, "", `${PREFIX}?${state}`);
   }
