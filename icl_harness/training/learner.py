@@ -1,6 +1,7 @@
 """One step of learning: the loss, its gradient, and the optimizer's update."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -21,6 +22,16 @@ def orthogonalize(matrices: Tensor) -> Tensor:
         gram = x @ x.mT
         x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return (x.mT if is_tall else x).float()
+
+
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """An idle unit's momentum decays into numbers so small that they halve a CPU's speed."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class Learner:
@@ -52,6 +63,7 @@ class Learner:
         loss: Tensor = (losses * weight).sum() / tokens
         return loss
 
+    @_without_denormals()
     def learn(self, batch: Batch, rate: float) -> float:
         loss = self.loss(batch)
         for parameter in self.parameters:
