@@ -9,6 +9,7 @@ from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, TypeVar
 
 from icl_harness.calculus.terms import MAX_NUMBER_BITS, MAX_TERM_SIZE
@@ -40,7 +41,7 @@ class _Meter:
     deadline: float = field(default_factory=lambda: time.monotonic() + _SECONDS)
 
 
-_meter = _Meter(0)
+_meter = _Meter(sys.maxsize, deadline=inf)  # between runs, as when examples are looked at
 turn = threading.RLock()  # the output streams and the recursion limit are the whole process's
 spent = 0  # by all runs so far
 
