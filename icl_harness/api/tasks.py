@@ -11,7 +11,7 @@ from typing import Any, get_args
 from warnings import warn
 
 from icl_harness.checking.styles import STYLES, check_reply, known_style
-from icl_harness.errors import InputError, validating
+from icl_harness.errors import InputError, LimitError, validating
 from icl_harness.languages import source_of_function
 from icl_harness.problems import task as tasks
 from icl_harness.problems.cell import PromptOptions, Setup
@@ -117,9 +117,12 @@ def draw_problems(
         raise InputError(f"the number of problems must be 1 or more, not {count!r}")
     for questions in _questions(task, depth, style, options):
         found = 0
-        for term in islice(questions.terms(), skip, skip + count):
-            found += 1
-            yield _problem(questions, questions.ask(term))
+        try:
+            for term in islice(questions.terms(), skip, skip + count):
+                found += 1
+                yield _problem(questions, questions.ask(term))
+        except LimitError as error:
+            raise LimitError(f"{error}: lower --depth or --size") from error
         where = "this size" if questions.setup.depth is None else f"depth {questions.setup.depth}"
         where += f" after the first {skip}" if skip else ""
         if found == 0:

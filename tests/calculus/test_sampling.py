@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import icl_harness
 from icl_harness.calculus.reducer import matching_rule, normal_form, trace
 from icl_harness.calculus.terms import LITERAL, subterms
 from icl_harness.checking.styles import STYLES
@@ -116,7 +117,7 @@ def test_an_impossible_request_has_no_problem(name, depth, size, shape):
 
 def test_a_request_too_large_is_refused():
     with pytest.raises(InputError, match="lower --depth"):
-        draw("inorder", 40, None, "full")
+        icl_harness.load_task("inorder").problems(40, shape="full")
 
 
 def test_tree_values_are_distinct_and_in_range():
