@@ -51,7 +51,8 @@ class Answers:
     @property
     def doubtful(self) -> Judged | None:
         """The last term, if it is a value in words that we do not know, and none is firmer."""
-        return self._mentioned if self.standing <= Standing.LAST_VALUE else None
+        is_open = self.standing <= Standing.LAST_VALUE and not (self._any_term and self.held)
+        return self._mentioned if is_open else None
 
     def _is_elsewhere(self, judged: Judged) -> bool:
         claim, term, workings = judged.claim, judged.term, self._workings
@@ -82,7 +83,7 @@ class Answers:
         is_working = claim.lefts and left and not left.is_value and not is_checking
         is_partial = is_working and self.standing < Standing.DERIVED
         if is_partial and left and self._has_its_shape(left.value or judged.value):
-            self.held, self.standing = None, Standing.NONE  # the work went on after it
+            self._drop_partial_result()
         standing, held = self._standing_of(judged), self.standing
         if standing < Standing.CONCLUDED and not self._has_its_shape(judged.value):
             return
@@ -100,16 +101,33 @@ class Answers:
         elif held is Standing.DERIVED:
             replaces = is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
         else:
-            is_of_part = self.held is not None and self.held.about not in (
-                None,
-                self._workings.problem,
-            )
-            replaces = held is not Standing.CONCLUDED or standing >= Standing.ALONE or is_of_part
+            replaces = self._outranks_held(judged, standing)
         if replaces:
             # Saying the same value again must not weaken it.
             is_repeat = self.held is not None and self.held.term is judged.term
             self.held, self.standing = judged, max(standing, held) if is_repeat else standing
             self._heard = ""
+
+    def _drop_partial_result(self) -> None:
+        """The work went on after it. An answer may also come before its reasons, though."""
+        if self.standing <= Standing.LAST_VALUE or self._holds_a_part():
+            self.held, self.standing = None, Standing.NONE
+
+    def _holds_a_part(self) -> bool:
+        held, workings = self.held, self._workings
+        if held is None or held.value is workings.answer:
+            return False
+        return held.value in workings.call_by_value or held.value in workings.inputs
+
+    def _outranks_held(self, judged: Judged, standing: Standing) -> bool:
+        if standing >= Standing.ALONE or self.held is None:
+            return True
+        is_of_part, was_of_part = (english.names_a_part(j.claim.lead) for j in (judged, self.held))
+        if is_of_part:
+            return was_of_part and self.held.value is not self._workings.answer
+        return self.standing is not Standing.CONCLUDED or (
+            self._holds_a_part() and bool(self.held.value and self.held.value.args)
+        )
 
     def _standing_of(self, judged: Judged) -> Standing:
         claim, term, workings = judged.claim, judged.term, self._workings
@@ -128,10 +146,15 @@ class Answers:
         if term.sort != workings.problem.sort or not self._could_answer(judged):
             return Standing.NONE
         if claim.stance is not Stance.ASSERTED:
-            return Standing.MENTIONED if claim.stance is Stance.ASKED else Standing.LAST_VALUE
+            is_offered = claim.stance is Stance.SUPPOSED and standing >= Standing.CONCLUDED
+            return Standing.LAST_VALUE if is_offered else Standing.MENTIONED
         if standing is Standing.DECLARED:
             return standing
-        if claim.caller is not None:
+        if claim.caller is not None or (
+            claim.binds
+            and claim.binds in workings.variables
+            and not english.only_states_result(claim.binds)
+        ):
             return Standing.NONE
         if claim.lefts and judged.origin and (judged.is_true or claim.is_certain):
             start = judged.origin
@@ -165,7 +188,7 @@ class Answers:
         return value.symbol is answer.symbol and _type_of(value) is _type_of(answer)
 
     def _is_plain(self, judged: Judged) -> bool:
-        return english.only_states_result(judged.claim.lead, self._workings.problem.symbol.name)
+        return english.only_states_result(judged.claim.lead)
 
     def _is_afterthought(self, judged: Judged) -> bool:
         """A lone value straight after the chain replaces its end, unless it begins a drawing."""

@@ -115,7 +115,7 @@ class Judge:
                     return self._join(judged, left, is_true=True)
         left = self._of(sides[0])
         is_decided = left.value and (judged.value or claim.side.is_garbled)
-        if left.value and isinstance(left.value.value, Fraction) and judged.is_value:
+        if _is_inexact_quotient(left) and judged.is_value:
             is_decided = None  # a quotient may be rounded, or leave a remainder
         # A sentence may give a true example that is only too large for us to run.
         is_example = has_words(claim.lead) and claim.caller is None
@@ -154,7 +154,7 @@ class Judge:
         if (call := workings.call_by_value.get(value)) is not None and (is_plain or claim.lefts):
             judged.left = judged.origin = None
             judged.is_true, judged.about = True, workings.call_of(judged.term) or call
-            return is_plain
+            return is_plain and (is_joined or is_copy or not workings.notation.is_code)
         if is_joined or not is_plain:
             return is_joined
         if is_copy:
@@ -192,6 +192,8 @@ class Judge:
         """A line under a call says that the call makes it."""
         workings, caller = self._workings, self._workings.call_of(side.term)
         made = judged if judged.claim.subject is Subject.CALL else judged.start
+        if judged.is_true and made is judged:  # an arrow led to an equal call
+            return
         if caller is None or made.term is None or made.term in workings.asides:
             return
         if made.term.symbol.kind is not Kind.FUNCTION and not self._is_tree:
@@ -202,3 +204,9 @@ class Judge:
             judged.is_true, judged.is_stray, judged.about = False, True, caller
         elif made is judged:
             judged.is_true = True
+
+
+def _is_inexact_quotient(judged: Judged) -> bool:
+    value, is_quotient = judged.value, judged.term and judged.term.symbol.name == "/"
+    is_float = value and is_quotient and isinstance(value.value, float) and value.value % 1
+    return bool(is_float or (value and isinstance(value.value, Fraction)))

@@ -1,5 +1,6 @@
 """A text, judged: extract its claims, judge each, find its answer, and trace what is wrong."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -54,6 +55,7 @@ def judge_text(
     """A visible reply. `any_term`: its answer need not be a value. `is_tree`: it lists calls."""
     workings = workings_of(problem, notation)
     judge, answers = Judge(workings, is_tree=is_tree), Answers(workings, any_term=any_term)
+    text = _with_answer_quoted(text, workings)
     claims = answers.about_the_problem(judge_claims(text, judge, workings, is_cut=is_cut))
     judgement = Judgement(workings, claims, answers.held, unread_lines(claims), answers.elsewhere)
     if judgement.is_right(answers.doubtful):
@@ -69,6 +71,15 @@ def judge_text(
         _claim_for_the_problem(answer, judge.problem, judgement)
     trace_errors(judgement, answer.value if answer and not judgement.is_right(answer) else None)
     return judgement
+
+
+def _with_answer_quoted(text: str, workings: Workings) -> str:
+    """A string may end a reply without its quotes. Only the right one can be told from a word."""
+    right = workings.answer.value if workings.notation.is_code else None
+    above, line_end, last = text.rstrip().rpartition("\n")
+    if not isinstance(right, str) or len(right) < 2 or not right.isalnum() or "=" in last:
+        return text
+    return above + line_end + re.sub(rf"(?<![\w'\"]){right}(?![\w'\"])", repr(right), last)
 
 
 def judge_claims(text: str, judge: Judge, workings: Workings, *, is_cut: bool) -> list[Judged]:
@@ -89,14 +100,17 @@ def _claim_for_the_problem(answer: Judged, problem: Judged, judgement: Judgement
     before = claims[: claims.index(answer) + 1] if answer is not claims[-1] else claims
     derived = (j for j in reversed(before) if j.term is answer.term and j.claim.lefts and j.origin)
     start = next(derived, answer)
+    is_broken = False  # by a false link, which then explains the answer
     while (
         start.left and start.claim.lefts and (start.left.term or start.left.claim.side.is_garbled)
     ):
-        start = start.left
+        start, is_broken = start.left, is_broken or start.is_error
     if not all(map(judgement.workings.notation.vocabulary.__contains__, _words(start))):
         # A term with names stands from where it was first announced.
         plans = (j for j in before if j.value and _words(j) and _same(j, start))
         start = next((plan for plan in plans if not judgement.is_right(plan)), start)
+    elif is_broken:
+        return
     if start.line == 0 or start.term is problem.term or start.is_error:
         return
     if start.is_value or not judgement.is_right(start):

@@ -1,6 +1,6 @@
 """Whether a piece of arithmetic belongs to the problem, in whatever order it takes the operands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import prod
 
@@ -26,20 +26,28 @@ class Operands:
         self._values = {value.value for value in workings.call_by_value}
         self.numbers = numbers_in(workings.problem) | {abs(value) for value in self._values}
 
-    def belongs(self, term: Term, value: Number, *, sign_is_kept: bool) -> bool:
-        """`9 + 5` belongs to `-9 - 5`, unless its result goes on to be used with that sign."""
+    def belongs(
+        self, term: Term, value: Number, made: Callable[[Number], bool], *, sign_is_kept: bool
+    ) -> bool:
+        """`9 + 5` belongs to `-9 - 5`, unless its result goes on to be used with that sign.
+
+        An operand stands for several only if it was `made` earlier.
+        """
         is_large = _size(value) >= _NO_COINCIDENCE
         if self._workings.call_of(term) or (value in self._values and (is_large or term.size > 3)):
             return True
         may_flip = not sign_is_kept or value in self._subtracted
         is_sum, operands = run_of(term)
-        operands = [value] if len(operands) > 3 else operands
+        is_total = len(operands) > 3
+        operands = [value] if is_total else operands
         if not is_sum and not may_flip and value not in self._values and -value in self._values:
             return False
         flipped = [[-operand for operand in operands]] * may_flip
         wanted = [operands, *flipped] if is_sum else [[_size(operand) for operand in operands]]
         return len(term.args) < 2 or any(
-            _are_disjoint([subsets.get(operand, []) for operand in operands])
+            _are_disjoint(
+                [_taken(subsets.get(n, []), is_made=made(n) or is_total) for n in operands]
+            )
             for subsets in self._subsets[is_sum]
             for operands in wanted
         )
@@ -89,6 +97,10 @@ def _by_value(run: Sequence[Number], *, is_sum: bool) -> Iterator[tuple[Number, 
         chosen = [operand for index, operand in enumerate(run) if mask >> index & 1]
         found.setdefault((sum if is_sum else prod)(chosen), []).append(mask)
     yield from found.items()
+
+
+def _taken(masks: list[int], *, is_made: bool) -> list[int]:
+    return masks if is_made else [mask for mask in masks if mask.bit_count() == 1]
 
 
 def _are_disjoint(options: Sequence[list[int]]) -> bool:

@@ -5,6 +5,7 @@ by another method, or a side example, feeds no answer, and so is never reached.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import LITERAL, Kind, Number, Symbol, Term
@@ -59,7 +60,9 @@ def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> J
     # An operation on a number that comes from nowhere is a method, such as `24 * 10` for `24 * 15`.
     first_made: dict[Number, int] = {}
     for index, judged in enumerate(said):
-        if judged.value and (judged.left or not judged.is_value):
+        if judged.value and (
+            judged.left or not judged.is_value or judged.claim.subject is Subject.PART
+        ):
             first_made.setdefault(abs(judged.value.value), index)
     needed, stray, source = {abs(wrong.value)}, None, None
     signed = {wrong.value}
@@ -67,17 +70,23 @@ def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> J
         term, value = said[index].term, said[index].value
         if term is None or value is None or value.symbol is not LITERAL or term.is_value:
             continue
+        made = partial(_is_made, first_made, index)
+        is_kept = value.value in signed
         if abs(value.value) in needed and not operands.belongs(
-            term, value.value, sign_is_kept=value.value in signed
+            term, value.value, made, sign_is_kept=is_kept
         ):
             used = numbers_in(term)
             needed |= used
             signed.update(run_of(term)[1])
-            if all(n in operands.numbers or first_made.get(n, index) < index for n in used):
+            if all(n in operands.numbers or made(n) for n in used):
                 stray = said[index]
             source = source or said[index]
     stray = stray or (source if len(workings.tree.children) > 1 else None)
     return stray and _first_form(stray)
+
+
+def _is_made(first_made: dict[Number, int], before: int, number: Number) -> bool:
+    return first_made.get(max(number, -number), before) < before
 
 
 def _first_form(stray: Judged) -> Judged:

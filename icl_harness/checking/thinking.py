@@ -1,5 +1,7 @@
 """The verdict on a piece of thinking, and the places of its claims."""
 
+from itertools import zip_longest
+
 from rapidfuzz.distance import Indel
 
 from icl_harness.calculus.notation import Notation
@@ -67,8 +69,9 @@ def _gives_answer(judged: Judged, judgement: Judgement) -> bool:
     if not (judged.is_value and judgement.is_right(judged)) or claim.stance is Stance.DENIED:
         return False
     if judged.about is not None:
-        return judged.about is workings.problem or not claim.lefts
+        return not claim.lefts or workings.is_handed_back(judged.about)
     is_distinctive = len("".join(claim.side.tokens)) >= _DISTINCTIVE
+    is_distinctive |= claim.subject is Subject.PART and not workings.is_value_of_a_part(judged.term)
     is_offered = claim.standing >= Standing.ALONE or claim.is_alone
     is_derived = judged.is_true and not workings.is_part(judged.start.term)
     return bool(
@@ -81,11 +84,17 @@ def _corrected(judgement: Judgement) -> set[Judged]:
     workings, corrected = judgement.workings, set()
     righted: set[Term] = set()  # with every call that they make
     is_answered = False
-    for judged in reversed(judgement.claims):
+    for judged, following in reversed(list(zip_longest(judgement.claims, judgement.claims[1:]))):
         left = judged.left.term if judged.left else None
         if judged.is_error:
             is_example = left is not None and left.symbol.kind is Kind.FUNCTION and not judged.about
-            if judged.about in righted or left in righted or (is_answered and not is_example):
+            is_restated = following and judged.left and _restates(following, judged.left)
+            if (
+                is_restated
+                or judged.about in righted
+                or left in righted
+                or (is_answered and not is_example)
+            ):
                 corrected.add(judged)
         elif judged.is_value and judged.claim.stance is Stance.ASSERTED:
             is_answered = is_answered or _gives_answer(judged, judgement)
@@ -98,6 +107,16 @@ def _corrected(judgement: Judgement) -> set[Judged]:
                     righted.add(term)
                     waiting += workings.tree.children.get(term, term.args)
     return corrected
+
+
+def _restates(judged: Judged, left: Judged) -> bool:
+    """As in "8 - 3 = 4. No, it is 5"."""
+    is_said = (
+        judged.claim.stance is Stance.ASSERTED and judged.claim.standing >= Standing.LAST_VALUE
+    )
+    return (
+        is_said and not judged.claim.lefts and judged.term is not None and judged.term is left.value
+    )
 
 
 def marked_claims(

@@ -120,6 +120,19 @@ class Workings:
         """The arguments of every call, and all that is inside the problem's."""
         return {*subterms(*self.problem.args), *(arg for c in self.calls() for arg in c.args)}
 
+    def is_value_of_a_part(self, value: Term | None) -> bool:
+        return value in self._values_of_parts
+
+    @cached_property
+    def _values_of_parts(self) -> set[Term]:
+        return {normal_form(call) for call in self.tree.children if call is not self.problem}
+
+    def is_handed_back(self, call: Term) -> bool:
+        """Whether it is the problem, or a tail call, whose value all its callers only pass on."""
+        if call is self.problem or self.is_arithmetic:
+            return call is self.problem
+        return all(normal_form(caller) is self.answer for caller in self.callers(call))
+
     def is_part(self, term: Term | None) -> bool:
         is_known = self.call_of(term) is not None or term in self.inputs or term in self.asides
         return is_known and term is not self.problem

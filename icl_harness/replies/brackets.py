@@ -1,6 +1,7 @@
 """What a token is depends on where it stands: in a call, in a remark, or in a sentence."""
 
 import re
+from itertools import pairwise
 
 from icl_harness.replies import english
 from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer, Role, Token
@@ -34,7 +35,25 @@ def in_context(
                 is_own = lexer.is_own(written) or (is_code and written == "=")
                 token = Token(_OWN, written, (written,)) if is_own else Token(_FOREIGN, written)
                 placed[index] = (token, start, end)
-    return placed
+    return _with_equations_parted(placed) if "  " in text or "\t" in text else placed
+
+
+def _with_equations_parted(placed: list[Placed]) -> list[Placed]:
+    """Wide space parts `f(0) = 0   f(1) = 1`."""
+    signs = [index for index, (token, _, _) in enumerate(placed) if token.role is _SIGN]
+    parted = list(placed)
+    for sign, following in reversed(list(pairwise(signs))):
+        for index in range(sign + 2, following):
+            (before, _, end), (token, start, _) = placed[index - 1 : index + 1]
+            ends_term = before.text[-1:].isalnum() or before.text in CLOSERS
+            if (
+                start - end > 1
+                and ends_term
+                and (token.text[:1].isalnum() or token.text in OPENERS)
+            ):
+                parted.insert(index, (Token(_STOP, "."), end, end))
+                break
+    return parted
 
 
 def _calls(placed: list[Placed], lexer: Lexer) -> list[tuple[int, int]]:
@@ -48,7 +67,10 @@ def _calls(placed: list[Placed], lexer: Lexer) -> list[tuple[int, int]]:
             first = opened.pop()
             head, start, end = placed[first - 1] if first else (REMARK, 0, -1)
             is_glued = end == placed[first][1]
-            if is_glued and head.role is _WORD and token.text != "}":  # `post(P)`, `arr[3]`
+            is_short = len(head.text) > 2 and any(f.startswith(head.text) for f in lexer.functions)
+            if (
+                (is_glued or is_short) and head.role is _WORD and token.text != "}"
+            ):  # `post(P)`, `arr[3]`
                 placed[first - 1] = (Token(_FOREIGN, head.text), start, end)
             is_items = lexer.notation.is_code and token.text != ")"
             if is_items or (is_glued and head.text in lexer.heads):

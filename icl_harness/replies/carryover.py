@@ -24,7 +24,11 @@ class Carryover:
         if above is None or row.is_aside or has_words(row.gaps[0]) or not has_words(above.gaps[-1]):
             return ""
         is_open = not above.spans or english.introduces(above.gaps[-1])
-        return english.lead_after("", above.gaps[-1]) if is_open else ""
+        return (
+            english.lead_after("", above.gaps[-1], self._glossary.function_word.lower())
+            if is_open
+            else ""
+        )
 
     def step(self, side: Side) -> Claim:
         """A line that is `= TERM` to the letter."""
@@ -40,7 +44,7 @@ class Carryover:
         link = SIGNS.get(sign) if label[-1:] in ("", ":", "|") else None
         if not gap and above and above.spans and place.ends_row:
             link = SIGNS.get(above.gaps[-1])
-        claim = self._call(place, link) or self._return(place, link)
+        claim = self._call(place, link) or self._return(place, link) or self._said_of_last(place)
         if claim is not None or link is None:
             return claim
         last = self.ends[-1]
@@ -93,6 +97,20 @@ class Carryover:
         call = frames.pop()[1]
         side = self._glossary.side(place, call)
         return Claim(side, (call,), is_certain=place.surely_equates(call, side, Link.EQUALS))
+
+    def _said_of_last(self, place: Place) -> Claim | None:
+        """ "That is 5", under a row that ends in `8 - 3`."""
+        above, last = self._above, self.ends[-1]
+        is_under = above and above.gaps[-1] == "." and last.line == above.line.number
+        if not is_under or english.link(f". {place.before}") is not Link.NEXT_SENTENCE:
+            return None
+        side = self._glossary.side(place, last)
+        is_certain = side.is_value and place.surely_equates(last, side, Link.VERB)
+        return (
+            Claim(side, (last, self._problem), is_certain=True)
+            if is_certain and not last.is_value
+            else None
+        )
 
     def close(self, call: Side) -> None:
         if self._frames and self._frames[-1][1] is call:

@@ -26,7 +26,7 @@ _NO_MORE = r"(?! ?[-+*/^(\d]|,? (?:and|plus|minus|times|from|to|by) \(?-?\d|, ?-
 _OPERATIONS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in [
-        (r"\bnegative (?=\d)", "-"),
+        (r"\bnegative (?=\d)|(?<=is )minus (?=\d)", "-"),
         (r"(?<=[\d)]) plus (?=-?[\d(])", " + "),
         (r"(?<=[\d)]) minus (?=-?[\d(])", " - "),
         (r"(?<=[\d)]) (?:times|multiplied by) (?=-?[\d(])", " * "),
@@ -80,7 +80,7 @@ _GIVES = _any_of(
     "(?:works?_out|adds?_up)_(?:to|as) ends?_up_as reads contributes outputs hands_back"
 )
 _IS = _any_of("is are equals? is_equal_to is_the_same_as (?:would|will|should|must)_(?:be|equal)")
-_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|to get)(?: {_FILLERS})*(?: [:\"])?"
+_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|to get|leaves)(?: {_FILLERS})*(?: [:\"])?"
 _PRONOUN = rf"(?:(?:and|so) )?(?:(?:which|that|this|it) {_VERB}|(?:that|it)'s(?: {_FILLERS})*)"
 _LINKS = {
     Link.EQUALS: re.compile(r"(?:(?:, )?which )?=|(?:is )?equals?(?: to)?"),
@@ -99,15 +99,16 @@ def link(gap: str) -> Link | None:
 
 _CONNECTIVES = _any_of(
     "and so which because since then as but where while thus hence therefore giving leaving when "
-    "using by after now finally next here again indeed too exactly overall in_total for"
+    "using by after now finally next here again indeed too exactly overall in_total for with"
 )
 _RUNS_ON = _any_of(
     "(?:hundred|thousand|million|billion|trillion|ten|one|unit|digit|dozen)s? percent something "
-    "or more less with carry(?:ing)? carried borrow(?:ed|ing)? after_(?:carry|borrow)(?:ing)? "
+    "or more less with_(?:a_|the_)?(?:carry|borrow|remainder) carry(?:ing)? carried "
+    "borrow(?:ed|ing)? after_(?:carry|borrow)(?:ing)? "
     "followed concatenated appended of ish perhaps maybe probably"
 )
 _ENDS_AFTER_VERB = re.compile(rf"$|\W|{_CONNECTIVES}")
-_GOES_ON = re.compile(rf"{_RUNS_ON}|,? ?{_any_of('followed_by')}")
+_GOES_ON = re.compile(rf"{_RUNS_ON}|,? ?{_any_of('followed_by remainder')}")
 _ADJUSTED = _finder("with(?:_a|_the)?_(?:carry|borrow) (?:after_)?borrow(?:ed|ing)? including")
 
 
@@ -147,15 +148,18 @@ def starts_term(lead: str, link: Link) -> bool:
     return not (_OPERAND if link is Link.EQUALS else _OBJECT).search(end)
 
 
-_APPLIED = r"(?:{0}|traversal|successor|result|output)(?: \w+)? (?:of|for|to|on)"
+_APPLIED = re.compile(
+    r"(?:^|(?<!order) )(?:result|traversal|successor|output)(?: \w+)? (?:of|for|to|on|at)"
+    r"(?: the)?(?: node| subtree(?: rooted)?(?: at)?)?$"
+)
 _APPLYING = re.compile(r"(?:^|[,:] )(?:for|visiting|reversing|mirroring|traversing|processing)$")
 _CALL_GIVES = re.compile(rf"{_GIVES}(?: :)?")
 _ITS_RESULT = re.compile(rf"(?:the (?:call|function) {_GIVES}|the (?:result|output) {_IS})(?: :)?$")
 
 
-def applies_function(lead: str, gap: str, function: str) -> bool:
+def applies_function(lead: str, gap: str) -> bool:
     """Whether a bare input stands for the call on it: "the reverse of X is", "for X, we get"."""
-    if link(gap) and re.search(_APPLIED.format(re.escape(function.lower())) + "$", lead[-60:]):
+    if link(gap) and _APPLIED.search(lead[-60:]):
         return True
     return bool(_APPLYING.search(lead[-14:]) and _CALL_GIVES.fullmatch(gap))
 
@@ -252,9 +256,11 @@ _LONGEST_LEAD = 300
 
 
 @lru_cache(4096)
-def lead_after(lead: str, gap: str) -> str:
+def lead_after(lead: str, gap: str, function: str) -> str:
     """What went before "so" was the reason, and says nothing of the term that follows."""
     gap = gap[-_LONGEST_LEAD:]
+    if function and function[-3:] in gap:  # "its inorder is" says what "its result is" does
+        gap = " ".join("result" if w.replace("-", "") == function else w for w in gap.split(" "))
     if start := _SENTENCE_START.match(gap):
         return gap[start.end() :]
     return f"{lead} {gap}".strip()[-_LONGEST_LEAD:]
@@ -266,18 +272,22 @@ _SUPPOSING = _finder(
     "estimated?"
 )
 _DENYING = _finder(
-    "not_true not_the_case false_that common mistakenly incorrectly wrongly instead_of rather_than "
-    "(?:i|we)_(?:\\w+_)?(?:said|wrote|thought|claimed|had) (?:mistake|error)_(?:is|was) "
-    "(?:earlier|previous|initial|original|provided)_(?:answer|result|conclusion|calculation)"
+    "not_true not_the_case false_that common_(?:mistake|error|slip) mistakenly incorrectly wrongly "
+    "(?<!as_)(?:i|we)_(?:\\w+_)?(?:said|wrote|written|thought|claimed) "
+    "(?:mistake|error)_(?:is|was) "
+    "(?:earlier|previous|initial|original|provided)_(?:answer|result|conclusion)"
 )
+_EXCLUDING = re.compile(rf"{_any_of('not instead_of rather_than')}$")
 _QUESTION = re.compile(rf"(?:(?:so|but|and|wait|hmm) (?:, )?)*{_any_of('is does would should')} ")
+_RIGHT = _any_of("right true correct consistent possible it the_answer")
 _REJECTED = re.compile(
     rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: \W|$| wait)|(?:[-—]|\.\.\.) wait"
-    r"|(?:, )?(?:which |that )?(?:is|was|would be) "
-    + _any_of("wrong incorrect false not")
-    + r"|isn't|doesn't|does not"
+    rf"|(?:, )?(?:which |that )?(?:(?:is|was|would be) (?:{_any_of('wrong incorrect false')}"
+    rf"|not {_RIGHT})|isn't {_RIGHT}|(?:doesn't|does not) (?:match|fit|agree))"
 )
-_EXAMPLE = _finder("would could 'd \\w+'d example like say e\\.g\\.")
+_COUNTERFACTUAL = re.compile(r"(?:, )?(?:it|we|the \w+) would")
+_OTHER_ORDER = r"(?:pre|post|in|level)-?order"  # the task's own has become "result" by now
+_EXAMPLE = _finder(rf"would could 'd \w+'d example like say e\.g\. {_OTHER_ORDER}")
 
 
 @lru_cache(4096)
@@ -286,9 +296,11 @@ def stance(lead: str, after: str, *, is_equation: bool) -> Stance:
     after = after.removeprefix('" ')
     if after[:1] == "?" or _QUESTION.match(lead):
         return Stance.ASKED
-    if _DENYING.search(lead) or _REJECTED.match(after) or lead.endswith(" not") or lead == "not":
+    clause = lead.rpartition(", and ")[2].rpartition("but ")[2]
+    if _DENYING.search(clause) or _REJECTED.match(after) or _EXCLUDING.search(lead[-12:]):
         return Stance.DENIED
-    if _SUPPOSING.search(lead) or (not is_equation and _EXAMPLE.search(lead)):
+    is_supposed = _SUPPOSING.search(lead) or _COUNTERFACTUAL.match(after)
+    if is_supposed or (not is_equation and _EXAMPLE.search(lead)):
         return Stance.SUPPOSED
     return Stance.ASSERTED
 
@@ -314,6 +326,12 @@ _PARTS = _finder(
 )
 _WHOLE = _finder("final_(?:result|value) (?:whole|entire)_(?:thing|expression|tree)_\\w+")
 _ANSWER = _finder("answer")
+# The one word of other languages that is worth knowing, with the little that follows it.
+_ANSWER_ABROAD = re.compile(
+    r"(?:答案|答え|정답|उत ् तर|ответ|respuesta|resposta|risposta|réponse|antwort)\S*(?: \S+){0,2}$"
+)
+_IS_THE_RESULT = re.compile(r"is the (?:(?:final )?(?:answer|result)|\w+ of$)")
+_REASON = re.compile(rf"# (?:, )?{_any_of('since because as for with when where')}")
 _PLAIN = _finder(
     "the a an so it we our i my this that of for to in as all given original whole entire complete "
     "full expression tree problem correct should must no hmm finally together putting combining "
@@ -331,9 +349,15 @@ _NEW_PROBLEMS = _finder("example another exercise problem question input q")
 @lru_cache(4096)
 def standing(lead: str, after: str, *, ends_row: bool) -> Standing:
     """What the words around a value say of it."""
+    if _ANSWER_ABROAD.search(lead[-40:]) and "#" not in lead[-6:]:
+        return Standing.DECLARED
+    if not lead and _IS_THE_RESULT.match(after):
+        return Standing.CONCLUDED
+    if _REASON.search(lead) and not _ANSWER.search(lead.rpartition("#")[2]):
+        return Standing.NONE
     is_introduced = introduces(lead) or (ends_row and not lead[-1:].isalpha())
     if not (is_introduced and ends_term(after, None)):
-        is_listed = lead.endswith(("# ,", "# , and", "# and")) or _OPERAND.search(lead[-16:])
+        is_listed = lead.endswith(("# ,", "# , and", "# and", " of")) or _OPERAND.search(lead[-16:])
         return Standing.NONE if is_listed else Standing.MENTIONED
     if _PARTS.search(lead):
         return Standing.LAST_VALUE
@@ -346,10 +370,8 @@ def introduces(gap: str) -> bool:
     return bool(_INTRODUCES.search(gap[-40:]))
 
 
-def presents_result(lead: str, function: str) -> bool:
-    """As in "which gives" and "its inorder is"."""
-    words = ("result" if word == function.lower() else word for word in lead[-70:].split(" "))
-    return bool(_RESULT.search(" ".join(words)))
+def presents_result(lead: str) -> bool:
+    return bool(_RESULT.search(lead[-70:]))
 
 
 def names_the_whole(lead: str) -> bool:
@@ -360,11 +382,11 @@ def names_a_part(lead: str) -> bool:
     return bool(_PARTS.search(lead))
 
 
-def only_states_result(lead: str, function: str) -> bool:
+def only_states_result(lead: str) -> bool:
     """Unlike "the last value is"."""
     for words in (_GIVES, _IS, _FILLERS, _PLAIN, _CONCLUSIONS, _CORRECTIONS):
         lead = re.sub(words, "", lead)
-    return set(re.findall(r"\w+|#", lead)) <= {function.lower()}
+    return not re.search(r"[\w#]", lead)
 
 
 def corrects(words: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 
 from icl_harness.calculus.notation import Notation
@@ -25,6 +26,7 @@ class Glossary:
     ) -> None:
         self.problem, self._lexer, self._speller, self._calls = problem, lexer, speller, calls
         self._notation: Notation = lexer.notation
+        self.is_code = lexer.notation.is_code
         self._functions, self._passing = lexer.functions, lexer.rule_variables
         self.function_word = next(
             (w for w, s in self._functions.items() if s is problem.symbol), ""
@@ -84,16 +86,15 @@ class Glossary:
         self.names |= self._given
 
     def call_on(self, side: Side) -> Side | None:
-        """The function called on an input that stands alone."""
+        """The function called on an input that stands alone, or on the sub-tree with this root."""
         function = self.problem.symbol
         if function.kind is not Kind.FUNCTION or len(function.argument_sorts) != 1:
             return None
-        given = self._readings(side.tokens, function.argument_sorts[0]) if side.is_value else ()
-        if not given or given[0].sort != function.argument_sorts[0]:
-            return None
-        return Side(
-            side.line, side.tokens, (function(given[0]),), False, side.row, side.start, side.end
-        )
+        [sort] = function.argument_sorts
+        given = self._readings(side.tokens, sort) if side.is_value else ()
+        call = self._only_call_like(function, side.tokens) if len(side.tokens) == 1 else None
+        call = call or (function(given[0]) if given and given[0].sort == sort else None)
+        return replace(side, readings=(call,)) if call else None
 
     def _readings(
         self,
@@ -105,19 +106,19 @@ class Glossary:
     ) -> tuple[Term, ...]:
         names, lexer = self.names, self._lexer
         is_known = (t in names or t in ",;{}[]" or lexer.is_own(t) for t in tokens)
-        if is_foreign and not (lexer.notation.is_code or all(is_known)):
-            return ()  # which saves many attempts to parse prose
+        may_parse = not is_foreign or self.is_code or all(is_known)  # saves attempts on prose
         first = sort or self.problem.sort
         sorts = [first, *(other for other in self._notation.sorts if other != first)]
-        term = self._speller.meaning(
-            tokens, sorts[:1] if sort == self.problem.sort else sorts, names
-        )
+        tried = sorts[:1] if sort == self.problem.sort else sorts
+        term = self._speller.meaning(tokens, tried, names) if may_parse else None
         if term is None and len(tokens) > 2 and (is_foreign or not is_step):
             term = self._with_short_calls(tokens, sorts)
         is_wrapped = term and term.symbol.is_list and len(term.args) == 1 and tokens[0] != "["
         if term and is_wrapped and sort is None and term.args[0].symbol.kind is Kind.FUNCTION:
             return term.args  # a call that gives one item, and not the list of it
-        return (term,) if term else tuple(self._speller.guesses(tokens, names))
+        if term or not may_parse:
+            return (term,) if term else ()
+        return tuple(self._speller.guesses(tokens, names))
 
     def definition(self, place: Place) -> Side:
         is_number = len(place.span.tokens) == 1 and NUMBER in self._notation.sorts
@@ -152,7 +153,7 @@ class Glossary:
         written = "".join(inside).lower()
         given = dict(part.partition("=")[::2] for part in written.split(",") if "=" in part)
         numbers = [token for token in inside if token.isdecimal()]
-        is_labelled = "..." in inside or all(word.isalpha() for word in inside[:-1])
+        is_labelled = "..." in inside or (len(inside) <= 2 and all(map(str.isalpha, inside[:-1])))
         keys = list(given.items())
         if numbers and is_labelled and (not given or not OPENERS.keys().isdisjoint(inside)):
             keys = [("", numbers[0])]

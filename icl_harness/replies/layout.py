@@ -62,6 +62,9 @@ def _with_wraps_joined(lines: Iterable[Line], lexer: Lexer) -> Iterator[Line]:
             if unclosed is None:
                 unclosed = 0 if "\\" in last else lexer.unclosed(last)
             is_step = first.text[0] == "=" and last[-1] != "="
+            is_step = is_step or (line.indent > first.indent and lexer.is_constructed(first.text))
+            if unclosed > 0 and "  # " in line.text:
+                line = line._replace(text=line.text.partition("  # ")[0])
             is_under = is_step and (line.indent > first.indent or line.text[:2] == "++")
             if (unclosed > 0 or is_under or last[-2:] == "++") and lexer.is_terms(line.text):
                 held.append(line)

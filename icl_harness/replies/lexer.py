@@ -30,12 +30,16 @@ _PUNCTUATION = frozenset([";", ",", ":", ".", "=", "==", "|", "~", "&"])
 _THOUSANDS = re.compile(r"(?<![\d.,])\d++(?:,\d\d(?!\d))*+(?:,\d{3,})+")  # however badly grouped
 _GROUPED = re.compile(r",\d\d\d")
 _DIGIT = re.compile(r"\d")
+_MODULO = re.compile(r"(?<=[\d)]) mod(?:ulo)? (?=[\d(])")
 _TIMES = re.compile(r"(?<=[\d)]) ?x ?(?=[-\d(])")
 _CONCATENATION = re.compile(r"(?<=[\w\])]) {1,3}[*⊕∘] {1,3}(?=[\w\[(])")
 _PLUS_SIGN = re.compile(r"(^|[-+*/=(:→] ?)\+(?=\d)")
 _SIGNED = re.compile(r"\+\d")
 _LOGIC = {"AND": "&&", "∧": "&&", "OR": "||", "∨": "||", "NOT": "negb ", "¬": "negb "}
-_LOGIC_SIGN = re.compile(r"[∧∨¬]|\b(?:AND|OR|NOT)(?=[ (]+(?:NOT[ (]+){0,20}+(?i:true|false)\b)")
+_LOGIC_SIGN = re.compile(
+    r"[∧∨¬]|\b(?:AND|OR|NOT)(?=[ (]+(?:NOT[ (]+){0,20}+(?i:true|false)\b)"
+    r"|\bnot(?= (?:true|false) ?[=→])|(?:(?<=true )|(?<=false ))(?:and|or)(?= (?:true|false) ?[=→])"
+)
 # "963 → 427" and "135, 768 and 851", where they are all that is left of a sentence.
 _VALUES_IN_A_ROW = re.compile(
     rf"(?:^|(?<=[:={ANSWER_START}])|(?<=[a-z] ))\s?\d+"
@@ -72,6 +76,8 @@ class Lexer:
             self._spellings |= {word.lower(): word for word in words if len(word) > 1}
             if symbol.argument_sorts:
                 self.heads.update(words)
+                if symbol.kind is Kind.FUNCTION and len(words) == 1 and not notation.is_code:
+                    self._spellings.setdefault(symbol.name.lower(), words[0])
             elif symbol.kind is Kind.CONSTRUCTOR and len(words) == 1 and len(words[0]) > 1:
                 self._spellings.setdefault(symbol.name.lower(), words[0])
                 self._spellings.setdefault(words[0].lower().replace("o", "0"), words[0])
@@ -109,6 +115,11 @@ class Lexer:
     def is_terms(self, text: str) -> bool:
         return all(t in ",;" or self.is_own(t) for t in self.notation.token.findall(text))
 
+    def is_constructed(self, text: str) -> bool:
+        """Whether it begins a value by a constructor's name: `Branch 1`."""
+        word = text.partition(" ")[0]
+        return word in self.heads and word not in self.functions and self.is_terms(text)
+
     def unclosed(self, text: str) -> int:
         """How many more brackets it opens than it closes."""
         count = (self._quoted.sub("", text) if self._quoted else text).count
@@ -127,7 +138,9 @@ class Lexer:
         if self._caret_is_power:
             text = text.replace("^", "@")
         if "&&" in self.vocabulary:
-            text = _LOGIC_SIGN.sub(lambda sign: _LOGIC[sign[0]], text)
+            text = _LOGIC_SIGN.sub(lambda sign: _LOGIC[sign[0].upper()], text)
+        if "%" in self.vocabulary:
+            text = _MODULO.sub(" % ", text)
         if "-" in self.vocabulary:
             text = english.with_operators(text)
         if "*" in self.vocabulary:

@@ -7,11 +7,10 @@ from icl_harness.replies.carryover import Carryover
 from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
 from icl_harness.replies.english import Link
 from icl_harness.replies.glossary import Glossary
-from icl_harness.replies.places import Place, has_words, places
+from icl_harness.replies.places import COMPARISONS, Place, has_words, places
 from icl_harness.replies.spans import Row
 
 _LONGEST_MEMORY = 400  # characters of words between two terms
-_COMPARISONS = frozenset(["<", ">", "<=", ">=", "!="])
 
 
 class Linker:
@@ -26,7 +25,10 @@ class Linker:
 
     def read(self, row: Row) -> None:
         first = len(self.claims)
-        for place in places(row, self.carryover.lead_into(row)) if row.spans else ():
+        lead, function = self.carryover.lead_into(row), self._glossary.function_word.lower()
+        for place in (
+            places(row, lead, function, is_code=self._glossary.is_code) if row.spans else ()
+        ):
             claim = self._claim(place, self.claims[-1] if place.index else None)
             self._weigh_words(claim, place)
             self._add(claim, place.before)
@@ -61,13 +63,20 @@ class Linker:
         applied = self._glossary.call_on(previous.side) if is_applied else None
         left = applied or previous.side
         side = self._right_side(place, left)
-        claim = Claim(side, (left,), binds=previous.binds, caller=previous.caller)
-        if previous.subject is Subject.CALL:  # the call and its value are one step
+        claim = Claim(side, (left,), binds=previous.binds)
+        if (
+            previous.subject is Subject.CALL and not previous.lefts
+        ):  # with its value, it is one step
+            claim.caller = previous.caller
             previous.subject, previous.is_certain = Subject.NOTHING, False
         if link is Link.NEXT_SENTENCE and side.is_value:  # "That gives" may speak of the whole
             claim.lefts += (self._problem,)
-        elif left.term is None or (link is not Link.EQUALS and not side.is_value):
+        elif left.term is None or (
+            link is not Link.EQUALS and not (side.is_value or left.is_function)
+        ):
             claim.subject = Subject.PART  # "…(8 - 3), which gives 5 + (2 + 4)"
+        if link is Link.ARROW and left.is_function and side.is_function and side.is_call:
+            return Claim(side, (left,), Subject.CALL, is_certain=left.is_call, caller=left)
         if claim.binds and side.term:
             self._glossary.bind(claim.binds, side.term)
         starts = bool(applied or previous.lefts) or _starts_surely(place, previous, link)
@@ -88,7 +97,7 @@ class Linker:
         length = 1 + (tokens[0] == "-")
         is_loose = place.is_prose or (has_words(label) and not english.numbers_a_step(label))
         is_running = is_loose and place.next_link is Link.EQUALS
-        is_compared = not _COMPARISONS.isdisjoint(tokens[length : length + 1])
+        is_compared = not COMPARISONS.isdisjoint(tokens[length : length + 1])
         if side.term and not side.is_value and (is_running or is_compared):
             side.readings += self._spelled(place, tokens[:length]).readings
         return side
@@ -96,7 +105,7 @@ class Linker:
     def _is_applied(self, place: Place, previous: Claim) -> bool:
         word = self._glossary.function_word
         is_input = bool(word) and previous.side.is_value and not previous.lefts
-        return is_input and english.applies_function(previous.lead, place.before, word)
+        return is_input and english.applies_function(previous.lead, place.before)
 
     def _further_operation(self, place: Place, previous: Claim) -> Claim | None:
         """In "…is 14, plus 1 gives 15", the left side is `14 + 1`."""
@@ -162,7 +171,7 @@ class Linker:
 
     def _weigh_words(self, claim: Claim, place: Place) -> None:
         claim.lead, is_equation = place.lead, bool(claim.lefts or claim.binds)
-        if place.lead or place.after:
+        if (place.lead or place.after) and not (place.span.is_tagged and place.after[:1] != "?"):
             claim.stance = english.stance(place.lead, place.after, is_equation=is_equation)
         if claim.stance is Stance.ASKED:
             self._ask_whole_chain(claim, place)
@@ -170,9 +179,11 @@ class Linker:
             return
         if place.span.is_tagged and not (place.next_link and place.index == 0):
             claim.standing = Standing.DECLARED
-        elif claim.lefts or not place.next_link:
+        elif claim.lefts or not place.next_link or (claim.side.is_value and place.after[0] == ","):
             claim.standing = english.standing(place.lead, place.after, ends_row=place.ends_row)
         is_free = not (is_equation or place.next_link or claim.subject is Subject.CALL)
+        if is_free and claim.standing >= Standing.CONCLUDED:  # `11 (5 + 6)` explains the 11
+            claim.side.readings = tuple(sorted(claim.side.readings, key=lambda t: not t.is_value))
         if is_free and not place.span.is_doubtful and english.ends_term(place.after, None):
             claim.subject = self._subject(claim, place)
             claim.is_certain = claim.subject is Subject.WHOLE
@@ -198,7 +209,7 @@ class Linker:
         ):
             return Subject.WHOLE
         is_step = not term.is_value and (term.symbol.is_data or claim.is_alone)
-        is_part = is_step or english.presents_result(lead, self._glossary.function_word)
+        is_part = is_step or english.presents_result(lead)
         return Subject.PART if is_part else Subject.NOTHING
 
 

@@ -9,6 +9,7 @@ from icl_harness.replies.english import Link
 from icl_harness.replies.spans import Row, Span
 
 SIGNS = {"=": Link.EQUALS, "==": Link.EQUALS, "→": Link.ARROW}
+COMPARISONS = frozenset(["<", ">", "<=", ">=", "!="])
 _LONGEST_GAP = 80  # characters, past which no word bears on the term before it
 
 
@@ -31,6 +32,7 @@ class Place:
     is_prose: bool  # the row has words, other than a label or a comment
     link: Link | None  # that joins it to the span before it
     next_link: Link | None
+    is_code: bool
 
     @property
     def ends_row(self) -> bool:
@@ -75,26 +77,36 @@ class Place:
             return right.is_garbled and is_formal
         if right.term.sort != left.term.sort:
             return False
-        if link is Link.ARROW and (
-            (left.is_function and right.is_function) or self.next_link is Link.EQUALS
-        ):
-            return False  # it means "calls", or "and then"
-        if self.before == "==" and not left.is_function:
-            return False  # a test in the code
+        if link is Link.ARROW and self._means_then(left, right):
+            return False
+        if self.before == "==" and self.is_code and not left.is_function:
+            return False  # a test
+        if left.is_value and not right.is_value and self.index == 1 and not self.is_prose:
+            is_operand = left.tokens[0] == "-"  # under a number, as in a column
+            return link is Link.EQUALS and not (
+                right.is_function or is_operand
+            )  # `48 = 2 * 18 + 12`
         if left.is_value and not {"++", "["} <= {*left.tokens}:  # finished work seldom goes on
             return link is Link.EQUALS and self.index == 0
         return True
 
+    def _means_then(self, left: Side, right: Side) -> bool:
+        """An arrow may lead to the next equation or call, a test, or the halves of a list."""
+        is_one_of_two = self.after == "and" and self.index + 1 < len(self.row.spans)
+        is_test = not COMPARISONS.isdisjoint(right.tokens)
+        is_next_call = left.is_function and right.is_function
+        return self.next_link is Link.EQUALS or is_next_call or is_test or is_one_of_two
 
-def places(row: Row, lead: str) -> Iterator[Place]:
+
+def places(row: Row, lead: str, function: str, *, is_code: bool) -> Iterator[Place]:
     """`lead` is what the row above says of this one: "The answer is:"."""
     gaps, link = row.gaps, None
     has_label = gaps[0].endswith((":", ": =", ": →"))
     has_comment = gaps[-1][:1] in ("—", "#")
     is_prose = any(map(has_words, gaps[has_label : len(gaps) - has_comment]))
     for index, span in enumerate(row.spans):
-        lead = english.lead_after(lead + " #" * bool(index), gaps[index])
+        lead = english.lead_after(lead + " #" * bool(index), gaps[index], function)
         after = gaps[index + 1][:_LONGEST_GAP]
         next_link = _link_in(after) if index + 1 < len(row.spans) else None
-        yield Place(row, index, span, gaps[index], after, lead, is_prose, link, next_link)
+        yield Place(row, index, span, gaps[index], after, lead, is_prose, link, next_link, is_code)
         link = next_link

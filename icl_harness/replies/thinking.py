@@ -18,6 +18,8 @@ MARKS = (
     Marks("[THINK]", "[/THINK]"),  # Magistral
     Marks("<seed:think>", "</seed:think>"),
     Marks("◁think▷", "◁/think▷"),  # Kimi
+    Marks("<|START_THINKING|>", "<|END_THINKING|>"),  # Command
+    Marks("<|begin_of_thought|>", "<|end_of_thought|>"),  # OpenThoughts
     Marks("<|channel>thought", "<channel|>"),  # Gemma
     Marks("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
 )
