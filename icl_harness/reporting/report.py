@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
-from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from icl_harness.pages.figures import to_bytes
-from icl_harness.pages.page import Card, Plot, Section, Table, render_page, save, slug
+from icl_harness.pages.page import Block, Card, Plot, Section, Table, render_page, save, slug
 from icl_harness.pages.text import counted, listed
 from icl_harness.pages.text_tables import FORMATS
 from icl_harness.reporting import parts
@@ -52,11 +51,13 @@ class Report:
             for suffix, write in FORMATS.items():
                 save(folder / f"{name}.{suffix}", write(table))
 
+    def _blocks(self) -> list[Block | None]:
+        return [block for section in self.sections for block in (section.aside, *section.blocks)]
+
     def _named(self, kind: type[B]) -> Iterator[tuple[str, B]]:
         """A task's name is part of a file's, so it is made safe, and then kept distinct."""
         uses: Counter[str] = Counter()
-        blocks = [[section.aside, *section.blocks] for section in self.sections]
-        for block in chain.from_iterable(blocks):
+        for block in self._blocks():
             if isinstance(block, kind):
                 uses[name := slug(block.name)] += 1
                 yield name if uses[name] == 1 else f"{name}_{uses[name]}", block
