@@ -79,7 +79,7 @@ class Answers:
         claim, left = judged.claim, judged.left
         if judged.term is not None:
             self._mentioned = None
-        is_checking = self.standing >= Standing.ALONE and english.checks(self._heard)
+        is_checking = self.held is not None and english.checks(self._heard)
         is_working = claim.lefts and left and not left.is_value and not is_checking
         is_partial = is_working and self.standing < Standing.DERIVED
         if is_partial and left and self._has_its_shape(left.value or judged.value):

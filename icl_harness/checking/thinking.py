@@ -73,7 +73,9 @@ def _gives_answer(judged: Judged, judgement: Judgement) -> bool:
     is_distinctive = len("".join(claim.side.tokens)) >= _DISTINCTIVE
     is_distinctive |= claim.subject is Subject.PART and not workings.is_value_of_a_part(judged.term)
     is_offered = claim.standing >= Standing.ALONE or claim.is_alone
-    is_derived = judged.is_true and not workings.is_part(judged.start.term)
+    is_derived = judged.is_true and not (
+        judged.start.is_error or workings.is_part(judged.start.term)
+    )
     return bool(
         is_offered or (judged.term not in workings.inputs and (is_distinctive or is_derived))
     )

@@ -80,7 +80,7 @@ _GIVES = _any_of(
     "(?:works?_out|adds?_up)_(?:to|as) ends?_up_as reads contributes outputs hands_back"
 )
 _IS = _any_of("is are equals? is_equal_to is_the_same_as (?:would|will|should|must)_(?:be|equal)")
-_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|to get|leaves)(?: {_FILLERS})*(?: [:\"])?"
+_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|(?:to|and) get|leaves|has the value)(?: {_FILLERS})*(?: [:\"])?"
 _PRONOUN = rf"(?:(?:and|so) )?(?:(?:which|that|this|it) {_VERB}|(?:that|it)'s(?: {_FILLERS})*)"
 _LINKS = {
     Link.EQUALS: re.compile(r"(?:(?:, )?which )?=|(?:is )?equals?(?: to)?"),
@@ -269,7 +269,7 @@ def lead_after(lead: str, gap: str, function: str) -> str:
 _SUPPOSING = _finder(
     "(?<!check_)(?<!see_)if suppose supposing assume assuming (?<!check_)whether "
     "unless maybe perhaps might imagine had_(?:it|the) roughly approximately approx guess "
-    "estimated?"
+    "estimated? could_think"
 )
 _DENYING = _finder(
     "not_true not_the_case false_that common_(?:mistake|error|slip) mistakenly incorrectly wrongly "
@@ -281,7 +281,7 @@ _EXCLUDING = re.compile(rf"{_any_of('not instead_of rather_than')}$")
 _QUESTION = re.compile(rf"(?:(?:so|but|and|wait|hmm) (?:, )?)*{_any_of('is does would should')} ")
 _RIGHT = _any_of("right true correct consistent possible it the_answer")
 _REJECTED = re.compile(
-    rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: \W|$| wait)|(?:[-—]|\.\.\.) wait"
+    rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: [^\w?]|$| wait)|(?:[-—]|\.\.\.) wait"
     rf"|(?:, )?(?:which |that )?(?:(?:is|was|would be) (?:{_any_of('wrong incorrect false')}"
     rf"|not {_RIGHT})|isn't {_RIGHT}|(?:doesn't|does not) (?:match|fit|agree))"
 )
@@ -308,7 +308,7 @@ def stance(lead: str, after: str, *, is_equation: bool) -> Stance:
 # Results and answers
 
 _INTRODUCES = re.compile(
-    rf"(?:{_GIVES}|{_IS}|{_any_of('be have answer')}|(?:it|that)'s|[:=→])"
+    rf"(?:{_GIVES}|{_IS}|{_any_of('be have answer has_the_value')}|(?:it|that)'s|[:=→])"
     rf"(?: {_FILLERS})*(?: [^\w#])*$"
 )
 _RESULT = re.compile(

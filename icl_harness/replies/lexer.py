@@ -30,7 +30,7 @@ _PUNCTUATION = frozenset([";", ",", ":", ".", "=", "==", "|", "~", "&"])
 _THOUSANDS = re.compile(r"(?<![\d.,])\d++(?:,\d\d(?!\d))*+(?:,\d{3,})+")  # however badly grouped
 _GROUPED = re.compile(r",\d\d\d")
 _DIGIT = re.compile(r"\d")
-_MODULO = re.compile(r"(?<=[\d)]) mod(?:ulo)? (?=[\d(])")
+_MODULO = re.compile(r"(?<=[\d)]) {1,2}mod(?:ulo)? {1,2}(?=[\d(])")
 _TIMES = re.compile(r"(?<=[\d)]) ?x ?(?=[-\d(])")
 _CONCATENATION = re.compile(r"(?<=[\w\])]) {1,3}[*⊕∘] {1,3}(?=[\w\[(])")
 _PLUS_SIGN = re.compile(r"(^|[-+*/=(:→] ?)\+(?=\d)")

@@ -94,6 +94,8 @@ class Place:
         """An arrow may lead to the next equation or call, a test, or the halves of a list."""
         is_one_of_two = self.after == "and" and self.index + 1 < len(self.row.spans)
         is_test = not COMPARISONS.isdisjoint(right.tokens)
+        if self.is_code and not (left.is_function and self.index + 1 == len(self.row.spans)):
+            return True
         is_next_call = left.is_function and right.is_function
         return self.next_link is Link.EQUALS or is_next_call or is_test or is_one_of_two
 

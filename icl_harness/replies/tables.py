@@ -39,6 +39,14 @@ class Tables:
             elif _RULE.fullmatch(text):
                 headings = [heading[:_LONGEST_HEADING] for heading in above]
                 continue
+            elif (
+                len(cells) == len(headings)
+                and self._is_call(cells[0])
+                and headings[0] in _NAME.findall(cells[0])
+            ):
+                # The table lies on its side: `n` heads the first row, and `fib(n)` this one.
+                calls = [self._call_under(cells[0], {headings[0]: given}) for given in headings[1:]]
+                text = f"| {' | '.join(map('{} = {}'.format, calls, cells[1:]))} |"
             elif len(cells) == len(headings):
                 named = dict(zip(headings, cells, strict=True))
                 calls = [self._call_under(heading, named) for heading in headings]

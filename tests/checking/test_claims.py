@@ -94,6 +94,7 @@ def test_a_check_by_another_method_is_no_slip():
         ("sum", "I had to mind the signs, and the answer is 10, which is not odd.", "10"),
         ("sum", "10\n\nBecause 8 - 3 = 5 and -6 - 1 = -7.", "10"),
         ("sum", "The answer is 10 (5 + 5).", "10"),
+        ("sum", "It comes to 9.\nNote that 20 / 2 = 10.", "9"),
         ("sum", "The answer is minus 4.", "-4"),
         ("logic", "The result is false, since the negation is true.", "false"),
         ("tree", "This gives 20 30 50 70.\n\n- Left: 20 30\n- Right: 70", "20 30 50 70"),
