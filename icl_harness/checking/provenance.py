@@ -24,7 +24,11 @@ def first_stray(earlier: Sequence[Judged], wrong: Term, workings: Workings) -> J
     if workings.is_arithmetic:
         return _in_arithmetic(said, wrong, workings)
     trials = _Trials(workings, wrong)
-    return next((j for j in said if _is_stray(j, wrong, workings) or trials.explain(j)), None)
+    stray = next((j for j in said if _is_stray(j, wrong, workings) or trials.explain(j)), None)
+    # Failing that, the last operation that gives it: `1 + max 1 2`, for `1 + max 1 3`.
+    sums = (j for j in reversed(said) if j.value is wrong and j.term and j.term.symbol.compute)
+    source = None if stray else next(sums, None)
+    return stray or (source if source and not source.claim.lefts else None)
 
 
 class _Trials:

@@ -10,13 +10,13 @@ from itertools import takewhile
 from math import inf
 
 from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.reducer import step, trace
+from icl_harness.calculus.reducer import trace
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.chains import is_whole
 from icl_harness.checking.contractions import without_empty_calls
 from icl_harness.checking.judged import Judged
-from icl_harness.checking.judging import Judgement, judge_text
-from icl_harness.checking.styles import STYLES
+from icl_harness.checking.judging import Judgement
+from icl_harness.checking.styles import STYLES, read_reply
 from icl_harness.checking.styles.calls import closed_calls
 from icl_harness.checking.thinking import judge_thinking
 from icl_harness.integrations.guesses import other_guesses
@@ -38,14 +38,13 @@ class Attempt:
 
     @cached_property
     def judgement(self) -> Judgement:
-        is_step, is_tree = self.style == "step", self.style == "calls"
-        read = judge_text(self.problem, self.text, self.notation, any_term=is_step, is_tree=is_tree)
+        read = read_reply(self.problem, self.text, self.notation, self.style)
         # A verdict sets aside what follows a made-up problem, which could hide a second guess.
         return replace(read, claims=sorted([*read.claims, *read.elsewhere], key=lambda j: j.line))
 
     @cached_property
     def guesses(self) -> list[Judged]:
-        return other_guesses(self.judgement, any_term=self.style == "step")
+        return other_guesses(self.judgement, any_term=not STYLES[self.style].asks_for_value)
 
     @property
     def has_right_answer(self) -> bool:
@@ -53,8 +52,8 @@ class Attempt:
         answer = self.judgement.answer
         if answer is None or answer.term is None or self.guesses:
             return False
-        if self.style == "step":
-            return without_empty_calls(answer.term) is without_empty_calls(step(self.problem))
+        if not (style := STYLES[self.style]).asks_for_value:
+            return without_empty_calls(answer.term) is without_empty_calls(style.goal(self.problem))
         return self.judgement.is_right(answer)
 
     @property

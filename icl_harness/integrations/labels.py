@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from icl_harness.api.tasks import as_dicts
 from icl_harness.checking.judged import Judged
-from icl_harness.checking.judging import Judgement, judge_text
+from icl_harness.checking.judging import Judgement
+from icl_harness.checking.styles import read_reply
 from icl_harness.checking.thinking import judge_thinking
 from icl_harness.checking.verdicts import shows_step
 from icl_harness.integrations.export import FORMAT_VERSION, as_text
@@ -49,13 +50,8 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
         thought = _steps(thinking, judgement, verdict.thinking.error)
     steps = thought
     if not thought.texts or not (thought.kind or thought.ends_unread):
-        is_cut, is_step, is_tree = (
-            reply.finish == "length",
-            cell.style == "step",
-            cell.style == "calls",
-        )
-        judgement = judge_text(
-            problem, visible, notation, is_cut=is_cut, any_term=is_step, is_tree=is_tree
+        judgement = read_reply(
+            problem, visible, notation, cell.style, is_cut=reply.finish == "length"
         )
         if thought.texts or shows_step(judgement):
             said = _steps(visible, judgement, verdict.error)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from icl_harness.calculus.reducer import trace
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, needs_extra
 from icl_harness.networks.card import NEXT_LINE, WEIGHTS_FILE, read_card
 from icl_harness.networks.split import Split
@@ -108,7 +109,7 @@ class CheckpointProvider(Provider):
         except InputError as error:
             raise ProviderError(str(error)) from error
         # A network that takes steps is fed its own lines, with room to take twice too many.
-        goes_on = isinstance(card.language.target, int) and style != "step"
+        goes_on = isinstance(card.language.target, int) and STYLES[style].asks_for_value
         turns = 2 * sum(1 for _ in trace(problem)) + 2 if goes_on else 0
         answer = _Answer(
             source, turns, self.checkpoint.trained_on(source), len(card.expected(problem))

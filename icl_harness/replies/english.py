@@ -80,13 +80,14 @@ _GIVES = _any_of(
     "(?:works?_out|adds?_up)_(?:to|as) ends?_up_as reads contributes outputs hands_back"
 )
 _IS = _any_of("is are equals? is_equal_to is_the_same_as (?:would|will|should|must)_(?:be|equal)")
-_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|(?:to|and) get|leaves|has the value)(?: {_FILLERS})*(?: [:\"])?"
+_ONLY_LINKS = "(?:to|and) get|leaves|has the value"
+_VERB = rf"(?:{_FILLERS} )*(?:{_GIVES}|{_IS}|{_ONLY_LINKS})(?: {_FILLERS})*(?: [:\"])?"
 _PRONOUN = rf"(?:(?:and|so) )?(?:(?:which|that|this|it) {_VERB}|(?:that|it)'s(?: {_FILLERS})*)"
 _LINKS = {
     Link.EQUALS: re.compile(r"(?:(?:, )?which )?=|(?:is )?equals?(?: to)?"),
     Link.ARROW: re.compile("→"),
     Link.VERB: re.compile(
-        rf"(?:\" )?(?:{_VERB}|(?:, )?{_PRONOUN}|, (?:giving|yielding|resulting in))"
+        rf"(?:\" )?(?:{_VERB}|(?:, )?{_PRONOUN}|, {_GIVES}|, (?:giving|yielding|resulting in))"
     ),
     Link.NEXT_SENTENCE: re.compile(rf"\. (?!it){_PRONOUN}"),
 }
@@ -281,7 +282,8 @@ _EXCLUDING = re.compile(rf"{_any_of('not instead_of rather_than')}$")
 _QUESTION = re.compile(rf"(?:(?:so|but|and|wait|hmm) (?:, )?)*{_any_of('is does would should')} ")
 _RIGHT = _any_of("right true correct consistent possible it the_answer")
 _REJECTED = re.compile(
-    rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: [^\w?]|$| wait)|(?:[-—]|\.\.\.) wait"
+    rf"(?:[-—,] |\.\.\. )?(?:wait ,? ?)?{_any_of('no nope')}(?: [^\w?]|$| wait)"
+    r"|(?:[-—]|\.\.\.) wait"
     rf"|(?:, )?(?:which |that )?(?:(?:is|was|would be) (?:{_any_of('wrong incorrect false')}"
     rf"|not {_RIGHT})|isn't {_RIGHT}|(?:doesn't|does not) (?:match|fit|agree))"
 )

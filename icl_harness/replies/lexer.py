@@ -31,6 +31,7 @@ _THOUSANDS = re.compile(r"(?<![\d.,])\d++(?:,\d\d(?!\d))*+(?:,\d{3,})+")  # howe
 _GROUPED = re.compile(r",\d\d\d")
 _DIGIT = re.compile(r"\d")
 _MODULO = re.compile(r"(?<=[\d)]) {1,2}mod(?:ulo)? {1,2}(?=[\d(])")
+_BOLD = re.compile(r"(?<!\S)\*\*(?=\S)|(?<=\S)\*\*(?!\S)")
 _TIMES = re.compile(r"(?<=[\d)]) ?x ?(?=[-\d(])")
 _CONCATENATION = re.compile(r"(?<=[\w\])]) {1,3}[*⊕∘] {1,3}(?=[\w\[(])")
 _PLUS_SIGN = re.compile(r"(^|[-+*/=(:→] ?)\+(?=\d)")
@@ -109,7 +110,7 @@ class Lexer:
                 return None
         if not tokens or "..." in text or tokens[0] in "*;,|" or tokens[-1] in ";.:":
             return None
-        has_markup = "**" in text and not self.notation.is_code
+        has_markup = "**" in text and (not self.notation.is_code or _BOLD.search(text))
         return None if has_markup or ("+" in text and _PLUS_SIGN.search(text)) else tokens
 
     def is_terms(self, text: str) -> bool:

@@ -75,13 +75,15 @@ class Splitter:
 
     def _formal(self, line: Line) -> Row | None:
         """A line in a prompt's own format has no markup and no words."""
-        left, sign, right = line.text.rpartition("= ")
+        left, sign, right = f" {line.text}".rpartition(" = ")
+        left, sign = left and f"{left[1:]} ", sign[1:]
+        right = right if sign else line.text
         if (not sign and line.text[-1] not in ")]") or has_opening(line.text):
             return None
         spans = []
         for text, start in ((left, 0), (right, len(left) + len(sign)))[not left :]:
             tokens = self._lexer.plain_tokens(text)
-            if tokens is None or (text is left and (left[-1] != " " or len(tokens) < 2)):
+            if tokens is None or (text is left and len(tokens) < 2):
                 return None
             spans.append(Span(tokens, start, start + len(text.rstrip()), is_tagged=self._in_answer))
             spans[-1].is_rounded = "." in text and any(map(self._rounds, tokens))

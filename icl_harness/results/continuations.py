@@ -8,7 +8,7 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.judging import Judgement, judge_text
-from icl_harness.checking.styles import check_reply
+from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.records import Prefix, Reply, Verdict
@@ -47,7 +47,7 @@ def check_continuation(
         own = check_reply(problem, prefix.text, notation, cell.style)
     outcome = _outcome(own, _follows(own, prefix, problem, notation))
     sentence = _SENTENCES[outcome] if prefix.fault else _of_answer(own)
-    judgement, claims = _own_claims(problem, reply, notation, cell.style == "calls", prefix)
+    judgement, claims = _own_claims(problem, reply, notation, STYLES[cell.style].is_tree, prefix)
     errors = [j for j in claims if j.is_error and not _is_true_of_problem(j, judgement)]
     fresh = sum(judged.is_fresh for judged in errors)
     goes_back = outcome == "recovered" and _goes_back(judgement, claims, cell.style, prefix)
@@ -89,7 +89,7 @@ def _is_true_of_problem(judged: Judged, judgement: Judgement) -> bool:
 
 
 def _goes_back(judgement: Judgement, claims: list[Judged], style: str, prefix: Prefix) -> bool:
-    if style != "calls":
+    if not STYLES[style].is_tree:
         return any(judgement.is_right(judged) and not judged.is_value for judged in claims)
     spoilt: list[Term] = []  # the planted call, and those that hold it
     for call, level, _ in islice(judgement.workings.tree.walk(), prefix.lines):

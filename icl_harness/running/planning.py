@@ -23,7 +23,7 @@ from icl_harness.running.conflicts import (
 from icl_harness.running.given_inputs import with_inputs
 from icl_harness.running.plan import NoProblemError, Plan
 from icl_harness.running.run_folder import RunFolder
-from icl_harness.running.soundness import degeneracy, shorter_by_value
+from icl_harness.running.soundness import degeneracy, shorter_by_value, shows_trace
 from icl_harness.running.spec import RunSpec
 
 
@@ -120,7 +120,7 @@ def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
 
 def _note_unsound(plan: Plan) -> None:
     found: dict[tuple[str, str], list[str]] = {}
-    for cell in {(c.task, place_of(c), c.style == "step"): c for c in plan.problems}.values():
+    for cell in {(c.task, place_of(c), c.style): c for c in plan.problems}.values():
         if what := degeneracy(plan.tasks[cell.task], cell, plan.problems[cell]):
             found.setdefault((cell.task, what), []).append(place_of(cell))
     for (task, what), places in found.items():
@@ -128,7 +128,7 @@ def _note_unsound(plan: Plan) -> None:
             f"most problems of {task} at {'; '.join(places)} {what}, so a right answer there says "
             "little: --inputs, sampling.require or a Python task's `inputs` can give better ones"
         )
-    for cell in {c.task: c for c in plan.problems if c.style == "trace"}.values():
+    for cell in {c.task: c for c in plan.problems if shows_trace(c)}.values():
         longest = max(plan.problems[cell], key=lambda p: p.reference_tokens, default=None)
         if advice := longest and shorter_by_value(plan.tasks[cell.task], cell, longest):
             plan.warn(advice)

@@ -19,7 +19,7 @@ _LONG = 1_000  # tokens
 def degeneracy(task: Task, cell: Cell, problems: Sequence[Problem]) -> str | None:
     """What most of a cell's problems have in common, if that makes them easy."""
     problems = problems[:_ENOUGH]
-    if len(problems) < _FEW or cell.states_rules or cell.style == "step":
+    if len(problems) < _FEW or cell.states_rules or not STYLES[cell.style].asks_for_value:
         return None
     [(answer, count)] = Counter(problem.answer for problem in problems).most_common(1)
     if count > len(problems) * (_MOST_OF_TWO if answer.lower() in ("true", "false") else _MOST):
@@ -33,10 +33,15 @@ def degeneracy(task: Task, cell: Cell, problems: Sequence[Problem]) -> str | Non
     return "return an argument unchanged" if is_idle else None
 
 
+def shows_trace(cell: Cell) -> bool:
+    style = STYLES.get(cell.style)
+    return style is not None and style.is_reduction and style.shows_steps
+
+
 def shorter_by_value(task: Task, cell: Cell, problem: Problem) -> str | None:
     """Advice, where a trace by name is far longer than the problem's calls make it need to be."""
     tokens, needed = problem.reference_tokens, (problem.calls or 1) * estimate_tokens(problem.input)
-    if cell.style != "trace" or task.reducing(cell.strategy).strategy == "value":
+    if not shows_trace(cell) or task.reducing(cell.strategy).strategy == "value":
         return None
     if tokens > max(_LONG, 3 * needed):
         notation = task.reducing("value").notation(cell.notation, cell.symbols)

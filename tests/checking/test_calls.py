@@ -117,6 +117,7 @@ def test_a_slip_is_located_however_it_is_drawn(verdict, call, reply, line):
         (SORT, f"{SORT} → [9, 4] and [7, 1]\nThe result is [1, 4, 7, 9] for xs = [9, 4, 7, 1]."),
         ("fib(3)", "fib(0) = 0   fib(1) = 1   fib(2) = 1\nAnswer: 2"),
         (SORT, "merge_sort([9, 4]) → [9], [4] → [4, 9]\n[9] + [4] → [4, 9]\nAnswer: [1, 4, 7, 9]"),
+        ("fib(3)", "= (3 == 1) or fib(3)\n= fib(2) + fib(1)\n= **2**"),
         ("fib(3)", "Note that fib(20) = 6765.\nfib(3) = 2"),
         ("fib(3)", "Is 3 == 0? No, and 3 == 1 fails too.\nfib(3) = fib(2) + fib(1) = 1 + 1 = 2"),
     ],

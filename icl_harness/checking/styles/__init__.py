@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
+from icl_harness.checking.judging import Judgement, judge_text
 from icl_harness.checking.styles.calls import CALLS
 from icl_harness.checking.styles.direct import DIRECT
 from icl_harness.checking.styles.step import STEP
@@ -23,6 +24,17 @@ def known_style(name: str, *, or_rules: bool = True) -> str:
     if name not in names:
         raise InputError(f"--style is one of {', '.join(names)}, not `{name}`")
     return name
+
+
+def read_reply(
+    problem: Term, text: str, notation: Notation, style: str, *, is_cut: bool = False
+) -> Judgement:
+    """The judged claims of a visible reply, with no error named, which is the slow part."""
+    manner = STYLES[style]
+    any_term = not manner.asks_for_value
+    return judge_text(
+        problem, text, notation, is_cut=is_cut, any_term=any_term, is_tree=manner.is_tree
+    )
 
 
 def check_reply(

@@ -149,7 +149,7 @@ def _chosen_cells(source: RunFolder, spec: InterventionSpec) -> list[Cell]:
     """The prompts are the run's own, so a flag that would shape them can only choose cells."""
     cells = [entry.settings for entry in source.manifest.cells.values()]
     cells = [c for c in cells if not (c.intervention or c.states_rules or c.applies_own_rules)]
-    if not (cells := [cell for cell in cells if cell.style != "step"]):
+    if not (cells := [cell for cell in cells if STYLES[cell.style].asks_for_value]):
         raise InputError(f"{source.path} has no replies to cut: give --from a run of traces")
     for name in sorted(spec.model_fields_set & Cell.model_fields.keys() - _OF_THE_CALL):
         wanted = getattr(spec, name)
