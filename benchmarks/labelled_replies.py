@@ -2,7 +2,7 @@
 
     python benchmarks/labelled_replies.py FOLDER [--misses]
 
-FOLDER holds the JSON Lines files that `docs/verdicts.md` names, with labels under `expected`.
+FOLDER holds the JSON Lines files that `docs/measurements.md` names, with labels under `expected`.
 """
 
 import argparse
