@@ -113,6 +113,53 @@ def test_the_task_is_the_last_recursive_function_or_the_named_one(task_of, tmp_p
         load_task(f"{tmp_path}/my.py:fob")
 
 
+@pytest.mark.parametrize(
+    ("default", "passed"), [("None", ", memo"), ("{}", ", memo=memo"), ("{}", "")]
+)
+def test_a_memo_is_a_cache_and_no_part_of_a_call(default, passed, task_of):
+    task = task_of(f"""
+        def fib(n: int, memo={default}):
+            memo = {{}} if memo is None else memo
+            if n not in memo:
+                memo[n] = n if n < 2 else fib(n - 2{passed}) + fib(n - 1{passed})
+            return memo[n]
+    """)
+    [problem] = task.problems(30, 1)
+    assert (problem.input, problem.answer) == ("fib(30)", "832040")
+    assert "{" not in problem.reference
+    assert problem.check(problem.reference).trace_exact
+    assert problem.check(problem.reference.replace("fib(3)", "fib(3, {2: 1})")).trace_exact
+
+
+@pytest.mark.parametrize(
+    ("mark", "first", "owner"),
+    [("", "self, ", "self"), ("@classmethod", "cls, ", "cls"), ("@staticmethod", "", "Solution")],
+)
+def test_a_method_is_a_task_if_its_class_holds_no_data(mark, first, owner, task_of):
+    code = f"""
+        class Solution:
+            {mark}
+            def fact({first}n):
+                '>>> Solution().fact(3)'
+                return n * {owner}.fact(n - 1) if n else 1
+        print(Solution().fact(5))
+    """
+    [problem] = task_of(code).problems(5, 1)
+    assert (problem.input, problem.answer) == ("fact(4)", "24")
+    assert "def fact(n):\n    return n * fact(n - 1)" in problem.messages[0]["content"]
+    with pytest.raises(InputError, match="holds no data"):
+        task_of(code.replace("else 1", f"else {owner}.unit"))
+
+
+class Solution:
+    def halvings(self, n: int):
+        return 1 + self.halvings(n // 2) if n else 0
+
+
+def test_a_method_object_is_a_task():
+    assert load_task(Solution().halvings).problem("halvings(9)").answer == "4"
+
+
 def test_a_function_object_is_a_task_and_brings_only_what_it_needs(tmp_path):
     @cache
     def steps(n: int) -> int:

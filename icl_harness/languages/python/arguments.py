@@ -176,6 +176,7 @@ def _documented_calls(machine: Machine, function: Function) -> list[dict[str, An
 
 def _statements(docstring: str, name: str) -> Iterator[str]:
     """Its doctests up to the last that calls the function, or else its calls in running text."""
+    docstring = re.sub(rf"\w+(\(\))?\.(?={name}\()", "", docstring)  # it may have been a method
     with suppress(ValueError):
         examples = [example.source for example in doctest.DocTestParser().get_examples(docstring)]
         while examples and name not in examples[-1]:

@@ -16,11 +16,15 @@ from icl_harness.languages.python.outline import INPUTS, attributes, names_bound
 
 def gather(function: Callable[..., Any]) -> tuple[str, str]:
     """Its name, and the text."""
-    plain = _unwrapped(function)
+    plain = _unwrapped(getattr(function, "__func__", function))
     if not isinstance(plain, FunctionType) or not plain.__name__.isidentifier():
         raise InputError(f"{function!r} cannot be a task: give a function that `def` made")
     name, gatherer = plain.__name__, _Gatherer(plain)
-    gatherer.add(name, function, {})
+    owner = plain.__qualname__.split(".")[-2:][0]
+    is_method = isinstance(gatherer.around.get(owner), type)
+    gatherer.add(
+        owner if is_method else name, gatherer.around[owner] if is_method else function, {}
+    )
     gatherer.add_classes_used()
     inputs = gatherer.around.get(INPUTS)
     # In a notebook, `inputs` may be anything.

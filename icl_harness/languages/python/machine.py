@@ -34,7 +34,7 @@ FAILURES = (Exception, SystemExit)
 Called = Callable[..., Any]
 _CHANGES_ARGUMENTS = (
     "changes its arguments, so a call has no one meaning: work on a copy, "
-    "and use functools.cache in place of a memo"
+    "or give an accumulator the default None"
 )
 _GIVES_TWO_VALUES = (
     "gives two values for one call: it may not use chance, the time, or what other calls change"
@@ -125,7 +125,7 @@ class Function:
             value = encode(self.invoke(args))
             root = recorder.records.setdefault(call, Record(value))
             root.cost = fuel.PROBLEM_FUEL - fuel.left()
-            if call.args != tuple(map(encode, args)):
+            if call.args != tuple(map(encode, self.signature.without_memos(args, decode))):
                 root.failure = _CHANGES_ARGUMENTS
             return recorder.records
 

@@ -158,7 +158,8 @@ class Module:
                 if default is not None:
                     defaults[name] = encode(self.evaluated(ast.unparse(default)))
         names = (*positional, *keywords, *captured)
-        return Signature(names, len(positional), defaults, is_variadic=bool(given.vararg))
+        memos = frozenset(filter(function.caches_in, defaults))
+        return Signature(names, len(positional), defaults, bool(given.vararg), memos)
 
     def evaluated(self, own_text: str) -> Any:
         """An expression of the file itself: a default, or an annotation."""

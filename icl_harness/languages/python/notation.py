@@ -65,7 +65,8 @@ class PythonNotation(Notation):
         new = self._names.get
         names = tuple(new(each, each) for each in signature.names)
         defaults = {new(each, each): term for each, term in signature.defaults.items()}
-        return new(name, name), replace(signature, names=names, defaults=defaults)
+        memos = frozenset(new(each, each) for each in signature.memos)
+        return new(name, name), replace(signature, names=names, defaults=defaults, memos=memos)
 
     @property
     def source(self) -> str:

@@ -100,8 +100,15 @@ class Sounder:
             result = function.finished(invoked.proceed())
         finally:
             depth = below.pop() + 1
-        if not invoked.keywords and ATOMS.issuperset(map(type, invoked.args)):
-            key = (invoked.name, invoked.args)
+        args, keywords, signature = invoked.args, invoked.keywords, function.signature
+        if signature.memos:
+            named = dict(zip(signature.names, args, strict=False)) | keywords
+            args, keywords = (
+                tuple(named.get(n) for n in signature.names if n not in signature.memos),
+                {},
+            )
+        if not keywords and ATOMS.issuperset(map(type, args)):
+            key = (invoked.name, args)
             depth = self._known[key] = max(depth, self._known.get(key, 0))
         below[-1] = max(below[-1], depth)
         return function.resumed(result)

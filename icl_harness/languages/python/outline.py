@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from icl_harness.errors import InputError
+from icl_harness.languages.python.methods import with_methods_as_functions
 
 INPUTS = "inputs"  # the function, if the file has one, that draws arguments
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
@@ -48,6 +49,16 @@ class Definition:
     def is_generator(self) -> bool:
         return any(isinstance(node, ast.Yield | ast.YieldFrom) for node in own_nodes(self.node))
 
+    def caches_in(self, name: str) -> bool:
+        """Whether each call looks a key up in this variable, and stores and returns its entry."""
+        text = ast.unparse(self.node)
+        asked = re.search(
+            rf"^    if \(?(.+?)\)? (not )?in {name}(\.keys\(\))?:", text, re.MULTILINE
+        )
+        entry = f"{name}[{asked[1]}" if asked else ""
+        uses = (rf"{re.escape(entry)}\)?\] = ", rf"return {re.escape(entry)}\)?\]")
+        return bool(asked) and all(re.search(use, text) for use in uses)
+
     @cached_property
     def closure(self) -> tuple[list[Definition], list[str]]:
         """The nested functions that it needs, itself first, and the outer variables they read."""
@@ -77,7 +88,12 @@ class Outline:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line = f"line {number}: " if (number := getattr(error, "lineno", None)) else ""
             raise InputError(f"{line}{getattr(error, 'msg', error)}") from error
-        body = [s for s in self.module.body if not _is_main_guard(s)]
+        self._read(self.module.body)
+        if not any(map(self.recurses, self.top.values())):
+            self._read(with_methods_as_functions(self.module.body))
+
+    def _read(self, statements: list[ast.stmt]) -> None:
+        body = [s for s in statements if not _is_main_guard(s)]
         self.top = {s.name: Definition(s, None) for s in body if isinstance(s, ast.FunctionDef)}
         self.classes = {s.name: s for s in body if isinstance(s, ast.ClassDef)}
         self._statements = [
@@ -94,13 +110,15 @@ class Outline:
             and any(inner in self._reached_by(inner) for inner in with_nested([function]))
         ]
         choices = f": choose from {', '.join(f.name for f in own)}" if own else ""
+        methods = ". A method counts only if its class holds no data" * bool(self.classes)
         if name is not None and name not in self.top:
-            raise InputError(f"there is no function `{name}` at the top level{choices}")
+            raise InputError(f"there is no function `{name}` at the top level{choices or methods}")
         if name is not None and not self.recurses(self.top[name]):
             raise InputError(f"`{name}` does not recurse{choices}")
         if name is None and not own:
-            fix = ". A method cannot be a task: make it a function" if self.classes else ""
-            raise InputError(f"no function recurses, and the last that does is the task{fix}")
+            raise InputError(
+                f"no function recurses: write one with `def` that calls itself{methods}"
+            )
         return self.top[name] if name else own[-1]
 
     def recurses(self, function: Definition) -> bool:

@@ -48,6 +48,9 @@ class Signature:
     positional: int  # the others go by keyword
     defaults: Mapping[str, Term] = field(default_factory=dict)
     is_variadic: bool = False  # more arguments may follow those that have names
+    memos: frozenset[str] = (
+        frozenset()
+    )  # these only cache, so a call is the same whatever they hold
 
     def bind(
         self, args: Sequence[T], keywords: Mapping[str, T], default: Callable[[Term], T]
@@ -62,6 +65,11 @@ class Signature:
             if name not in keywords and name not in self.defaults:
                 raise TypeError(f"`{name}` is missing")
             bound.append(keywords[name] if name in keywords else default(self.defaults[name]))
+        return self.without_memos(bound, default)
+
+    def without_memos(self, bound: list[T], default: Callable[[Term], T]) -> list[T]:
+        for name in self.memos:
+            bound[self.names.index(name)] = default(self.defaults[name])
         return bound
 
 
