@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, field
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from icl_harness.calculus.terms import Term
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python.module import Invocation
-from icl_harness.languages.python.values import ATOMS, Encoder, Unwritable, atom, decode
+from icl_harness.languages.python.values import ATOMS, Encoder, Signature, Unwritable, atom, decode
 
 if TYPE_CHECKING:
     from icl_harness.languages.python.machine import Machine
 
 _WATCHING = 4  # the fuel that it takes to watch a call
 _PARTS_PER_FUEL = 20
+_LONG = 2_000  # fuel
 
 
 @dataclass(slots=True)
@@ -82,6 +85,9 @@ class Sounder:
         self._functions, self._most = machine.functions, most
         self._below = [0]  # for each open call, the depth of the deepest that it has made
         self._known: dict[object, int] = {}  # since a cache hides calls the second time
+        # In a search, a call that twice took long is then only charged for, so that an
+        # exponential recursion runs out of fuel at once. What is found is run in full later.
+        self._long: dict[object, tuple[Any, int]] = {}
 
     @property
     def depth(self) -> int:
@@ -95,23 +101,37 @@ class Sounder:
             raise TooDeep
         fuel.descend(len(below))
         fuel.tick(_WATCHING)
-        below.append(0)
-        try:
-            result = function.finished(invoked.proceed())
-        finally:
-            depth = below.pop() + 1
-        args, keywords, signature = invoked.args, invoked.keywords, function.signature
-        if signature.memos:
-            named = dict(zip(signature.names, args, strict=False)) | keywords
-            args, keywords = (
-                tuple(named.get(n) for n in signature.names if n not in signature.memos),
-                {},
-            )
-        if not keywords and ATOMS.issuperset(map(type, args)):
-            key = (invoked.name, args)
-            depth = self._known[key] = max(depth, self._known.get(key, 0))
+        key = _key(invoked, function.signature)
+        if key in self._long:
+            result, cost = self._long[key]
+            fuel.tick(cost)
+            result, depth = copy(result), self._known[key]
+        else:
+            below.append(0)
+            before = fuel.left()
+            try:
+                result = function.finished(invoked.proceed())
+            finally:
+                depth = below.pop() + 1
+            cost, may_skip = before - fuel.left(), self._most < inf and not function.captured
+            if cost > _LONG and key in self._known and may_skip and result is not None:
+                self._long[key] = copy(result), cost
+            if key:
+                depth = self._known[key] = max(depth, self._known.get(key, 0))
         below[-1] = max(below[-1], depth)
         return function.resumed(result)
+
+
+def _key(invoked: Invocation, signature: Signature) -> object:
+    """None for a call whose arguments are not plain."""
+    args, keywords = invoked.args, invoked.keywords
+    if signature.memos:
+        named = dict(zip(signature.names, args, strict=False)) | keywords
+        args, keywords = (
+            tuple(named.get(n) for n in signature.names if n not in signature.memos),
+            {},
+        )
+    return (invoked.name, args) if not keywords and ATOMS.issuperset(map(type, args)) else None
 
 
 class Prompter:
