@@ -94,6 +94,7 @@ def intervene(
     *,
     model: Model | Iterable[Model] | None = None,
     from_run: str | Path | None = None,
+    trust: bool = False,
     **flags: Any,
 ) -> Path:
     """Do what `icl-harness intervene` does with these flags, and give the run's folder."""
@@ -102,7 +103,8 @@ def intervene(
     loaded = _loaded(task) if from_run is None else []
     settings, own = _settings(loaded or task, depth, model, flags)
     source = None if from_run is None else Path(from_run)
-    plan = filled(empty_intervention(settings, source, None, own, loaded))
+    with trusting(trust):
+        plan = filled(empty_intervention(settings, source, None, own, loaded))
     return _to_the_end(_carry_out(plan, own))
 
 

@@ -47,6 +47,7 @@ class Plan:
     def __post_init__(self) -> None:
         # What each cell has drawn, and the rest, so that a cell can grow without starting again.
         self._draws: dict[Cell, tuple[list[Problem], Iterator[Question]]] = {}
+        self._short_at: dict[str, list[str]] = {}  # one warning names all the places of a shortage
 
     @classmethod
     def of(cls, plan: "Plan") -> Self:
@@ -228,4 +229,8 @@ class Plan:
                 f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "
                 "among its examples: change --depth, --size, --shape or --shots"
             )
-        self.warn(f"{setup.task} has only {found} distinct {kind}(s) of {where}: using those")
+        shortage = f"{setup.task} has only {found} distinct {kind}(s) of "
+        if where not in (places := self._short_at.setdefault(shortage, [])):
+            places.append(where)
+        self.warnings[:] = [each for each in self.warnings if not each.startswith(shortage)]
+        self.warn(f"{shortage}{'; '.join(places)}: using those")

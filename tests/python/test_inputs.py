@@ -144,6 +144,8 @@ def test_a_bad_input_is_named_by_its_line(tmp_path):
         ("def f(xs: list[int]): return xs and xs[:1] + f(xs[1:])", 4, "an argument unchanged"),
         ("def f(n: int): return f(n + 1) if n % 2 else 0", 5, "has depth 5: lower --depth"),
         ("def f(n: int): return 2 ** f(n - 1) if n else 1", 60, "too large"),
+        ("def f(n: int): return n and f(n - 1) + f(n - 1)", 40, "the deepest drawn was 1"),
+        ("def f(n: int): return n and f(n - 1) + n", "3-5", "of depth 3; depth 4; depth 5: using"),
     ],
 )
 def test_poor_cells_are_pointed_out(code, depth, said, quick_cli, tmp_path):
