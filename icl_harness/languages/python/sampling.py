@@ -193,7 +193,7 @@ class SizeSearch:
         name = self._entry.name
         reasons = [key for key, _ in tally.most_common() if isinstance(key, str)]
         if reached := [key for key in tally if isinstance(key, int)]:
-            if tally[_COSTLY] >= _MOST_COSTLY and depth is not None and depth > max(reached):
+            if tally[_COSTLY] and depth is not None and depth > max(reached):
                 raise LimitError(f"`{name}` {self._cost}; the deepest drawn was {max(reached)}")
             return
         if inf in tally:
