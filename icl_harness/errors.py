@@ -36,6 +36,10 @@ class OutOfFuel(LimitError):
     """A call that a model invented is too large to run, or does not end."""
 
 
+def flag_of(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
+
+
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import inside the block into one line that says what to install."""
@@ -57,7 +61,7 @@ def validating(source: str = "", *, as_flags: bool = False) -> Iterator[None]:
         first = error.errors()[0]
         where = ".".join(part for part in first["loc"] if isinstance(part, str))
         if where and as_flags:
-            where = f"--{where.replace('_', '-')}"
+            where = flag_of(where)
         cause = _cause(first)
         parts = [source, "" if cause.startswith(f"{where} ") else where, cause]
         raise InputError(": ".join(filter(None, parts))) from error

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from icl_harness.errors import flag_of
 from icl_harness.problems.cell import Cell
 from icl_harness.providers import Connection
 from icl_harness.providers.base import (
@@ -106,8 +107,9 @@ class OpenAIProvider(RemoteProvider):
         for name in ("temperature", "top_p"):  # a response says what was really used
             asked, used = getattr(request.cell, name), body.get(name)
             if None not in (asked, used) and abs(asked - used) > 1e-3:
-                flag = name.replace("_", "-")
-                raise FatalError(f"{self.name} ignores --{flag}, and used {used}: leave it out")
+                raise FatalError(
+                    f"{self.name} ignores {flag_of(name)}, and used {used}: leave it out"
+                )
         return RESPONSES.read(body)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from icl_harness.errors import flag_of
 from icl_harness.providers import faults
 from icl_harness.providers.base import (
     FatalError,
@@ -108,7 +109,7 @@ class Triage:
             return "--max-tokens" if int(bound[1].replace(",", "")) <= least else None
         for name, pattern in faults.SETTINGS.items():
             if getattr(cell, name) is not None and pattern.search(text):
-                return f"--{name.replace('_', '-')}"
+                return flag_of(name)
         return None
 
     def _blame(self, flag: str, cause: str) -> FatalError:

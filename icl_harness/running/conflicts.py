@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from math import prod
 from urllib.parse import urlsplit
 
-from icl_harness.errors import InputError
+from icl_harness.errors import InputError, flag_of
 from icl_harness.problems.cell import STATING_RULES
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates, read_rates
@@ -32,7 +32,7 @@ def unclear_settings(spec: RunSpec) -> list[str]:
     """Refuses a `[MODEL=]VALUE` whose model is in doubt, and warns of one that is overridden."""
     warnings = []
     for name, value in _BY_MODEL.items():
-        flag, models = f"--{name.replace('_', '-')}", spec.model
+        flag, models = flag_of(name), spec.model
         pairs = map(split_param if name == "param" else split, getattr(spec, name))
         targets = Counter(
             (model, split(text)[0] if name == "param" else "") for model, text in set(pairs)

@@ -64,9 +64,9 @@ def _levels(option: str, text: str | None) -> tuple[int, ...]:
     from icl_harness.running.spec import read_depths
 
     try:
-        return tuple(read_depths([] if text is None else text))
+        return tuple(read_depths(text, option))
     except ValueError as error:
-        raise InputError(f"--{option}: {error}".replace("depth", option)) from error
+        raise InputError(f"--{option}: {error}") from error
 
 
 @command.command()

@@ -10,7 +10,7 @@ from typer import Option
 
 from icl_harness.cli.console import say
 from icl_harness.cli.options import SOLVING, Flags, takes
-from icl_harness.errors import InputError
+from icl_harness.errors import InputError, flag_of
 
 
 @takes(
@@ -48,8 +48,8 @@ def command(
     if labels is None:
         _write_problems(flags, skip, layout or "chat", out)
     elif others := [*flags, *["skip"] * bool(skip), *["format"] * bool(layout)]:
-        flag = others[0].replace("_", "-")
-        raise InputError(f"--labels writes what the run holds, in one shape: leave out --{flag}")
+        flag = flag_of(others[0])
+        raise InputError(f"--labels writes what the run holds, in one shape: leave out {flag}")
     else:
         _write_labels(labels, out)
 

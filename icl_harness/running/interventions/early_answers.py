@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from icl_harness.checking.styles import STYLES, check_reply
-from icl_harness.errors import InputError, LimitError
+from icl_harness.errors import InputError, LimitError, flag_of
 from icl_harness.problems.cell import Cell, ExamplesAs, Intervention, digest
 from icl_harness.problems.prefixes import ANSWER_NOW, cut, with_prefix
 from icl_harness.problems.questions import Question, estimate_tokens
@@ -158,8 +158,9 @@ def _chosen_cells(source: RunFolder, spec: InterventionSpec) -> list[Cell]:
         choices = (wanted, *wanted) if isinstance(wanted, tuple) else (wanted,)
         found = ", ".join(dict.fromkeys(str(getattr(cell, name) or "none") for cell in cells))
         if not (cells := [cell for cell in cells if getattr(cell, name) in choices]):
-            flag = f"--{name.replace('_', '-')}"
-            raise InputError(f"{source.path} has no such {flag} (it has {found}): leave it out")
+            raise InputError(
+                f"{source.path} has no such {flag_of(name)} (it has {found}): leave it out"
+            )
     return cells
 
 
