@@ -109,8 +109,7 @@ class Exploration:
 
     def _count(self, samples: Iterable[Sample]) -> None:
         for sample in samples:
-            key = (sample.problem.cell, sample.problem.index, sample.index)
-            self._marks[key] = (sample.cell.depth or 0, self._mark(sample))
+            self._marks[sample.key] = (sample.cell.depth or 0, self._mark(sample))
         tallies = self.search.tallies
         tallies.clear()
         for (depth, mark), count in Counter(self._marks.values()).items():

@@ -86,5 +86,5 @@ def _read(cells: Sequence[Labelled], keys: set[tuple[Any, ...]]) -> dict[tuple[A
         key: sample
         for run in (results.run for results in runs_of(cells))
         for sample in run.samples()
-        if (key := (str(run.path), sample.problem.cell, sample.problem.index, sample.index)) in keys
+        if (key := (str(run.path), *sample.key)) in keys
     }

@@ -36,9 +36,7 @@ def grades_for(style: str) -> tuple[str, ...]:
 def reply_id(sample: Sample) -> str:
     """It hides the model, fits no other run's reply, and looks like no number or date."""
     assert isinstance(sample.outcome, Reply)
-    return "r" + digest(
-        [sample.problem.cell, sample.problem.index, sample.index, sample.outcome.text], 14
-    )
+    return "r" + digest([*sample.key, sample.outcome.text], 14)
 
 
 def _load(folder: Path) -> _Stored:

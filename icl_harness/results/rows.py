@@ -54,7 +54,7 @@ class SampleRow(NamedTuple):
 def sample_row(scored: Scored) -> SampleRow:
     """What counts of a sample, once human grades have taken precedence."""
     sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
-    where = (sample.problem.cell, sample.problem.index, sample.index, sample.problem.input)
+    where = (*sample.key, sample.problem.input)
     if not isinstance(reply, Reply):
         return SampleRow(*where, "failed", 0.0)
     text, thinking = parts_of(reply)

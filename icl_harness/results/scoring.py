@@ -92,7 +92,7 @@ class Scorer:
             grade, own = self._grade(sample.cell, problem.input, reply.text, reply.finish)
             scored = Scored(sample, None, rules=grade, human=human)
             if self._sources:
-                self._summaries[problem.cell, problem.index, sample.index] = (scored.grade, own)
+                self._summaries[sample.key] = (scored.grade, own)
             return scored
         if not isinstance(verdict, Verdict):
             return Scored(sample, None, verdict, human=human)

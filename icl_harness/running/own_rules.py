@@ -25,7 +25,7 @@ class SecondStage:
     def fill_in(self, run: RunFolder) -> None:
         """Plan each cell's problems, up to the first whose rules are not stored."""
         replies = {
-            (sample.problem.cell, sample.problem.index, sample.index): sample.outcome.text
+            sample.key: sample.outcome.text
             for sample in (run.samples() if self._sizes else ())
             if sample.cell.states_rules and isinstance(sample.outcome, Reply)
         }

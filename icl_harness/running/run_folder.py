@@ -49,6 +49,10 @@ class Sample:
     outcome: Reply | Failure
     cost: float | None = 0.0  # US dollars; None when unknown
 
+    @property
+    def key(self) -> SampleKey:
+        return self.problem.cell, self.problem.index, self.index
+
 
 class RunFolder:
     def __init__(self, path: Path | str) -> None:
@@ -102,13 +106,11 @@ class RunFolder:
         problems = self.problems
         for number, row in self._rows(REPLIES):
             try:
-                problem = problems[row["cell"]][row["problem"]]
-                sample = self._sample(problem, row)
+                sample = self._sample(problems[row["cell"]][row["problem"]], row)
             except (KeyError, TypeError):
                 self.damaged_lines.add((REPLIES, number))
                 continue
-            key = (problem.cell, problem.index, sample.index)
-            if key in answered:
+            if (key := sample.key) in answered:
                 continue
             if isinstance(sample.outcome, Failure):
                 failed[key] = sample

@@ -193,11 +193,10 @@ class Runner:
 
     def _take_stock(self, sample: Sample) -> None:
         problem, reply, model = sample.problem, sample.outcome, sample.cell.model
-        key = (problem.cell, problem.index, sample.index)
         if isinstance(reply, Failure):
-            self._failed_before.add(key)
+            self._failed_before.add(sample.key)
             return
-        self._answered.add(key)
+        self._answered.add(sample.key)
         self._finishes[problem.cell, reply.finish == "length"] += 1
         if sample.cost is not None:
             self.budget.spent += sample.cost

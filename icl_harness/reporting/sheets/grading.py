@@ -37,13 +37,11 @@ def export_sheet(run: RunFolder, path: Path, *, blind: bool = False) -> int:
         raise InputError("a sheet holds whole replies, and `intervene` began these: use `report`")
     _refuse_to_overwrite(path)
     cells = {cell: place for place, cell in enumerate(run.manifest.cells)}
-    placed = {
-        (cells[s.sample.problem.cell], s.sample.problem.index, s.sample.index): _row(
-            s, s.sample.outcome, run
-        )
-        for s in score(run)
-        if isinstance(s.sample.outcome, Reply)
-    }
+    placed = {}
+    for scored in score(run):
+        if isinstance(reply := scored.sample.outcome, Reply):
+            cell, problem, sample = scored.sample.key
+            placed[cells[cell], problem, sample] = _row(scored, reply, run)
     if not placed:
         raise InputError(f"{run.path} has no replies yet")
     # An id is a hash, so its order is a shuffle that is the same for every grader.
