@@ -43,8 +43,9 @@ def listed(names: Sequence[str], most: int = 4) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or f'{one}s'}"
+def counted(count: int, noun: str) -> str:
+    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else plural}"
 
 
 def percent(share: float) -> str:

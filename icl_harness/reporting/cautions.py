@@ -62,10 +62,6 @@ def _having(cells: Sequence[Labelled], *traits: str) -> int:
     return sum(int(reduce(and_, own).sum()) for own in marks)
 
 
-def _replies(count: int) -> str:
-    return counted(count, "reply", "replies")
-
-
 def _thinking_only(cells: Sequence[Labelled], *traits: str) -> int:
     own = [cell for cell in cells if not cell.cell.intervention]
     return sum(_having(own, _EMPTY, source, *traits) for source in ("thinking", "summary"))
@@ -80,7 +76,7 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
     whole = [c for c in cells if not (c.cell.intervention and c.cell.intervention.source)]
     if (cut := _total(whole, "truncated")) > _thinking_only(whole, _CUT):
         replies = _total(whole, "samples") + _total(whole, "unchecked")
-        some = link(f"{cut:,} of {_replies(replies)}", whole, trait=_CUT)
+        some = link(f"{cut:,} of {counted(replies, 'reply')}", whole, trait=_CUT)
         yield ["The token limit cut ", some, ". What was written is scored."]
     if failed := _total(cells, "failed"):
         yield [
@@ -94,7 +90,7 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
     if note := fewer_problems(cells):
         yield [note]
     if unread := _having(cells, "unread lines"):
-        some = link(_replies(unread), cells, trait="unread lines")
+        some = link(counted(unread, "reply"), cells, trait="unread lines")
         yield ["Some lines of ", some, " could not be read, and may hide false steps."]
     if seen := _total(cells, "trained_on"):
         yield [
@@ -106,13 +102,16 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
 
 def _about_replies(cells: Sequence[Labelled]) -> Sentences:
     if unchecked := _total(cells, "unchecked"):
-        some = link(_replies(unchecked), cells, kind="unchecked")
+        some = link(counted(unchecked, "reply"), cells, kind="unchecked")
         yield [some, " could not be checked. An unchecked reply is in no rate."]
     if cells[0].cell.intervention:  # a reply that was begun for the model may well add nothing
         return
     if empty := _total(cells, "empty"):
         cut = _thinking_only(cells, _CUT)
-        filed, some = _thinking_only(cells) - cut, link(_replies(empty), cells, trait=_EMPTY)
+        filed, some = (
+            _thinking_only(cells) - cut,
+            link(counted(empty, "reply"), cells, trait=_EMPTY),
+        )
         sentence = ["There is no text in ", some, ". An empty reply counts as wrong."]
         if cut:
             sentence.append(
@@ -124,7 +123,7 @@ def _about_replies(cells: Sequence[Labelled]) -> Sentences:
             )
         yield sentence
     if summaries := _having(cells, "summary"):
-        some = link(_replies(summaries), cells, trait="summary")
+        some = link(counted(summaries, "reply"), cells, trait="summary")
         yield ["The thinking of ", some, " is only a summary, which another model rewrote."]
     if unthinking := [c for c in cells if _asked_in_vain(c)]:
         billed = sum(cell.summary["tokens"]["thinking"] for cell in unthinking)

@@ -33,7 +33,7 @@ class Report:
     def save_page(self, path: Path) -> None:
         cells = self.cells
         tasks, models = (listed([getattr(c, name) for c in cells]) for name in ("task", "model"))
-        replies = counted(sum(cell.summary["samples"] for cell in cells), "reply", "replies")
+        replies = counted(sum(cell.summary["samples"] for cell in cells), "reply")
         lead = f"{replies} of {models}, checked by icl-harness {version('icl-harness')}."
         if any(cell.is_ceiling for cell in cells):
             lead += " The reference is the reducer itself, not a model: its score is a ceiling."

@@ -34,15 +34,13 @@ def rule_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         if summary["rule_accuracy"] is not None:
             right = link(percent(summary["rule_accuracy"]), [cell], kind="rules correct")
             bounds = " to ".join(map(percent, summary["rule_interval"]))
-            graded = counted(summary["graded"], "graded reply", "graded replies")
+            graded = counted(summary["graded"], "graded reply")
             yield Finding(
                 [cell],
                 ["Its rules are right in ", right, f" of {graded} (95% interval: {bounds})."],
             )
         if summary["ungraded"]:
-            some = link(
-                counted(summary["ungraded"], "reply", "replies"), [cell], **_COUNTS["ungraded"]
-            )
+            some = link(counted(summary["ungraded"], "reply"), [cell], **_COUNTS["ungraded"])
             yield Finding([cell], ["A person must grade ", some, ": see the sheet command."], True)
 
 

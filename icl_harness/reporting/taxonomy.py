@@ -53,7 +53,7 @@ def kind_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
 def _commonest(curve: Sequence[Labelled]) -> list[str]:
     errors = _errors(curve)
     kind = max(_kinds(curve), key=errors.__getitem__)
-    faulty = counted(errors.total(), "faulty reply", "faulty replies")
+    faulty = counted(errors.total(), "faulty reply")
     return [
         "Its commonest error is ",
         Strong(kind),

@@ -69,7 +69,7 @@ def thinking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
 def _slips(thought: _Thought) -> list[str]:
     figures = thought.figures
     subject = "The summary of its thinking" if figures["is_summary"] else "Its thinking"
-    replies = counted(figures["replies"], "reply", "replies")
+    replies = counted(figures["replies"], "reply")
     if not figures["slips"]:
         found = f"has no slip in {counted(figures['claims'], 'claim')} of "
         found = found if figures["claims"] else "makes no claim that could be checked in "
@@ -104,7 +104,7 @@ def _answer(thought: _Thought) -> list[str]:
         return []
     return [
         " It reaches the right answer in ",
-        thought.link("answered", counted(figures["answered"], "reply", "replies")),
+        thought.link("answered", counted(figures["answered"], "reply")),
         f": typically on line {figures['answer_line']:.0f}, ",
         f"with {percent(figures['after_answer'])} of it still to come.",
     ]

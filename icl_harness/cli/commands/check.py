@@ -10,6 +10,7 @@ from icl_harness.checking.styles import STYLE_NAMES
 from icl_harness.cli import options
 from icl_harness.cli.console import printable, say
 from icl_harness.errors import InputError
+from icl_harness.pages.text import counted
 
 _MOST_ERRORS_SHOWN = 3
 
@@ -61,7 +62,7 @@ def command(
     if not outcomes:
         raise InputError(f"{file} has no rows")
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-    say(f"{outcomes.total():,} row{'s' * (outcomes.total() > 1)}: {counts}")
+    say(f"{counted(outcomes.total(), 'row')}: {counts}")
     if outcomes["unchecked"]:
         raise Exit(2)
 
@@ -85,4 +86,4 @@ def _of_thinking(thinking: dict[str, Any] | None) -> str:
         return f" Thinking: a slip ({slip['kind']}), {fate}. {slip['explanation']}"
     if not (claims := thinking["claims"]):
         return " Thinking: no claim was read."
-    return f" Thinking: no slip in {claims:,} claim{'s' * (claims > 1)}."
+    return f" Thinking: no slip in {counted(claims, 'claim')}."
