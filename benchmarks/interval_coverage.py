@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from icl_harness.results.estimates import difference_interval
 from icl_harness.results.horizon import Survival, survival
-from icl_harness.results.paired import difference_interval
 from icl_harness.results.trends import Trend, trend
 
 Random = np.random.Generator

@@ -10,8 +10,9 @@ from icl_harness.reporting.accuracy import needs_log
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
+from icl_harness.results.estimates import difference_interval
 from icl_harness.results.labels import Labelled, grouped
-from icl_harness.results.paired import Comparison, between_models, compare, difference_interval
+from icl_harness.results.paired import Comparison, between_models, compare
 
 _MOST_PAIRED_PANELS, _MOST_SENTENCES = 18, 3
 

@@ -1,6 +1,7 @@
-"""Hit@k and its interval."""
+"""Hit@k, and the intervals of a rate and of a paired difference."""
 
-from math import comb, sqrt
+from collections.abc import Sequence
+from math import comb, fsum, sqrt
 from statistics import NormalDist
 
 _Z = NormalDist().inv_cdf(0.975)
@@ -21,3 +22,15 @@ def interval(rate: float, count: float) -> tuple[float, float]:
     centre = (rate + weight / 2) / (1 + weight)
     reach = sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
     return (0.0 if rate == 0 else centre - reach, 1.0 if rate == 1 else centre + reach)
+
+
+def difference_interval(differences: Sequence[float]) -> tuple[float, float]:
+    """Bonett and Price's 95% interval: Wald's, after adding one win and one loss.
+
+    It does not collapse to a point where the two models agree on every problem.
+    """
+    count, total = len(differences) + 2, fsum(differences)
+    centre = total / count
+    variance = (fsum(d * d for d in differences) + 2) / count - centre**2
+    reach = _Z * sqrt(variance / count)
+    return max(centre - reach, -1.0), min(centre + reach, 1.0)

@@ -3,26 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from math import fsum, sqrt
-from statistics import NormalDist
+from math import fsum
 from typing import Any
 
+from icl_harness.results.estimates import difference_interval
 from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.metrics import Results, hits_by_problem
-
-_Z = NormalDist().inv_cdf(0.975)
-
-
-def difference_interval(differences: Sequence[float]) -> tuple[float, float]:
-    """Bonett and Price's 95% interval: Wald's, after adding one win and one loss.
-
-    It does not collapse to a point where the two models agree on every problem.
-    """
-    count, total = len(differences) + 2, fsum(differences)
-    centre = total / count
-    variance = (fsum(d * d for d in differences) + 2) / count - centre**2
-    reach = _Z * sqrt(variance / count)
-    return max(centre - reach, -1.0), min(centre + reach, 1.0)
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from icl_harness.results.continuations import OUTCOMES
+from icl_harness.results.estimates import difference_interval
 from icl_harness.results.labels import Labelled, grouped
-from icl_harness.results.paired import difference_interval
 from icl_harness.results.prefixed import intervention_of, shared_keys, with_prefixes
 
 

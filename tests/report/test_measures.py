@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 from icl_harness.providers.base import ProviderError
+from icl_harness.results.estimates import difference_interval
 from icl_harness.results.labels import label_cells
 from icl_harness.results.metrics import load_results
-from icl_harness.results.paired import difference_interval
 from icl_harness.results.steps import error_rate
 from tests.support.scripted import right, scripted_run
 
