@@ -15,7 +15,7 @@ from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
 from icl_harness.results.examples import how_telling
 from icl_harness.results.labels import Labelled, label_cells, label_names
-from icl_harness.results.metrics import load_results
+from icl_harness.results.metrics import PAPER_KS, load_results
 from icl_harness.results.paired import Comparison, between_models, compare
 from icl_harness.running.budget import dollars
 
@@ -114,7 +114,7 @@ def _add_row(table: Table, cell: Labelled, labels: list[str], *figures: str) -> 
 
 
 def _scores(cells: Sequence[Labelled], labels: list[str]) -> Table:
-    ks = [k for k in ("1", "3", "5") if k == "1" or any(k in c.summary["hit"] for c in cells)]
+    ks = [k for k in PAPER_KS if k == "1" or any(k in c.summary["hit"] for c in cells)]
     traces = ("valid_hit", "exact_hit") if any(c.summary["valid_hit"] for c in cells) else ()
     table = _table(labels, *(f"Hit@{k} [95%]" for k in ks), *(name[:5] for name in traces))
     for cell in cells:

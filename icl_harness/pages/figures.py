@@ -23,8 +23,10 @@ from icl_harness.pages.text import Link
 # Okabe and Ito's palette, then colours of Paul Tol's.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
 GREY = "#6B7280"
-_MARKERS = "osD^vPX"  # one fewer than the colours, so that the pairs take long to repeat
+PANEL = (3.8, 2.6)  # inches: three fit a wide page, and one a phone
+MARKERS = "osD^vPX"  # one fewer than the colours, so that the pairs take long to repeat
 _MOST_TICKS, _MOST_WHISKERS = 40, 12
+_WIDE_RANGE = 50
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a `$` in a token or a model's name is only a `$`
     "text.usetex": False,
@@ -130,7 +132,7 @@ def curves(
         look = place if line.look is None else line.look
         colour = GREY if line.is_baseline else COLOURS[look % len(COLOURS)]
         is_plain = len(line.x) > _MOST_TICKS or (line.is_baseline and len(line.x) > 1)
-        marker = "" if is_plain else _MARKERS[look % len(_MARKERS)]
+        marker = "" if is_plain else MARKERS[look % len(MARKERS)]
         dashes = "--" if line.is_baseline else "-"
         x = np.asarray(line.x, dtype=float)
         if line in ranged:
@@ -153,6 +155,10 @@ def curves(
     elif all(float(x).is_integer() for line in lines for x in line.x):
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     _label(panel, x_label, y_label, rates)
+
+
+def needs_log(places: Sequence[int]) -> bool:
+    return 0 < min(places) * _WIDE_RANGE <= max(places)
 
 
 def bars(

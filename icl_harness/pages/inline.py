@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Bbox, BboxBase
 
-from icl_harness.pages.figures import Spot, to_bytes
+from icl_harness.pages.figures import MARKERS, Spot, to_bytes
 
 # matplotlib indents by depth, and escapes all text.
 _GROUP = re.compile(r'^  <g id="([a-z]+)_\d+">.*?^  </g>', re.M | re.S)
@@ -19,7 +19,7 @@ _ID = re.compile(r'(?<=<g) id="[\w.]+"')
 _SPOT = Markup(
     '<a href="{}"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="{}"/></a>'
 )
-_GLYPHS = dict(zip("osD^vPX", "●■◆▲▼✚✖", strict=True))
+_GLYPHS = dict(zip(MARKERS, "●■◆▲▼✚✖", strict=True))
 _SMALLEST = 0.8  # of its natural size: a picture that is still too wide scrolls
 _REACH = 6  # points around a marker that count as on it
 

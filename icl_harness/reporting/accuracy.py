@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from icl_harness.checking.styles import STYLES
-from icl_harness.pages.figures import GREY, Curve, curves, drawing
+from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.reporting.cautions import fewer_problems, is_uneven
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, grouped, label_columns, looks
-
-PANEL = (3.8, 2.6)  # inches: three fit a wide page, and one a phone
-_PAPER_KS = ("1", "3", "5")
-_WIDE_RANGE = 50
+from icl_harness.results.metrics import PAPER_KS
 
 
 def overview(cells: Sequence[Labelled]) -> Plot | None:
@@ -61,16 +58,12 @@ def accuracy_blocks(cells: Sequence[Labelled]) -> list[Block]:
     return [*blocks, _by_cell(cells)] if scored else []
 
 
-def needs_log(places: Sequence[int]) -> bool:
-    return 0 < min(places) * _WIDE_RANGE <= max(places)
-
-
 def _ks(cells: Sequence[Labelled]) -> list[str]:
     return sorted({k for cell in cells for k in cell.summary["hit"]}, key=int)
 
 
 def _plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> Plot:
-    ks = [k for k in _ks(cells) if k in _PAPER_KS]
+    ks = [k for k in _ks(cells) if k in PAPER_KS]
     styles = list(grouped(cells, lambda cell: cell.style))
     shown = [(style, k) for style in styles for k in ks]
     if len(styles) >= len(ks):
@@ -113,7 +106,7 @@ def _by_style(task: str, axis: str, cells: list[Labelled]) -> Table:
     header, labels = label_columns(cells, [axis])
     styles = list(grouped(cells, lambda cell: cell.style))
     counted = [False, True] if any(map(is_uneven, cells)) else [False]
-    columns = [(s, k, n) for s in styles for k in _ks(cells) if k in _PAPER_KS for n in counted]
+    columns = [(s, k, n) for s in styles for k in _ks(cells) if k in PAPER_KS for n in counted]
     rows = []
     for name, own in grouped(sorted(cells, key=lambda c: c.x), lambda c: tuple(labels(c))).items():
         cell = {cell.style: cell for cell in own}.get

@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from icl_harness.pages.figures import GREY, Curve, curves, drawing
+from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Link, Strong, counted
-from icl_harness.reporting.accuracy import needs_log
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
 from icl_harness.results.estimates import difference_interval
 from icl_harness.results.labels import Labelled, grouped
+from icl_harness.results.metrics import PAPER_KS
 from icl_harness.results.paired import Comparison, between_models, compare
 
 _MOST_PAIRED_PANELS, _MOST_SENTENCES = 18, 3
@@ -28,7 +28,7 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
     )
     shown = dict(list(groups.items())[:_MOST_PAIRED_PANELS])
     titles = [f"{task}, {style}\nA: {a}\nB: {b}" for task, style, a, b, _ in shown]
-    with drawing(titles, size=(3.8, 2.8)) as (figure, panels):
+    with drawing(titles, size=(PANEL[0], 2.8)) as (figure, panels):
         for panel, own in zip(panels, shown.values(), strict=True):
             places, means = [c.first.x for c in own], [c.mean("1") for c in own]
             low, high = zip(*(difference_interval(c.differences["1"]) for c in own), strict=True)
@@ -48,7 +48,7 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
     ]
 
 
-def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = "135") -> Table:
+def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = PAPER_KS) -> Table:
     ks = [k for k in ks if any(k in comparison.differences for comparison in comparisons)]
     is_uneven = any(
         len({len(c.differences[k]) for k in ks if k in c.differences}) > 1 for c in comparisons

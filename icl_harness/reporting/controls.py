@@ -7,14 +7,11 @@ from icl_harness.pages.page import Block, Table
 from icl_harness.pages.text import listed, percent
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
+from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 
 _FEWEST_PROBLEMS = 3  # among fewer, a constant does well by chance
 _NEARLY_ALWAYS, _CLEAR_GAIN = 0.9, 0.1
-
-
-def _scored(cells: Sequence[Labelled]) -> list[Labelled]:
-    return [cell for cell in cells if "1" in cell.summary["hit"]]
 
 
 def _places(cells: Sequence[Labelled]) -> str:
@@ -31,12 +28,12 @@ def _gain(cell: Labelled) -> float:
 
 
 def control_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
-    for own in grouped(filter(_constant_does_well, _scored(cells)), lambda c: c.task).values():
+    for own in grouped(filter(_constant_does_well, measured(cells)), lambda c: c.task).values():
         scores = sorted(cell.summary["constant"] for cell in own)
         score = " to ".join(dict.fromkeys(map(percent, (scores[0], scores[-1]))))
         sentence = f"A constant answer scores {score} at {_places(own)}, with no recursion at all."
         yield Finding(own, [sentence], True)
-    for curve in curves_of(_scored(cells)):
+    for curve in curves_of(measured(cells)):
         if _gain(best := max(curve, key=_gain)) >= _CLEAR_GAIN:
             alone, voted = percent(best.summary["hit"]["1"]), percent(best.summary["majority"])
             place = link(_places([best]), [best])
@@ -47,7 +44,7 @@ def control_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
 
 
 def control_blocks(cells: Sequence[Labelled]) -> list[Block]:
-    if not (cells := _scored(cells)):
+    if not (cells := measured(cells)):
         return []
     header, labels = label_columns(cells)
     rows = [

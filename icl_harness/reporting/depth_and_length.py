@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.figures import PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Strong, counted
-from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.depth_and_length import DepthAndLength, depth_and_length

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.figures import PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Strong, counted, percent
-from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
 from icl_harness.reporting.prefixed import columns, counts, subject

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from icl_harness.pages.figures import GREY, Curve, curves, drawing
+from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Strong
-from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
 from icl_harness.results.horizon import Survival

@@ -12,12 +12,11 @@ from icl_harness.errors import InputError, validating
 from icl_harness.pages.text_tables import Table
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, label_cells
-from icl_harness.results.metrics import Results, hits_by_problem
+from icl_harness.results.metrics import PAPER_KS, Results, hits_by_problem
 from icl_harness.running.plan import Plan
 from icl_harness.running.planning import empty_plan
 from icl_harness.running.spec import RunSpec
 
-_KS = ("1", "3", "5")
 Row = dict[str, Any]
 
 
@@ -57,7 +56,7 @@ class PublishedTable:
         for settings, figures in self.rows:
             own = [c for c in cells if all(c.summary[n] == value for n, value in settings.items())]
             if own:
-                paper = {model: dict(zip(_KS, f, strict=True)) for model, f in figures.items()}
+                paper = {model: dict(zip(PAPER_KS, f, strict=True)) for model, f in figures.items()}
                 models = grouped(own, lambda cell: (cell.model, cell.summary["effort"])).values()
                 compared.append(settings | {"published": paper, "ours": list(map(_pooled, models))})
         return compared
@@ -69,14 +68,14 @@ class PublishedTable:
         for labels, own in grouped(compared, lambda row: tuple(str(row[n]) for n in down)).items():
             lines = {row.get(self.across or ""): dict(_lines(row)) for row in own}
             for model in dict.fromkeys(model for line in lines.values() for model in line):
-                figures = (lines[g].get(model, {}).get(k, "–") for g in groups for k in _KS)
+                figures = (lines[g].get(model, {}).get(k, "–") for g in groups for k in PAPER_KS)
                 rows.append([*labels, model, *figures])
                 labels = ("",) * len(labels)
         header = [*(name.capitalize() for name in down), "Model"]
         above = [""] * len(header) + [
-            STYLES[g].title if g in STYLES else "" for g in groups for _ in _KS
+            STYLES[g].title if g in STYLES else "" for g in groups for _ in PAPER_KS
         ]
-        columns = [*header, *(f"Hit@{k}" for _ in groups for k in _KS)]
+        columns = [*header, *(f"Hit@{k}" for _ in groups for k in PAPER_KS)]
         return Table(
             self.name, columns, rows, self.title, len(header), above if self.across else ()
         )
@@ -123,7 +122,7 @@ def _pooled(cells: Sequence[Labelled]) -> Row:
     """One model's scores over the problems of all these cells."""
 
     def hits(measure: str) -> dict[str, list[float]]:
-        found = {k: [hits_by_problem(c.samples, int(k), measure) for c in cells] for k in _KS}
+        found = {k: [hits_by_problem(c.samples, int(k), measure) for c in cells] for k in PAPER_KS}
         return {k: [h for own in by for h in own.values()] for k, by in found.items() if any(by)}
 
     first, answers = cells[0], hits("answer_correct")

@@ -28,10 +28,8 @@ def run_blocks(cells: Sequence[Labelled]) -> list[Block]:
 
 
 def _count(cell: Labelled, name: str) -> str:
-    number, filters = (
-        cell.not_asked if name == "not_asked" else cell.summary[name],
-        _COUNTS[name][1],
-    )
+    number = cell.not_asked if name == "not_asked" else cell.summary[name]
+    _, filters = _COUNTS[name]
     return f"{number:,}" if filters is None else count(number, [cell], **filters)
 
 

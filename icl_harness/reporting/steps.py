@@ -5,10 +5,9 @@ from math import ceil
 
 import pandas as pd
 
-from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Link, counted
-from icl_harness.reporting.accuracy import PANEL, needs_log
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks

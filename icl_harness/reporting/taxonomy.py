@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from icl_harness.pages.figures import Spot, bars, drawing, heatmap
+from icl_harness.pages.figures import PANEL, Spot, bars, drawing, heatmap
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Strong, counted
 from icl_harness.records import ErrorKind
-from icl_harness.reporting.accuracy import PANEL
 from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import NO_ERROR, count, link

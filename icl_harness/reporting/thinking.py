@@ -6,10 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from icl_harness.pages.figures import Curve, curves, drawing
+from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Link, Strong, counted, percent
-from icl_harness.reporting.accuracy import PANEL, needs_log
 from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link

@@ -25,6 +25,7 @@ from icl_harness.results.thinking import thinking_summary
 from icl_harness.running.run_folder import RunFolder
 
 KS = (1, 3, 5, 10, 100)
+PAPER_KS = ("1", "3", "5")  # those that tables and figures show
 _MEASURES = {"hit": "answer_correct", "valid_hit": "trace_valid", "exact_hit": "trace_exact"}
 _TOKENS = [field.name for field in fields(Usage)]
 _token_counts = attrgetter(*_TOKENS)
