@@ -10,7 +10,7 @@ from icl_harness.reporting.depth_and_length import depth_and_length_tables
 from icl_harness.reporting.early_answers import early_answer_findings, early_answer_tables
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.recovery import recovery_findings, recovery_tables
-from icl_harness.results.labels import Labelled
+from icl_harness.results.labels import Labelled, cost_of
 from icl_harness.running.budget import dollars
 
 
@@ -23,9 +23,8 @@ def show_causes(cells: Sequence[Labelled]) -> None:
     for index, table in enumerate(tables):
         stdout.print(end="\n" * bool(index or any(cell.is_ordinary for cell in cells)))
         print_table(_narrowed(table))
-    costs = [cell.summary["cost"] for cell in cells if cell.cell.intervention]
-    if any(cost != 0 for cost in costs):
-        stdout.print(f"\nCost of intervening: {dollars(None if None in costs else sum(costs))}")
+    if (cost := cost_of(cell for cell in cells if cell.cell.intervention)) != 0:
+        stdout.print(f"\nCost of intervening: {dollars(cost)}")
 
 
 def _narrowed(table: Table) -> Table:

@@ -14,7 +14,7 @@ from icl_harness.reporting.cautions import fewer_problems, unseen_in_tables
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
 from icl_harness.results.examples import how_telling
-from icl_harness.results.labels import Labelled, label_cells, label_names
+from icl_harness.results.labels import Labelled, cost_of, label_cells, label_names
 from icl_harness.results.metrics import PAPER_KS, load_results
 from icl_harness.results.paired import Comparison, between_models, compare
 from icl_harness.running.budget import dollars
@@ -66,11 +66,8 @@ def show_results(cells: Sequence[Labelled]) -> None:
     for index, table in enumerate(rule_tables(cells)):
         stdout.print(end="\n" * bool(solving or index))
         print_table(table)
-    costs = [cell.summary["cost"] for cell in cells if cell.states_rules]
-    if any(cost != 0 for cost in costs):
-        stdout.print(
-            f"\nCost of asking for rules: {dollars(None if None in costs else sum(costs))}"
-        )
+    if (cost := cost_of(cell for cell in cells if cell.states_rules)) != 0:
+        stdout.print(f"\nCost of asking for rules: {dollars(cost)}")
     if any(cell.cell.intervention or "size" in cell.settings for cell in cells):
         from icl_harness.cli.causes import show_causes
 

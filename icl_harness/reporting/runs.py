@@ -5,7 +5,15 @@ from typing import Any
 
 from icl_harness.pages.page import Block, Table
 from icl_harness.reporting.links import count
-from icl_harness.results.labels import SETTINGS, Labelled, grouped, heading, label_columns, show
+from icl_harness.results.labels import (
+    SETTINGS,
+    Labelled,
+    cost_of,
+    grouped,
+    heading,
+    label_columns,
+    show,
+)
 from icl_harness.running.budget import dollars
 
 _COUNTS: dict[str, tuple[str, dict[str, Any] | None]] = {  # a heading, and which replies they are
@@ -22,8 +30,7 @@ _COUNTS: dict[str, tuple[str, dict[str, Any] | None]] = {  # a heading, and whic
 
 def run_blocks(cells: Sequence[Labelled]) -> list[Block]:
     tokens = sum(cell.summary["tokens"][way] for cell in cells for way in ("input", "output"))
-    costs = [cell.summary["cost"] for cell in cells]
-    cost = dollars(None if None in costs else sum(costs))
+    cost = dollars(cost_of(cells))
     return [f"Tokens: {tokens:,}. Cost: {cost}.", _counts(cells), _settings(cells)]
 
 

@@ -197,3 +197,9 @@ def looks(cells: Iterable[Labelled]) -> dict[str, int]:
     """A colour and marker for each series, the same in every figure."""
     series = dict.fromkeys(cell.series for cell in sorted(cells, key=lambda c: c.is_ceiling))
     return {name: place for place, name in enumerate(series)}
+
+
+def cost_of(cells: Iterable[Labelled]) -> float | None:
+    """US dollars, or None if any of it is unknown."""
+    costs = [cell.summary["cost"] for cell in cells]
+    return None if None in costs else sum(costs)
