@@ -3,9 +3,7 @@
 import json
 import re
 
-from rich.table import Table
-
-from icl_harness.cli.console import printable, say, stdout
+from icl_harness.cli.console import print_rows, printable, say, stdout
 from icl_harness.cli.progress import ProgressBar
 from icl_harness.cli.running import until_interrupted
 from icl_harness.frontier.exploration import Exploration
@@ -60,9 +58,6 @@ def explore(exploration: Exploration, as_json: bool) -> int:
 
 def _show(summary: Summary) -> None:
     curve = curve_table(summary)
-    table = Table(*curve.header, box=None, pad_edge=False, header_style="bold")
-    for row in curve.rows:
-        table.add_row(*row)
     stdout.print(printable(f"{title(summary)}: {summary['calls']:,} calls"), style="bold")
-    stdout.print(table)
+    print_rows(curve.header, *curve.rows)
     stdout.print(summary["explanation"], soft_wrap=True)

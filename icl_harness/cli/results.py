@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.table import Table
 
-from icl_harness.cli.console import printable, say, stdout
+from icl_harness.cli.console import plain_table, printable, say, stdout
 from icl_harness.cli.example import show_example
 from icl_harness.cli.text_table import print_table
 from icl_harness.pages.text import plain
@@ -100,7 +100,7 @@ def _show_scores(cells: Sequence[Labelled]) -> None:
 
 
 def _table(labels: list[str], *headers: str) -> Table:
-    table = Table(box=None, pad_edge=False, header_style="bold")
+    table = plain_table()
     for header in (*labels, *headers):
         table.add_column(header, overflow="fold")
     return table

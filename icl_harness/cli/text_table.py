@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-import rich.table
-
-from icl_harness.cli.console import printable, stdout
+from icl_harness.cli.console import plain_table, printable, stdout
 from icl_harness.pages.text_tables import Table
 
 
@@ -21,7 +19,7 @@ def print_table(table: Table) -> None:
     def joined(row: list[str], columns: Sequence[int]) -> str:
         return " ".join(row[c] if c < table.labels else row[c].rjust(widths[c]) for c in columns)
 
-    shown = rich.table.Table(box=None, pad_edge=False, header_style="bold")
+    shown = plain_table()
     for group, own in merged:
         header = f"{group}\n{joined(rows[0], own)}".removeprefix("\n")
         shown.add_column(header, overflow="fold", no_wrap=own[0] >= table.labels)

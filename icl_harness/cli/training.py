@@ -1,14 +1,13 @@
-"""Training as the terminal sees it: progress, tables, and an interruption that loses little."""
+"""Training as the terminal sees it: progress, and an interruption that loses little."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
 from typer import Exit
 
-from icl_harness.cli.console import printable, say, stderr, stdout
+from icl_harness.cli.console import say, stderr
 
 _SECONDS_BETWEEN_LOG_LINES = 30
 
@@ -40,11 +39,3 @@ def watching() -> Iterator[Callable[[int, int, float], None]]:
     except KeyboardInterrupt:
         say("Interrupted. The same command resumes from the last save.")
         raise Exit(1) from None
-
-
-def print_table(rows: list[list[str]]) -> None:
-    """Header first."""
-    table = Table(*map(printable, rows[0]), box=None, pad_edge=False)
-    for row in rows[1:]:
-        table.add_row(*map(printable, row))
-    stdout.print(table)

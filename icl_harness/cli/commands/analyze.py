@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Context, Exit, Option, Typer
 
 from icl_harness.cli import options
-from icl_harness.cli.console import printable, say
+from icl_harness.cli.console import print_rows, printable, say
 from icl_harness.errors import InputError, needs_extra, validating
 
 command = Typer(
@@ -37,7 +37,6 @@ def _analyze(context: Context, **own: Any) -> None:
     out = Path(given["out"] or folder / "analysis").expanduser()
     with needs_extra("local", "an analysis"):
         from icl_harness.analysis.catalogue import analyze
-        from icl_harness.cli.training import print_table
         from icl_harness.pages.page import Table
         from icl_harness.training.recipe import Draw
 
@@ -56,7 +55,7 @@ def _analyze(context: Context, **own: Any) -> None:
             tables = [block for block in section.blocks if isinstance(block, Table)]
             for table in tables:
                 print(f"\n{printable(section.title)}" if table is tables[0] else "")
-                print_table([list(table.header), *map(list, table.rows)])
+                print_rows(table.header, *table.rows)
     say(f"Wrote {out / kind}.html and {kind}.json")
 
 

@@ -8,7 +8,7 @@ from typer import Context, Option, Typer
 from typer.core import TyperGroup
 
 from icl_harness.cli import options
-from icl_harness.cli.console import printable, say
+from icl_harness.cli.console import print_rows, printable, say
 from icl_harness.cli.paper_tables import add_paper_tables
 from icl_harness.cli.ray_options import Ray, RayAddress, ray_address
 from icl_harness.errors import needs_extra
@@ -50,7 +50,7 @@ def _reproduce(
     ray: Ray = False,
     as_json: options.Json = False,
 ) -> None:
-    from icl_harness.cli.training import print_table, watching
+    from icl_harness.cli.training import watching
     from icl_harness.pages.page import save
     from icl_harness.training.experiment import load_experiment
     from icl_harness.training.page import render
@@ -77,7 +77,7 @@ def _reproduce(
     else:
         for claim in experiment.claims:
             print(printable(f"Claim: {claim.title}"))
-            print_table(figures(done.rows, claim))
+            print_rows(*figures(done.rows, claim))
             print()
     say(f"The plots are in {page}")
 

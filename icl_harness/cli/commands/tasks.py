@@ -2,11 +2,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from rich.table import Table
 from rich.text import Text
 from typer import Argument
 
-from icl_harness.cli.console import say, stdout
+from icl_harness.cli.console import plain_table, say, stdout
 from icl_harness.languages import Source
 from icl_harness.problems.sources import bundled_tasks, may_run
 from icl_harness.problems.task import load_task
@@ -22,9 +21,7 @@ def command(stored: Annotated[Path | None, _STORED] = None) -> None:
             say(f"{_visible(name)} is {state}")
             print(_visible(source.text), _visible(source.settings), sep="\n")
         return
-    table = Table(
-        "task", "what it asks", "notations", "a problem at depth 2", box=None, pad_edge=False
-    )
+    table = plain_table("task", "what it asks", "notations", "a problem at depth 2")
     table.columns[0].no_wrap = True
     for task in map(load_task, bundled_tasks()):
         example = Text(task.notation().show(next(task.sampler().problems("0", depth=2))))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from icl_harness.cli import options
-from icl_harness.cli.console import say
+from icl_harness.cli.console import print_rows, say
 from icl_harness.errors import InputError, needs_extra
 
 _FINE_TUNING_RATE = 3e-4
@@ -33,7 +33,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Train a small transformer on a task, and test it. The same command again resumes."""
-    from icl_harness.cli.training import print_table, watching
+    from icl_harness.cli.training import watching
     from icl_harness.training.experiment import View, checkpoint_name
     from icl_harness.training.recipe import load_recipe, read_assignment
 
@@ -62,7 +62,7 @@ def command(
         for level in ("depth", "size"):  # a test with many levels is shown as one line
             rows.loc[rows.groupby("test")[level].transform("nunique") > 6, level] = ""
         table = figures(rows, View(title="", by=("test", "depth", "size")))
-        print_table([[*row[:-2], row[-1]] for row in table])  # there is one seed
+        print_rows(*([*row[:-2], row[-1]] for row in table))  # there is one seed
     else:
         say(
             "Nothing was tested, because no problem was left over: raise data.depths or "
