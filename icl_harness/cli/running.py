@@ -23,8 +23,6 @@ from icl_harness.running.runner import execute
 
 T = TypeVar("T")
 
-# At Python's default, the collector walks the calls in flight over and over.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _MANY_REQUESTS = 10_000
 
 
@@ -38,7 +36,6 @@ def until_interrupted(work: Coroutine[Any, Any, T]) -> T:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
         return await work
 
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return asyncio.run(cancellable())
     except asyncio.CancelledError:
