@@ -44,9 +44,8 @@ def plant(
     faults = FAULTS[style.name](problem, notation)
     for number in _lines_near(at, len(lines)):
         place = (number, len(lines) - number)
-        for own in (
-            random.sample(KINDS, len(KINDS)) if kind == ANY else [k for k in KINDS if k == kind]
-        ):
+        kinds = random.sample(KINDS, len(KINDS)) if kind == ANY else [k for k in KINDS if k == kind]
+        for own in kinds:
             for fault, answers in _harmful(faults.at(number, own, random), problem, notation):
                 text = "\n".join([*lines[: number - 1], *fault.lines])
                 # The checker has the last word, so a kind means here what it means in a report.

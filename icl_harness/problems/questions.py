@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, islice
+from itertools import chain, islice
 
 from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.notation import Notation
@@ -84,11 +84,9 @@ class Questions:
     def __init__(
         self, task: Task, setup: Setup, templates: Mapping[str, str], style: Style
     ) -> None:
-        self._inputs, self._written = (
-            task.inputs or {},
-            task.reducing(setup.strategy).notation(setup.notation),
-        )
+        self._inputs = task.inputs or {}
         task = task.reducing(setup.strategy)
+        self._written = task.notation(setup.notation)
         style.check_suits(task)
         self.task, self.setup, self.style = task, setup, style
         self.notation = task.notation_for(setup)
@@ -196,10 +194,7 @@ class Questions:
         others = chain(reversed(range(min(depths))), range(max(depths) + 1, _DEEPEST_EXAMPLE))
         for group in [depths, *([depth] for depth in others)]:
             streams = [sampler.problems(f"{seed}/{depth}", depth) for depth in dict.fromkeys(group)]
-            for _ in count():
-                turn = [term for stream in streams for term in islice(stream, 1)]
-                if not turn:
-                    break
+            while turn := [term for stream in streams for term in islice(stream, 1)]:
                 yield from turn
 
     def context(self, examples: list[Term]) -> dict[str, object]:

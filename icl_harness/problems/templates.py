@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any
 
 from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateNotFound
 from jinja2.sandbox import SandboxedEnvironment
@@ -65,7 +65,4 @@ class Renderer:
             raise InputError(
                 f"template {name} has text outside its message blocks: move it into one"
             )
-        return tuple(
-            Message(cast(Literal["system", "user", "assistant"], role), content.strip())
-            for role, content in blocks or [("user", text)]
-        )
+        return tuple(Message(role, content.strip()) for role, content in blocks or [("user", text)])

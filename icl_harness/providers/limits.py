@@ -82,9 +82,8 @@ class TokenLimits:
         written = (usage.output, usage.output - usage.thinking) if usage else ()
         if reply.finish == "stop" and any(0 <= tokens - limit <= _SLACK for tokens in written):
             reply = replace(reply, finish="length")
-        self._replies[
-            self._group(request.cell), reply.finish == "length" and _is_thinking(reply)
-        ] += 1
+        is_spent_thinking = reply.finish == "length" and _is_thinking(reply)
+        self._replies[self._group(request.cell), is_spent_thinking] += 1
         return reply
 
     def _group(self, cell: Cell) -> str | None:

@@ -181,9 +181,8 @@ class RemoteProvider(Provider):
     def reply_in(self, body: Any, request: Request) -> Reply:
         if isinstance(body, str):
             raise LostReplyError(f"HTTP 200: {self.client.shown(faults.message_in(body))}")
-        if isinstance(body, list) or body.get(
-            "error"
-        ):  # a gateway's way to report a fault upstream
+        # A gateway's way to report a fault upstream.
+        if isinstance(body, list) or body.get("error"):
             raise self.fault(200, body, {}, request)
         reply = self.read(body, request)
         has_written = reply.text or reply.thinking or (reply.usage and reply.usage.output)

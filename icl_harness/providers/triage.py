@@ -99,9 +99,8 @@ class Triage:
         """None if the cell's other requests may fare better than this one, which was refused."""
         cell = request.cell
         for name in cell.request_params:
-            if re.search(rf"(?<![\w/]){re.escape(name)}\b", text) and not faults.TOO_LONG.search(
-                text
-            ):
+            is_named = re.search(rf"(?<![\w/]){re.escape(name)}\b", text)
+            if is_named and not faults.TOO_LONG.search(text):
                 return f"--param {name}"
         if bound := faults.TOKEN_BOUND.search(text):
             # A default limit grows with the problem, so it may be too high for long ones alone.

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.judged import Judged
-from icl_harness.checking.judging import Judgement, judge_text
-from icl_harness.checking.styles import STYLES, check_reply
+from icl_harness.checking.judging import Judgement
+from icl_harness.checking.styles import STYLES, check_reply, read_reply
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.records import Prefix, Reply, Verdict
@@ -47,7 +47,7 @@ def check_continuation(
         own = check_reply(problem, prefix.text, notation, cell.style)
     outcome = _outcome(own, _follows(own, prefix, problem, notation))
     sentence = _SENTENCES[outcome] if prefix.fault else _of_answer(own)
-    judgement, claims = _own_claims(problem, reply, notation, STYLES[cell.style].is_tree, prefix)
+    judgement, claims = _own_claims(problem, reply, notation, cell.style, prefix)
     errors = [j for j in claims if j.is_error and not _is_true_of_problem(j, judgement)]
     fresh = sum(judged.is_fresh for judged in errors)
     goes_back = outcome == "recovered" and _goes_back(judgement, claims, cell.style, prefix)
@@ -62,13 +62,13 @@ def check_continuation(
 
 
 def _own_claims(
-    problem: Term, reply: Reply, notation: Notation, is_tree: bool, prefix: Prefix
+    problem: Term, reply: Reply, notation: Notation, style: str, prefix: Prefix
 ) -> tuple[Judgement, list[Judged]]:
     """Judged after the given lines. If the reply repeats those, its own claims start later."""
     given, written = split_lines(prefix.text), split_lines(split_thinking(reply.text).text)
     written = written[_echo(given, written) :] if prefix.fault else written
     text, is_cut = "\n".join([*given, *written]), reply.finish == "length"
-    judgement = judge_text(problem, text, notation, is_cut=is_cut, is_tree=is_tree)
+    judgement = read_reply(problem, text, notation, style, is_cut=is_cut)
     return judgement, [judged for judged in judgement.claims if judged.line > len(given)]
 
 

@@ -43,9 +43,9 @@ def retrying(attempts: Callable[[PassingError], int], tell: Callable[[str], None
         nonlocal used
         error = _error(state)
         weight = _TIMED_OUT_WEIGHT if isinstance(error, TimedOutError) else 1
-        used = used * (state.attempt_number > 1) + (
-            _THROTTLED_WEIGHT if error.throttled else weight
-        )
+        if state.attempt_number == 1:
+            used = 0.0
+        used += _THROTTLED_WEIGHT if error.throttled else weight
         return used >= attempts(error)
 
     def announce(state: RetryCallState) -> None:

@@ -43,9 +43,8 @@ class Metering(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        takes_items = getattr(node.func, "id", "") in _ITERATING or getattr(
-            node.func, "attr", ""
-        ) in ("join", "extend")
+        function, method = getattr(node.func, "id", ""), getattr(node.func, "attr", "")
+        takes_items = function in _ITERATING or method in ("join", "extend")
         if takes_items and len(node.args) == 1 and not isinstance(node.args[0], ast.Starred):
             node.args = [hook_call("ordered", node.args[0])]
         return node
