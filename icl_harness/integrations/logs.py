@@ -11,7 +11,7 @@ from typing import Any
 
 from icl_harness.errors import InputError, needs_extra
 from icl_harness.providers.base import ProviderError
-from icl_harness.providers.openai_routes import CHAT, RESPONSES
+from icl_harness.providers.openai_routes import CHAT, RESPONSES, is_null
 from icl_harness.tables import Row, by_column_name, column_name, complete, rows_as_found
 
 COLUMNS = ("input", "reply", "thinking", "finish_reason", "id", "task")
@@ -126,9 +126,7 @@ def _of_batch(cells: dict[str, Any], prompts: Mapping[str, Any] | None) -> list[
 def _reply_in(body: dict[str, Any]) -> dict[str, Any]:
     with suppress(ProviderError):
         reply = (RESPONSES if "output" in body else CHAT).read(body)
-        has_thought = reply.thinking or (reply.usage and reply.usage.thinking)
-        is_null = "choices" in body and body["choices"][0]["message"].get("content") is None
-        if not is_null or has_thought or reply.finish != "stop":
+        if "output" in body or not is_null(body, reply):
             return {"reply": reply.text, "thinking": reply.thinking, "finish_reason": reply.finish}
     return {"reply": None}
 

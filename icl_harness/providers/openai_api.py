@@ -18,7 +18,7 @@ from icl_harness.providers.base import (
 )
 from icl_harness.providers.caching import CACHE_MARKS, chat_messages
 from icl_harness.providers.faults import EXTRA, message_in
-from icl_harness.providers.openai_routes import CHAT, RESPONSES
+from icl_harness.providers.openai_routes import CHAT, RESPONSES, is_null
 from icl_harness.providers.remote import RemoteProvider
 from icl_harness.providers.remote_batches import RemoteBatches
 from icl_harness.providers.routes import Route
@@ -94,14 +94,8 @@ class OpenAIProvider(RemoteProvider):
     def read(self, body: Any, request: Request) -> Reply:
         if "output" not in body:  # by its shape, since a batch may be from an earlier process
             reply = CHAT.read(body)
-            is_null = (body["choices"][0].get("message") or {}).get("content") is None
-            has_thought = reply.thinking or (reply.usage and reply.usage.thinking)
             # A model may well have nothing to add to a turn that was begun for it.
-            if (
-                is_null
-                and reply.finish == "stop"
-                and not (has_thought or begun_turn(request.problem))
-            ):
+            if is_null(body, reply) and not begun_turn(request.problem):
                 raise LostReplyError("the server sent null for the reply")
             return reply
         for name in ("temperature", "top_p"):  # a response says what was really used

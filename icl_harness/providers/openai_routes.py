@@ -58,6 +58,13 @@ def _read_chat(body: Any) -> Reply:
     )
 
 
+def is_null(body: Any, reply: Reply) -> bool:
+    """Whether a chat's reply ends as if whole, with null for its text and no sign of thinking."""
+    has_text = (body["choices"][0].get("message") or {}).get("content") is not None
+    has_thought = reply.thinking or (reply.usage and reply.usage.thinking)
+    return reply.finish == "stop" and not (has_text or has_thought)
+
+
 def _text(content: Any, kinds: tuple[str, ...] = ("text",)) -> str:
     """Of a string, or of the parts of these kinds in a list. Mistral nests a list in a part."""
     if not isinstance(content, list):
