@@ -201,11 +201,10 @@ def heatmap(
     *,
     limits: tuple[float, float] = (0, 1),
     numbers: str | None = None,
-    scale: str | None = None,
 ) -> None:
     """A grid of values, in two hues if the lower limit is negative, and blank where NaN.
 
-    `numbers` is a format, such as "{:.0%}", for writing each value. `scale` titles a colour bar.
+    `numbers` is a format, such as "{:.0%}", for writing each value.
     """
     grid = np.asarray(values, dtype=float)
     hues = "RdBu_r" if limits[0] < 0 else "Blues"
@@ -223,8 +222,6 @@ def heatmap(
                 ink = "white" if abs(value) > 0.6 * max(map(abs, limits)) else "black"
                 text = numbers.format(value)
                 panel.text(column, row, text, ha="center", va="center", color=ink, size=7.5)
-    if scale is not None:
-        panel.figure.colorbar(image, ax=panel, label=scale)
 
 
 def _name_ticks(panel: Axes, names: Sequence[str]) -> None:

@@ -34,7 +34,7 @@ def inline(figure: Figure) -> Inline:
     file = to_bytes(figure, "svg")
     svg = file.decode(errors="replace")
     clips, groups = "".join(_CLIPS.findall(svg)), list(_GROUP.finditer(svg))
-    if figure.texts or any(panel.images for panel in figure.axes):  # they may share a colour bar
+    if figure.texts or any(panel.images for panel in figure.axes):  # they may share their labels
         whole = clips + "".join(group[0] for group in groups)
         return Inline([_picture(figure, figure.axes, figure.bbox, whole)], [], file)
     drawn = [group[0] for group in groups if group[1] == "axes"]

@@ -6,6 +6,7 @@ from typing import Self
 
 # Control characters could move the cursor or retitle the window, and bidi marks reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MOST_LISTED = 4
 
 
 class Link(str):
@@ -36,10 +37,10 @@ def plain(parts: Sequence[str]) -> str:
     return "".join(f"`{part}`" if isinstance(part, Quote) else part for part in parts)
 
 
-def listed(names: Sequence[str], most: int = 4) -> str:
+def listed(names: Sequence[str]) -> str:
     *others, last = dict.fromkeys(names or ["nothing"])
-    if len(others) >= most:
-        return f"{', '.join(others[: most - 1])} and {len(others) + 2 - most} more"
+    if len(others) >= _MOST_LISTED:
+        return f"{', '.join(others[: _MOST_LISTED - 1])} and {len(others) + 2 - _MOST_LISTED} more"
     return f"{', '.join(others)} and {last}" if others else last
 
 
