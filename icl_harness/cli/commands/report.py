@@ -24,14 +24,10 @@ def command(
 ) -> None:
     """Score stored runs, and compare them. This calls no model."""
     from icl_harness.cli.results import show_comparisons, show_findings, show_results, warn
-    from icl_harness.results import paired
-    from icl_harness.results.breaking import breaking_points
-    from icl_harness.results.depth_and_length import depth_and_length
-    from icl_harness.results.early_answers import early_answers
+    from icl_harness.results.document import as_document
     from icl_harness.results.labels import label_cells
     from icl_harness.results.metrics import load_results
-    from icl_harness.results.recovery import recoveries
-    from icl_harness.results.steps import step_measures
+    from icl_harness.results.paired import compare
 
     _check_destinations(html, figures, tables)
     results = [load_results(run) for run in {run.resolve(): run for run in runs}.values()]
@@ -48,29 +44,16 @@ def command(
             if path is not None:
                 save(path)
                 say(f"{what} in {path}" if path.exists() else f"There is nothing to save in {path}")
-    comparisons = paired.compare(cells)
     if as_json or not stdout.is_terminal:  # there, the findings say the same
         warn(cells)
     if as_json:
-        content = {
-            "cells": [cell for run in results for cell in run.cells],
-            "breaking_points": breaking_points(cells),
-            "steps": step_measures(cells),
-            "paired": [comparison.as_json() for comparison in comparisons],
-            "depth_and_length": [fit.as_json() for fit in depth_and_length(cells)],
-            "interventions": [
-                *(recovery.as_json() for recovery in recoveries(cells)),
-                *(entry for curve in early_answers(cells) for entry in curve.as_json()),
-            ],
-            "agreement": [pair for run in results for pair in run.agreement],
-        }
-        print(json.dumps(content, indent=2))
+        print(json.dumps(as_document(results, cells), indent=2))
         return
     from icl_harness.reporting.parts import findings  # loads matplotlib
 
     show_findings(findings(cells))
     show_results(cells)
-    show_comparisons(comparisons)
+    show_comparisons(compare(cells))
 
 
 def _check_destinations(html: Path | None, *folders: Path | None) -> None:

@@ -1,0 +1,28 @@
+"""All that `report --json` prints."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from icl_harness.results.breaking import breaking_points
+from icl_harness.results.depth_and_length import depth_and_length
+from icl_harness.results.early_answers import early_answers
+from icl_harness.results.labels import Labelled
+from icl_harness.results.metrics import Results
+from icl_harness.results.paired import compare
+from icl_harness.results.recovery import recoveries
+from icl_harness.results.steps import step_measures
+
+
+def as_document(results: Sequence[Results], cells: Sequence[Labelled]) -> dict[str, Any]:
+    return {
+        "cells": [cell for run in results for cell in run.cells],
+        "breaking_points": breaking_points(cells),
+        "steps": step_measures(cells),
+        "paired": [comparison.as_json() for comparison in compare(cells)],
+        "depth_and_length": [fit.as_json() for fit in depth_and_length(cells)],
+        "interventions": [
+            *(recovery.as_json() for recovery in recoveries(cells)),
+            *(entry for curve in early_answers(cells) for entry in curve.as_json()),
+        ],
+        "agreement": [pair for run in results for pair in run.agreement],
+    }
