@@ -9,7 +9,7 @@ from itertools import count
 from random import Random
 from string import ascii_lowercase
 
-from icl_harness.calculus.builtins import ARITHMETIC, TRUE
+from icl_harness.calculus.builtins import TRUE
 from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.program import Program, symbols_used_by
 from icl_harness.calculus.reducer import normal_form
@@ -25,8 +25,9 @@ from icl_harness.calculus.terms import (
     literal,
     subterms,
 )
-from icl_harness.errors import InputError, LimitError
+from icl_harness.errors import LimitError
 from icl_harness.languages.arranging import arrangements
+from icl_harness.problems import numbers
 from icl_harness.problems.choices import MAX_FRUITLESS_CHOICES, Chooser, DeadEnd, every_outcome
 from icl_harness.problems.skeletons import LETTER, Grammar, Shape, Skeleton, Slot, assemble
 
@@ -208,14 +209,7 @@ class Sampler:
         return spine + grammar.draw(Slot(sort, rest - 1, nodes=rest - 1), "random", chooser)
 
     def _complete(self, skeleton: Skeleton, number: int, chooser: Chooser) -> Term:
-        low, high = self.values
-        if not self.operators:
-            literals = self._literals(skeleton.count(LITERAL), chooser)
-        elif low == -high and set(self.operators.values()) <= {"+", "-"}:
-            literals = self._literals_within_range(skeleton, chooser)
-        else:
-            literals = self._literals(skeleton.count(LITERAL), chooser)
-            self._avoid_fractions(skeleton, literals, chooser)
+        literals = self._numbers(skeleton, chooser)
         atoms = {LITERAL: map(literal, literals), LETTER: self._letters(skeleton, chooser)}
         args = assemble(skeleton, [next(atoms[symbol]) for symbol in skeleton if symbol in atoms])
         if self._counts_down is not None:
@@ -252,50 +246,14 @@ class Sampler:
         default = f"{named}x" if named else "abc" if tests else ascii_lowercase
         return "".join(dict.fromkeys(self.characters or default)), bool(named or tests)
 
-    def _literals(self, wanted: int, chooser: Chooser) -> list[int]:
-        low, high = self.values
-        if not self.distinct:
-            return [chooser.between(low, high) for _ in range(wanted)]
-        while wanted > high - low + 1:
-            if not self.widens:
-                raise InputError(
-                    f"a problem needs {wanted} distinct values, and {low}..{high} has only "
-                    f"{high - low + 1}: widen --values, or lower --depth or --size"
-                )
-            high = low + (high - low + 1) * 10
-        # The first steps of a Fisher-Yates shuffle of the range, storing only what has moved.
-        moved: dict[int, int] = {}
-        picked = []
-        for first in range(low, low + wanted):
-            other = chooser.between(first, high)
-            picked.append(moved.get(other, other))
-            moved[other] = moved.get(first, first)
-        return picked
-
-    def _literals_within_range(self, skeleton: Skeleton, chooser: Chooser) -> list[int]:
-        """The thesis's language: choose the result, then operands that give it, all in range."""
-        low, high = self.values
-        targets, literals = [chooser.between(low, high)], []
-        for symbol in skeleton:
-            if symbol is LITERAL:
-                literals.append(targets.pop())
-            elif symbol in self.operators:
-                target = targets.pop()
-                left = chooser.between(max(low, target - high), min(high, target - low))
-                targets += [target - left if self.operators[symbol] == "+" else left - target, left]
-        return literals
-
-    def _avoid_fractions(self, skeleton: Skeleton, literals: list[int], chooser: Chooser) -> None:
-        """Put another operator in the place of each division that would leave a remainder."""
-        unused, results = list(literals), list[Term]()
-        for position, symbol in reversed(list(enumerate(skeleton))):
-            if symbol is LITERAL:
-                results.append(literal(unused.pop()))
-            elif symbol in self.operators:
-                left, right = results.pop(), results.pop()
-                if self.operators[symbol] == "/" and (not right.value or left.value % right.value):
-                    others = [other for other, sign in self.operators.items() if sign != "/"]
-                    skeleton[position] = chooser.one_of(others)
-                results.append(
-                    normal_form(ARITHMETIC[self.operators[skeleton[position]]](left, right))
-                )
+    def _numbers(self, skeleton: Skeleton, chooser: Chooser) -> list[int]:
+        (low, high), wanted = self.values, skeleton.count(LITERAL)
+        if self.operators and low == -high and set(self.operators.values()) <= {"+", "-"}:
+            return numbers.within_range(skeleton, self.values, self.operators, chooser)
+        if self.distinct:
+            drawn = numbers.distinct(wanted, self.values, chooser, widens=self.widens)
+        else:
+            drawn = [chooser.between(low, high) for _ in range(wanted)]
+        if self.operators:
+            numbers.avoid_fractions(skeleton, drawn, self.operators, chooser)
+        return drawn
