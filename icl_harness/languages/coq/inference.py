@@ -165,26 +165,35 @@ class Inference:
         if head in ("fun", "|") or (binds and head == "fix"):
             raise CoqError(line, f"`{head}` is not supported here: define a named helper")
         if head == "match" and not binds:
-            scrutinees = [_Type() for _ in args]
-            for arg, scrutinee in zip(args, scrutinees, strict=True):
-                self._check(arg, scrutinee, scope)
-            for patterns, body in expression.branches:
-                bound: _Scope = {}
-                for pattern, scrutinee in zip(patterns, scrutinees, strict=True):
-                    self._check(pattern, scrutinee, bound, binds=True)
-                self._check(body, wanted, scope | bound)
+            self._check_match(expression, wanted, scope)
             return
         if binds and not args and self._is_pattern_variable(head):
             if head in scope and head != "_":
                 raise CoqError(line, f"`{head}` is bound twice in this pattern")
             scope[head] = [wanted]
             return
+        self._check_application(expression, wanted, scope, binds=binds)
+
+    def _check_match(self, match: Expression, wanted: _Type, scope: _Scope) -> None:
+        scrutinees = [_Type() for _ in match.args]
+        for arg, scrutinee in zip(match.args, scrutinees, strict=True):
+            self._check(arg, scrutinee, scope)
+        for patterns, body in match.branches:
+            bound: _Scope = {}
+            for pattern, scrutinee in zip(patterns, scrutinees, strict=True):
+                self._check(pattern, scrutinee, bound, binds=True)
+            self._check(body, wanted, scope | bound)
+
+    def _check_application(
+        self, expression: Expression, wanted: _Type, scope: _Scope, *, binds: bool
+    ) -> None:
+        head, args, line = expression.head, expression.args, expression.line
         if head == "fix":
             *takes, gives = self._check_fix(expression, scope)
+        elif head in scope and not binds:
+            *takes, gives = scope[head]
         else:
-            *takes, gives = (
-                scope[head] if head in scope and not binds else self._look_up(expression)
-            )
+            *takes, gives = self._look_up(expression)
         symbol = self.meaning.get(expression)
         is_data = expression.head in (LIST, "::", "as") or is_literal(expression.head)
         if binds and not (is_data or symbol is SUCCESSOR or (symbol and symbol.is_data)):

@@ -52,15 +52,18 @@ class Sentence:
         return self.tokens[0].text
 
 
+_Names = dict[str, Sentence]
+
+
 def outline(source: str) -> list[Sentence]:
     """The library's sentences, then those that define something or make numerals integers."""
     library, visible = _library()
-    return library + _outline(source, dict(visible))
+    return library + _Outliner(dict(visible)).read(source)
 
 
 @cache
 def _library() -> tuple[list[Sentence], dict[str, Sentence]]:
-    found = _outline(Path(__file__).with_name("library.v").read_text(encoding="utf-8"), {})
+    found = _Outliner({}).read(Path(__file__).with_name("library.v").read_text(encoding="utf-8"))
     visible: dict[str, Sentence] = {}
     for sentence in found:
         sentence.is_library = True
@@ -70,53 +73,67 @@ def _library() -> tuple[list[Sentence], dict[str, Sentence]]:
     return found, visible
 
 
-def _outline(source: str, visible: dict[str, Sentence]) -> list[Sentence]:
-    found: list[Sentence] = []
-    shelves: dict[str, dict[str, Sentence]] = {}  # what importing a module or opening a scope shows
-    opened = {"core_scope", "nat_scope", "list_scope", "bool_scope"}
-    blocks: list[tuple[str, dict[str, Sentence]]] = []  # each kind, and what was visible before it
-    levels: dict[str, list[Token]] = {}  # what `Reserved` said of a sign
-    for tokens in map(_without_qualifiers, sentences(source)):
-        keyword, *words = [token.text for token in tokens]
-        if keyword in ("Module", "Section") and ":=" not in words:
-            blocks.append(("Open" if words[0] in ("Import", "Export") else keyword, dict(visible)))
-        elif keyword == "End" and blocks:
-            kind, outer = blocks.pop()
-            new = {name: s for name, s in visible.items() if outer.get(name) is not s}
-            if kind == "Section":
-                new = {name: s for name, s in new.items() if s.keyword not in _OF_A_SECTION}
-            else:
-                shelves[words[0]] = new
-                outer |= {f"{words[0]}.{name}": s for name, s in new.items()}
-            visible = outer if kind == "Module" else outer | new
-        elif keyword == "Open" and _Z_SCOPE in words:
-            found.append(Sentence(tokens, []))
-            visible[_Z_SCOPE] = found[-1]
-        elif (keyword, *words[1:2]) in (("Close", _Z_SCOPE), ("Open", "nat_scope")):
-            visible.pop(_Z_SCOPE, None)
-        elif keyword in ("Import", "Export", "Include", "Open"):
-            opened.update(words)
-            for word in words:
-                visible |= shelves.get(word, {})
-        elif keyword == "Reserved" and len(words) > 2:
-            levels |= dict.fromkeys(signs_of(words), tokens[3:-1])
-        elif keyword in _DEFINING:
-            clauses, definition = split_where(tokens)
-            own = _defined_by([token.text for token in definition])
-            outside = {name: s for name, s in visible.items() if name not in own} if clauses else {}
-            start = len(found)
-            for part in (*clauses, *_one_group_each(definition)):
-                is_clause = part in clauses
-                if sentence := _sentence(part, outside if is_clause else visible):
-                    sentence.tokens[-1:-1] = levels.get(sentence.defines[0], [])
-                    found.append(sentence)
-                    scope = part[-2].text
-                    is_shown = is_clause or scope in opened or not scope.endswith("_scope")
-                    shown = visible if is_shown else shelves.setdefault(scope, {})
-                    shown |= dict.fromkeys(sentence.defines, sentence)
-            for clause in found[start:-1] if clauses else ():
-                clause.needs |= dict.fromkeys(own, found[-1])
-    return found
+class _Outliner:
+    """Follows what each name means, through modules, sections and scopes."""
+
+    def __init__(self, visible: _Names) -> None:
+        self._visible = visible
+        self._found: list[Sentence] = []
+        self._shelves: dict[str, _Names] = {}  # what importing a module or opening a scope shows
+        self._opened = {"core_scope", "nat_scope", "list_scope", "bool_scope"}
+        self._blocks: list[tuple[str, _Names]] = []  # each kind, and what was visible before it
+        self._levels: dict[str, list[Token]] = {}  # what `Reserved` said of a sign
+
+    def read(self, source: str) -> list[Sentence]:
+        for tokens in map(_without_qualifiers, sentences(source)):
+            keyword, *words = [token.text for token in tokens]
+            if keyword in ("Module", "Section") and ":=" not in words:
+                kind = "Open" if words[0] in ("Import", "Export") else keyword
+                self._blocks.append((kind, dict(self._visible)))
+            elif keyword == "End" and self._blocks:
+                self._end_block(words[0])
+            elif keyword == "Open" and _Z_SCOPE in words:
+                self._found.append(Sentence(tokens, []))
+                self._visible[_Z_SCOPE] = self._found[-1]
+            elif (keyword, *words[1:2]) in (("Close", _Z_SCOPE), ("Open", "nat_scope")):
+                self._visible.pop(_Z_SCOPE, None)
+            elif keyword in ("Import", "Export", "Include", "Open"):
+                self._opened.update(words)
+                for word in words:
+                    self._visible |= self._shelves.get(word, {})
+            elif keyword == "Reserved" and len(words) > 2:
+                self._levels |= dict.fromkeys(signs_of(words), tokens[3:-1])
+            elif keyword in _DEFINING:
+                self._define(tokens)
+        return self._found
+
+    def _end_block(self, block: str) -> None:
+        kind, outer = self._blocks.pop()
+        new = {name: s for name, s in self._visible.items() if outer.get(name) is not s}
+        if kind == "Section":
+            new = {name: s for name, s in new.items() if s.keyword not in _OF_A_SECTION}
+        else:
+            self._shelves[block] = new
+            outer |= {f"{block}.{name}": s for name, s in new.items()}
+        self._visible = outer if kind == "Module" else outer | new
+
+    def _define(self, tokens: list[Token]) -> None:
+        visible, found = self._visible, self._found
+        clauses, definition = split_where(tokens)
+        own = _defined_by([token.text for token in definition])
+        outside = {name: s for name, s in visible.items() if name not in own} if clauses else {}
+        start = len(found)
+        for part in (*clauses, *_one_group_each(definition)):
+            is_clause = part in clauses
+            if sentence := _sentence(part, outside if is_clause else visible):
+                sentence.tokens[-1:-1] = self._levels.get(sentence.defines[0], [])
+                found.append(sentence)
+                scope = part[-2].text
+                is_shown = is_clause or scope in self._opened or not scope.endswith("_scope")
+                shown = visible if is_shown else self._shelves.setdefault(scope, {})
+                shown |= dict.fromkeys(sentence.defines, sentence)
+        for clause in found[start:-1] if clauses else ():
+            clause.needs |= dict.fromkeys(own, found[-1])
 
 
 def needed_by(wanted: Iterable[Sentence], every: list[Sentence]) -> list[Sentence]:
