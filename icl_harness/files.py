@@ -48,6 +48,14 @@ def reading(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is not text: save it as UTF-8") from error
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
 def read_text(path: Path) -> str:
     with reading(path), path.open("rb") as binary:
         return "".join(lines_in(binary))

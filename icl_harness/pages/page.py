@@ -15,8 +15,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from icl_harness.errors import InputError
-from icl_harness.files import write_atomically
+from icl_harness.files import write_atomically, writing
 from icl_harness.pages.inline import inline
 from icl_harness.pages.text_tables import Table, to_csv, to_latex
 
@@ -102,8 +101,6 @@ def render_page(
 
 def save(path: Path, content: str | bytes) -> None:
     """Write a page, a figure or a table, making its folder if need be."""
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, _as_bytes(content))
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error

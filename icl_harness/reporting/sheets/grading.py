@@ -9,7 +9,7 @@ from pathlib import Path
 
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError
-from icl_harness.files import write_atomically
+from icl_harness.files import write_atomically, writing
 from icl_harness.records import Reply
 from icl_harness.reporting.excerpts import clipped
 from icl_harness.reporting.sheets import workbooks
@@ -54,10 +54,8 @@ def export_sheet(run: RunFolder, path: Path, *, blind: bool = False) -> int:
     else:
         styles = {entry.settings.style for entry in run.manifest.cells.values()}
         content = workbooks.grading_workbook(header, grid, styles)
-    try:
+    with writing(path):
         write_atomically(path, content)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
     return len(rows)
 
 
