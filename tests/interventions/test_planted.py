@@ -9,7 +9,7 @@ import icl_harness as icl
 from icl_harness.problems.task import load_task
 from icl_harness.running.run_folder import RunFolder
 from tests.support import habits
-from tests.support.faults import RULE_KINDS, TOKEN_KINDS, _wrong_lines
+from tests.support.faults import RULE_KINDS, TOKEN_KINDS, wrong_lines
 from tests.support.servers import Server
 from tests.support.tasks import COQ_TASKS
 
@@ -92,7 +92,7 @@ def test_a_fault_is_of_the_kind_that_was_asked_for(tmp_path, name, kind, at):
         elif kind == "non_termination":
             assert "S(" in lines[-1] and "S(" not in due
         elif kind in RULE_KINDS:
-            assert false in _wrong_lines(before, kind)
+            assert false in wrong_lines(before, kind)
         else:
             lost, gained = Counter(wanted) - Counter(found), Counter(found) - Counter(wanted)
             assert bool(lost) == (kind in ("token_drop", "token_substitution"))

@@ -323,7 +323,8 @@ def test_what_we_add_unasked_is_dropped_when_refused(quick_cli, tmp_path, model,
     assert server.count > len(replies(tmp_path)) == 8
 
 
-def test_the_limit_is_sent_under_the_name_that_the_server_asks_for(quick_cli):
+def test_the_limit_is_sent_under_the_name_that_the_server_asks_for(quick_cli, tmp_path):
     refusal = Error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
     with Server(lambda call: refusal if "max_tokens" in call.body else solve(call)) as server:
         quick_cli(*small_run("--model", "openai/my-deployment"), env=server.env)
+    assert "max_completion_tokens" in server.calls[-1].body and len(replies(tmp_path)) == 8

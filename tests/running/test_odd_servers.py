@@ -151,10 +151,12 @@ def test_a_default_limit_that_thinking_uses_up_stops_the_run(quick_cli, tmp_path
     assert len(replies(tmp_path)) == server.count < 12
 
 
-def test_replies_that_loop_or_a_limit_that_was_chosen_do_not(quick_cli, tmp_path):
+def test_replies_that_loop_or_a_limit_that_was_chosen_stop_no_run(quick_cli, tmp_path):
     run(quick_cli, lambda call: Answer("= 1\n" * 9, "length"), problems=10)
+    assert len(replies(tmp_path)) == 20
     (tmp_path / "run").rename(tmp_path / "loops")
     run(quick_cli, lambda call: Answer("", "length"), "--max-tokens", 2000, problems=10)
+    assert len(replies(tmp_path)) == 20
 
 
 WINDOW_ERRORS = [

@@ -50,7 +50,7 @@ def plant(problem, notation, kind, random):
     lines = [problem, *trace(problem)]
     number = random.randrange(1, len(lines))
     before, right = lines[number - 1], lines[number]
-    by_rule = {name: _wrong_lines(before, name) for name in RULE_KINDS}
+    by_rule = {name: wrong_lines(before, name) for name in RULE_KINDS}
     if kind in RULE_KINDS:
         text = by_rule[kind] and notation.show(random.choice(by_rule[kind]))
     else:
@@ -82,7 +82,7 @@ def _outermost_redexes(term):
     return found
 
 
-def _wrong_lines(before, kind):
+def wrong_lines(before, kind):
     """The reference step, with one of its redexes contracted wrongly."""
     return [
         rewrite(before, lambda part, r=redex, w=wrong: w if part is r else contract(part))
