@@ -12,6 +12,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import check_reply
 from icl_harness.languages import Source
 from icl_harness.problems.task import Task, load_task
@@ -109,27 +111,21 @@ MEASURES: dict[str, list[Measure]] = {
 }
 
 
+def asked_in(row: Row) -> tuple[Term, Notation, str]:
+    """The problem, its notation and the style."""
+    task, style = load_task(row.get("task", "arithmetic")), "trace"
+    if "source" in row:
+        settings = f'function = "{row["function"]}"'
+        source = Source(language="python", text=row["source"], settings=settings)
+        task, style = Task(row["function"], source), "calls"
+    return task.read_term(row["input"], task.notation()), task.notation(), style
+
+
 def checked_rows(file: Path) -> Iterator[tuple[Row, Verdict]]:
     for row in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
-        task, style = load_task(row.get("task", "arithmetic")), "trace"
-        if "source" in row:
-            settings = f'function = "{row["function"]}"'
-            source = Source(language="python", text=row["source"], settings=settings)
-            task, style = Task(row["function"], source), "calls"
-        notation = task.notation()
-        problem = task.read_term(row["input"], notation)
+        (problem, notation, style), thinking = asked_in(row), row.get("thinking", "")
         finish = "length" if row.get("finish_reason") == "length" else "stop"
-        yield (
-            row,
-            check_reply(
-                problem,
-                row["reply"],
-                notation,
-                style,
-                finish=finish,
-                thinking=row.get("thinking", ""),
-            ),
-        )
+        yield row, check_reply(problem, row["reply"], notation, style, finish, thinking)
 
 
 def main() -> None:

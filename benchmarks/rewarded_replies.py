@@ -10,22 +10,13 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.labelled_replies import MEASURES, Row
+from benchmarks.labelled_replies import MEASURES, Row, asked_in
 from icl_harness.integrations.credit import Attempt, reasoning_credit, trace_credit
-from icl_harness.languages import Source
-from icl_harness.problems.task import Task, load_task
 from icl_harness.replies.thinking import split_thinking
 
 
 def attempt_in(row: Row) -> Attempt:
-    task, style = load_task(row.get("task", "arithmetic")), "trace"
-    if "source" in row:
-        settings = f'function = "{row["function"]}"'
-        source = Source(language="python", text=row["source"], settings=settings)
-        task, style = Task(row["function"], source), "calls"
-    notation = task.notation()
-    problem = task.read_term(row["input"], notation)
-    return Attempt(problem, notation, style, *split_thinking(row["reply"]))
+    return Attempt(*asked_in(row), *split_thinking(row["reply"]))
 
 
 def label_of(expected: Row) -> str:
