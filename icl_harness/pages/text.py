@@ -45,7 +45,7 @@ def listed(names: Sequence[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    plural = re.sub("(?<![aeiou])y$", "ie", noun) + "s"
     return f"{count:,} {noun if count == 1 else plural}"
 
 
