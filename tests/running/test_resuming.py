@@ -46,11 +46,14 @@ def test_a_signal_lets_calls_in_flight_finish_and_a_second_drops_them(tmp_path, 
         process = start(tmp_path, flags, server.env, **hearing)
         wait_until(lambda: server.count == 8)
         process.send_signal(stop)
-        assert "Waiting for 3 paid call(s)" in process.stderr.readline()
+        # On a slow machine, lines of progress come too.
+        said = (line for line in process.stderr if not line.endswith(" of 20 samples\n"))
+        assert "Waiting for 3 paid call(s)" in next(said)
         released += [5, 6]
         wait_until(lambda: len(replies(tmp_path)) == 7)
         process.send_signal(stop)
-        (line,) = process.communicate()[1].splitlines()
+        (line,) = said
+        process.communicate()
     assert "the same command resumes" in line
     assert (process.returncode, server.count) == (1, 8)
 
