@@ -23,6 +23,7 @@ ErrorKind = Literal[
     "refusal",
     "no_answer",
 ]
+IS_SUMMARY = "thinking_is_summary"  # a note on a reply whose thinking another model rewrote
 
 
 @dataclass(frozen=True, slots=True)

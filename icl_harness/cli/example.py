@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from icl_harness.cli.console import printable, stdout
-from icl_harness.records import Reply
+from icl_harness.records import IS_SUMMARY, Reply
 from icl_harness.replies.markup import split_lines
 from icl_harness.replies.thinking import parts_of
 from icl_harness.results.examples import slip_of
@@ -20,7 +20,7 @@ def show_example(scored: Scored) -> None:
     false_line = error.line if error else None
     explanation, around = scored.explanation, _LINES_AROUND
     if (slip := slip_of(scored)) and not false_line:
-        what = "A summary of thinking" if reply.notes.get("thinking_is_summary") else "Thinking"
+        what = "A summary of thinking" if reply.notes.get(IS_SUMMARY) else "Thinking"
         kind, text, false_line = slip.kind, parts_of(reply).thinking, slip.line
         explanation, around = slip.explanation, 2  # its lines are paragraphs
     stdout.print(printable(f"{what} of {scored.sample.cell.model}: {kind}"), style="bold")

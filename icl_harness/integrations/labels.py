@@ -11,8 +11,7 @@ from icl_harness.checking.styles import read_reply
 from icl_harness.checking.thinking import judge_thinking
 from icl_harness.checking.verdicts import shows_step
 from icl_harness.integrations.export import FORMAT_VERSION, as_text
-from icl_harness.providers.routes import IS_SUMMARY
-from icl_harness.records import FirstError, Reply, Slip
+from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
 from icl_harness.replies.claims import Stance
 from icl_harness.replies.markup import ARROW, plain_rows, split_lines
 from icl_harness.replies.thinking import parts_of

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from icl_harness.providers.base import LostReplyError
-from icl_harness.providers.routes import IS_SUMMARY, Route, count, ending
-from icl_harness.records import Reply, Usage
+from icl_harness.providers.routes import Route, count, ending
+from icl_harness.records import IS_SUMMARY, Reply, Usage
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
 _THINKING_PARTS = ("thinking", "reasoning", "reasoning_text")

@@ -28,12 +28,12 @@ from icl_harness.providers.continuation import Continuation
 from icl_harness.providers.limits import TokenLimits
 from icl_harness.providers.models import traits_of
 from icl_harness.providers.prices import Listing
-from icl_harness.providers.routes import IS_SUMMARY, Route
+from icl_harness.providers.routes import Route
 from icl_harness.providers.services import SERVICES, Fields, service_at
 from icl_harness.providers.streams import StreamError
 from icl_harness.providers.triage import Triage
 from icl_harness.providers.turns import begun_turn, cannot_continue
-from icl_harness.records import Reply, Usage
+from icl_harness.records import IS_SUMMARY, Reply, Usage
 from icl_harness.replies.thinking import split_thinking
 
 STREAM_ABOVE = 4_096  # proxies cut a connection that stays silent while a long reply is written

@@ -7,8 +7,6 @@ from icl_harness.providers.base import LostReplyError
 from icl_harness.providers.stop_reasons import finish_of
 from icl_harness.records import Finish, Reply
 
-IS_SUMMARY = "thinking_is_summary"  # a note on a reply whose thinking another model rewrote
-
 
 class Route(NamedTuple):
     path: str

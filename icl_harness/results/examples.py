@@ -1,6 +1,6 @@
 """The few replies of a cell that are kept whole, to be shown as examples."""
 
-from icl_harness.records import Reply, Slip
+from icl_harness.records import IS_SUMMARY, Reply, Slip
 from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.scoring import Scored
 
@@ -17,7 +17,7 @@ class Examples:
         if grade not in ("correct", UNSURE) and grade == scored.automatic_grade:
             self.errors[grade] = min(self.errors.get(grade, scored), scored, key=how_telling)
         if (slip := slip_of(scored)) and isinstance(reply, Reply):
-            kind = slip.kind, bool(reply.notes.get("thinking_is_summary"))
+            kind = slip.kind, bool(reply.notes.get(IS_SUMMARY))
             self.slips[kind] = min(self.slips.get(kind, scored), scored, key=how_telling)
 
     def all(self) -> list[Scored]:

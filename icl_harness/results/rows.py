@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from icl_harness.records import Reply, Thinking, Verdict
+from icl_harness.records import IS_SUMMARY, Reply, Thinking, Verdict
 from icl_harness.replies.markup import split_lines
 from icl_harness.replies.thinking import parts_of
 from icl_harness.results.continuations import Continued
@@ -129,5 +129,5 @@ def _thinking_columns(verdict: Thinking, text: str, reply: Reply) -> dict[str, A
         "thinking_corrected": slip and slip.corrected,
         "thinking_answer_line": line,
         "thinking_after_answer": None if later is None else later / len(text),
-        "thinking_is_summary": bool(reply.notes.get("thinking_is_summary")),
+        "thinking_is_summary": bool(reply.notes.get(IS_SUMMARY)),
     }

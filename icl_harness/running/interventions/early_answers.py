@@ -14,7 +14,7 @@ from icl_harness.problems.prefixes import ANSWER_NOW, cut, with_prefix
 from icl_harness.problems.questions import Question, estimate_tokens
 from icl_harness.problems.templates import Renderer
 from icl_harness.providers.base import Provider
-from icl_harness.records import Reply
+from icl_harness.records import IS_SUMMARY, Reply
 from icl_harness.replies.markup import split_lines
 from icl_harness.replies.thinking import parts_of
 from icl_harness.running.by_model import joined, value_for
@@ -83,7 +83,7 @@ class EarlyAnswerPlan(Plan):
             answer = check_reply(problem, text, notation, cell.style, reply.finish).answer
         except LimitError:
             return None
-        thinking = "" if reply.notes.get("thinking_is_summary") else thinking
+        thinking = "" if reply.notes.get(IS_SUMMARY) else thinking
         return None if answer is None else _Original(sample, answer, text, thinking)
 
     def template_names(self) -> list[str]:
