@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from inspect import isawaitable, iscoroutinefunction
 from typing import Any, get_args
 
-from icl_harness.api.tasks import as_dicts
 from icl_harness.errors import InputError
 from icl_harness.providers import base
+from icl_harness.providers.turns import as_dicts
 from icl_harness.records import Finish, Reply, Usage
 
 _MOST_THREADS = 4096  # the scheduler sets the real bound, and threads start only when needed

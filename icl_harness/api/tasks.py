@@ -17,7 +17,8 @@ from icl_harness.problems import task as tasks
 from icl_harness.problems.cell import PromptOptions, Setup
 from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
-from icl_harness.records import Finish, Message, Verdict
+from icl_harness.providers.turns import as_dicts
+from icl_harness.records import Finish, Verdict
 from icl_harness.running.cells import options_of
 from icl_harness.running.given_inputs import read_problem, with_inputs
 from icl_harness.running.spec import MAX_PROBLEMS, RunSpec
@@ -155,10 +156,6 @@ def _problem(questions: Questions, question: Question) -> Problem:
     return Problem(
         question.input, question.answer, setup.depth, setup.style, messages, questions.task, setup
     )
-
-
-def as_dicts(messages: Iterable[Message]) -> list[dict[str, str]]:
-    return [{"role": message.role, "content": message.content} for message in messages]
 
 
 def as_tuple(given: Any) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Problems as rows of a data set. `docs/integrations.md` describes the columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from icl_harness.api.tasks import Problem
@@ -9,6 +9,7 @@ from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages import LANGUAGES, Source
 from icl_harness.problems.task import task_from_source
+from icl_harness.providers.turns import as_text
 from icl_harness.records import Verdict
 
 FORMAT_VERSION = 1
@@ -19,8 +20,6 @@ FACTS = (*_NEEDED, "strategy", *_SOURCES)
 MEASURES = ("answer_correct", "trace_valid", "trace_exact")
 
 Layout = Literal["chat", "text", "verl"]
-
-_GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
 
 
 def facts(problem: Problem) -> dict[str, Any]:
@@ -82,10 +81,6 @@ def exported(problem: Problem, layout: Layout, index: int = 0) -> dict[str, Any]
         reply = [{"role": "assistant", "content": problem.reference}]
         return {"prompt": problem.messages, "completion": reply} | facts(problem)
     return {"prompt": as_text(problem.messages), "completion": problem.reference} | facts(problem)
-
-
-def as_text(messages: Iterable[Mapping[str, str]]) -> str:
-    return "".join(turn["content"] + _GAPS[turn["role"]] for turn in messages)
 
 
 def measures_of(verdict: Verdict) -> dict[str, int]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from icl_harness.api.tasks import as_dicts
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.judging import Judgement
 from icl_harness.checking.styles import read_reply
 from icl_harness.checking.thinking import judge_thinking
 from icl_harness.checking.verdicts import shows_step
-from icl_harness.integrations.export import FORMAT_VERSION, as_text
+from icl_harness.integrations.export import FORMAT_VERSION
+from icl_harness.providers.turns import as_dicts, as_text
 from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
 from icl_harness.replies.claims import Stance
 from icl_harness.replies.markup import ARROW, plain_rows, split_lines

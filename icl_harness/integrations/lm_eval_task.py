@@ -11,8 +11,9 @@ from lm_eval.api.task import ConfigurableTask
 from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.files import read_text
-from icl_harness.integrations.export import MEASURES, as_text, measures_of, read_facts
+from icl_harness.integrations.export import MEASURES, measures_of, read_facts
 from icl_harness.problems.trust import trusting
+from icl_harness.providers.turns import as_text
 
 _METRICS = [{"metric": name, "aggregation": "mean", "higher_is_better": True} for name in MEASURES]
 _METRICS += [{"metric": "empty", "aggregation": "mean", "higher_is_better": False}]

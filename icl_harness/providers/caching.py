@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from icl_harness.providers.base import Request
-from icl_harness.providers.turns import shared_part
+from icl_harness.providers.turns import as_dicts, shared_part
 from icl_harness.records import Problem
 
 _CHARACTERS_PER_TOKEN = 2
@@ -19,9 +19,7 @@ CACHE_MARKS: dict[str | None, Mapping[str, Any]] = {
 
 def chat_messages(problem: Problem, mark: Mapping[str, Any] | None) -> list[dict[str, Any]]:
     """The prompt, with `mark` on the last part of it that the whole cell shares."""
-    messages: list[dict[str, Any]] = [
-        {"role": message.role, "content": message.content} for message in problem.messages
-    ]
+    messages = as_dicts(problem.messages)
     if mark is None:
         return messages
     *earlier, opening = (message.content for message in shared_part(problem))

@@ -1,11 +1,13 @@
-"""The parts of a prompt: what its whole cell shares, and a turn that the model is to continue."""
+"""A prompt's messages: as dicts or text, what a whole cell shares, and a turn to continue."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from icl_harness.providers.base import FatalError
 from icl_harness.records import Message, Problem
 from icl_harness.replies.thinking import MARKS
 
+_GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
 TOKENS_A_MESSAGE = 8  # for its role and separators
 _CHARACTERS_PER_TOKEN = 1.4  # terms are denser in tokens than prose: `X1 X0` is four
 
@@ -29,6 +31,15 @@ def begun_turn(problem: Problem) -> Begun | None:
 
 def cannot_continue(model: str, why: str) -> FatalError:
     return FatalError(f"{model} must continue its own turn, but {why}: use --prefix-as user")
+
+
+def as_dicts(messages: Iterable[Message]) -> list[dict[str, Any]]:
+    return [{"role": message.role, "content": message.content} for message in messages]
+
+
+def as_text(messages: Iterable[Mapping[str, str]]) -> str:
+    """For a model with no turns: a solution follows its problem, and a blank line ends it."""
+    return "".join(turn["content"] + _GAPS[turn["role"]] for turn in messages)
 
 
 def prompt_tokens(messages: tuple[Message, ...]) -> int:

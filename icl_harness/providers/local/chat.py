@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import TemplateError
 
 from icl_harness.providers.base import FatalError
-from icl_harness.providers.turns import Begun, begun_turn, shared_part
+from icl_harness.providers.turns import Begun, as_dicts, as_text, begun_turn, shared_part
 from icl_harness.records import Message, Problem
 from icl_harness.replies.thinking import MARKS, split_thinking
 
@@ -98,12 +98,10 @@ class Chat:
         options = {name: on for name, on in switches.items() if effort and name in self.template}
         if effort and not options:
             raise FatalError("this model's chat template has no setting for effort: drop --effort")
+        turns = as_dicts(messages)
         if not self.template:
-            # A solution follows its problem directly, and a blank line ends each example.
-            gaps = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
-            return "".join(message.content + gaps[message.role] for message in messages)
+            return as_text(turns)
         try:
-            turns = [{"role": message.role, "content": message.content} for message in messages]
             text: str = self.tokenizer.apply_chat_template(
                 turns, tokenize=False, add_generation_prompt=True, **options
             )
