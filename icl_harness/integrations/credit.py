@@ -1,4 +1,4 @@
-"""What a completion earns. A right one gets from 0.5 to 1, and any other gets less.
+"""What a completion earns. Only a right one gets 0.5 or more.
 
 A verdict gives a reply the benefit of every doubt, which a policy would learn to use. So a second
 guess counts against it here, and credit for part of a trace ends at the first line in doubt.
@@ -22,7 +22,7 @@ from icl_harness.checking.thinking import judge_thinking
 from icl_harness.integrations.guesses import other_guesses
 from icl_harness.records import Reply
 
-_RIGHT = 0.5  # the least that a right reply earns
+_RIGHT = 0.5  # the least for a right reply of the sort that was asked for
 _SKIPPING = 0.4  # the most that it adds to that, if its trace is not exact
 _LUCKY = 0.25  # a right answer beside a false claim
 _FREE_IN_TRACE, _FREE_IN_PROSE = 500, 4_000  # characters, beyond twice those of the work
@@ -64,9 +64,7 @@ class Attempt:
     def first_doubt(self) -> float:
         """A line, or infinity."""
         claims, unread = self.judgement.claims, self.judgement.unread
-        # What is true, or only compares two values, is no guess at a step.
-        links = (j for j in claims if j.is_true or (j.is_value and j.left and j.left.is_value))
-        plain = {side for link in links for side in (link, link.left)}
+        plain = {side for j in claims if j.is_true or _is_aside(j) for side in (j, j.left)}
         unsure = (j for j in claims if j not in plain and (j.is_true is False or j.line in unread))
         doubts = (*unsure, *(j for j in claims if j.is_error or j.claim.binds), *self.guesses)
         return min((judged.line for judged in doubts), default=inf)
@@ -78,6 +76,12 @@ class Attempt:
             return 1.0
         work = max(written, len(STYLES[self.style].reference(self.problem, self.notation)))
         return min(1.0, max(0.0, 2 - length / (free + 2 * work)))
+
+
+def _is_aside(judged: Judged) -> bool:
+    """It gives a value to something that is no part of the problem, so it guesses at no step."""
+    left = judged.left
+    return bool(judged.is_value and judged.about is None and left and not left.claim.lefts)
 
 
 def reasoning_credit(attempt: Attempt) -> float:
@@ -125,10 +129,9 @@ def _for_trace(attempt: Attempt) -> float:
 
 def _skips_only_the_last(answer: Judged | None, due: list[Term]) -> bool:
     """A longer leap to the answer is no trace."""
-    before = answer and answer.left
-    return bool(
-        answer and before and before.line == answer.line - 1 and before.term in due[1:-2][-1:]
-    )
+    if answer is None or answer.left is None or len(due) < 4:
+        return False
+    return answer.left.term is due[-3] and answer.left.line == answer.line - 1
 
 
 def _is_sure_link(judged: Judged, attempt: Attempt) -> bool:
