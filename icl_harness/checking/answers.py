@@ -7,7 +7,7 @@ from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content, is_near
 from icl_harness.checking.workings import Workings
 from icl_harness.replies import english
-from icl_harness.replies.claims import Stance, Standing
+from icl_harness.replies.claims import Claim, Stance, Standing
 
 _LONGEST_MEMORY = 2_000  # characters
 
@@ -84,29 +84,28 @@ class Answers:
         is_partial = is_working and self.standing < Standing.DERIVED
         if is_partial and left and self._has_its_shape(left.value or judged.value):
             self._drop_partial_result()
-        standing, held = self._standing_of(judged), self.standing
+        standing = self._standing_of(judged)
         if standing < Standing.CONCLUDED and not self._has_its_shape(judged.value):
             return
-        if standing <= Standing.MENTIONED:
-            self._mentioned = judged if standing else self._mentioned
-            return
-        concludes = standing is Standing.CONCLUDED
+        if standing is Standing.MENTIONED:
+            self._mentioned = judged
+        elif standing and self._replaces_held(judged, standing, is_checking=is_checking):
+            if self.held is not None and self.held.term is judged.term:
+                standing = max(standing, self.standing)  # saying it again must not weaken it
+            self.held, self.standing, self._heard = judged, standing, ""
+
+    def _replaces_held(self, judged: Judged, standing: Standing, *, is_checking: bool) -> bool:
+        claim, concludes = judged.claim, standing is Standing.CONCLUDED
         is_plain = concludes and (claim.goes_on or not claim.lefts) and self._is_plain(judged)
         is_plain |= concludes and claim.goes_on and judged.is_error
         is_revised = concludes and (is_plain or claim.lefts) and english.corrects(self._heard)
         if standing >= Standing.DERIVED or is_revised:
-            replaces = True
-        elif held is Standing.DECLARED or is_checking:
-            replaces = False
-        elif held is Standing.DERIVED:
-            replaces = is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
-        else:
-            replaces = self._outranks_held(judged, standing)
-        if replaces:
-            # Saying the same value again must not weaken it.
-            is_repeat = self.held is not None and self.held.term is judged.term
-            self.held, self.standing = judged, max(standing, held) if is_repeat else standing
-            self._heard = ""
+            return True
+        if self.standing is Standing.DECLARED or is_checking:
+            return False
+        if self.standing is Standing.DERIVED:
+            return is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
+        return self._outranks_held(judged, standing)
 
     def _drop_partial_result(self) -> None:
         """The work went on after it. An answer may also come before its reasons, though."""
@@ -130,43 +129,49 @@ class Answers:
         )
 
     def _standing_of(self, judged: Judged) -> Standing:
-        claim, term, workings = judged.claim, judged.term, self._workings
-        standing = claim.standing
+        """What its words say, in the light of what its term is."""
+        claim, term, standing = judged.claim, judged.term, judged.claim.standing
         if standing is Standing.NONE or claim.stance is Stance.DENIED:
             return Standing.NONE
         if term is None:
-            tokens = content(claim.side.tokens)
-            is_near_answer = is_near(tokens, workings.likeness.of(workings.answer))
-            is_offered = standing is Standing.DECLARED or (claim.is_alone and is_near_answer)
-            return (
-                max(standing, Standing.ALONE)
-                if claim.side.is_garbled and is_offered
-                else Standing.NONE
-            )
-        if term.sort != workings.problem.sort or not self._could_answer(judged):
+            return self._standing_if_garbled(claim)
+        if term.sort != self._workings.problem.sort or not self._could_answer(judged):
             return Standing.NONE
         if claim.stance is not Stance.ASSERTED:
             is_offered = claim.stance is Stance.SUPPOSED and standing >= Standing.CONCLUDED
             return Standing.LAST_VALUE if is_offered else Standing.MENTIONED
         if standing is Standing.DECLARED:
             return standing
-        if claim.caller is not None or (
-            claim.binds
-            and claim.binds in workings.variables
-            and not english.only_states_result(claim.binds)
-        ):
+        if claim.caller is not None or self._is_a_variable(claim.binds):
             return Standing.NONE
         if claim.lefts and judged.origin and (judged.is_true or claim.is_certain):
-            start = judged.origin
-            if start.term is workings.problem:
-                return Standing.DERIVED
-            if (
-                workings.is_part(start.term)
-                and workings.call_of(start.term) is not workings.problem
-            ):
-                return Standing.NONE
-            return Standing.CONCLUDED if start.value is workings.answer else Standing.LAST_VALUE
-        if term is workings.problem and not term.is_value:
+            return self._standing_at_end_of(judged.origin)
+        return self._standing_if_free(judged)
+
+    def _standing_if_garbled(self, claim: Claim) -> Standing:
+        right = self._workings.likeness.of(self._workings.answer)
+        is_near_answer = claim.is_alone and is_near(content(claim.side.tokens), right)
+        if claim.side.is_garbled and (claim.standing is Standing.DECLARED or is_near_answer):
+            return max(claim.standing, Standing.ALONE)
+        return Standing.NONE
+
+    def _is_a_variable(self, name: str | None) -> bool:
+        """Of the program, as in "for n = 5". Its `result` may still be the answer."""
+        return bool(
+            name and name in self._workings.variables and not english.only_states_result(name)
+        )
+
+    def _standing_at_end_of(self, start: Judged) -> Standing:
+        workings = self._workings
+        if start.term is workings.problem:
+            return Standing.DERIVED
+        if workings.is_part(start.term) and workings.call_of(start.term) is not workings.problem:
+            return Standing.NONE
+        return Standing.CONCLUDED if start.value is workings.answer else Standing.LAST_VALUE
+
+    def _standing_if_free(self, judged: Judged) -> Standing:
+        claim, standing = judged.claim, judged.claim.standing
+        if judged.term is self._workings.problem and not judged.is_value:
             # Asked for one step, a reply that only restates the problem makes no progress.
             return Standing.LAST_VALUE if claim.is_alone else Standing.NONE
         if english.names_a_part(claim.lead):

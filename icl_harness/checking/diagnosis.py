@@ -58,12 +58,12 @@ def diagnose_value(expected: Term, found: Term, notation: Notation) -> ErrorKind
 
 def _wrong_rule(before: Term, found: Term) -> ErrorKind | None:
     for kind in VARIANTS:
-        if reaches(before, found, partial(right_or_wrong_results, kind)):
+        if reaches(before, found, partial(_right_or_wrong_results, kind)):
             return kind
     return "miscalculation" if reaches(before, found, _miscalculations) else None
 
 
-def right_or_wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
+def _right_or_wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
     return contraction(redex) + wrong_results(kind, redex)
 
 

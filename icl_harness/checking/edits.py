@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from rapidfuzz.distance import Indel, Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
 from icl_harness.records import ErrorKind
 
@@ -66,9 +66,8 @@ def is_one_cut(expected: Sequence[str], found: Sequence[str]) -> bool:
 def _differing_middles(
     one: Sequence[str], other: Sequence[str]
 ) -> tuple[Sequence[str], Sequence[str]]:
-    shorter = min(len(one), len(other))
-    start = next((i for i in range(shorter) if one[i] != other[i]), shorter)
-    end = next((i for i in range(shorter - start) if one[~i] != other[~i]), shorter - start)
+    start = Prefix.similarity(one, other)
+    end = Postfix.similarity(one[start:], other[start:])
     return one[start : len(one) - end], other[start : len(other) - end]
 
 

@@ -1,7 +1,7 @@
 """A text, judged: extract its claims, judge each, find its answer, and trace what is wrong."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
@@ -11,9 +11,9 @@ from icl_harness.calculus.terms import Term
 from icl_harness.checking.answers import Answers
 from icl_harness.checking.chains import exact_chains
 from icl_harness.checking.inheritance import mark_fresh
-from icl_harness.checking.judge import Judge
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.provenance import first_stray
+from icl_harness.checking.truth import Judge
 from icl_harness.checking.workings import Workings, workings_of
 from icl_harness.errors import LimitError
 from icl_harness.replies.claims import Standing, Subject
@@ -29,6 +29,7 @@ class Judgement:
     answer: Judged | None
     unread: set[int]  # lines
     elsewhere: Sequence[Judged] = ()  # of problems that the model made up after its answer
+    is_tree: bool = False  # the prompt asked for the call tree
 
     @property
     def first_error(self) -> Judged | None:
@@ -57,7 +58,9 @@ def judge_text(
     judge, answers = Judge(workings, is_tree=is_tree), Answers(workings, any_term=any_term)
     text = _with_answer_quoted(text, workings)
     claims = answers.about_the_problem(judge_claims(text, judge, workings, is_cut=is_cut))
-    judgement = Judgement(workings, claims, answers.held, unread_lines(claims), answers.elsewhere)
+    judgement = Judgement(
+        workings, claims, answers.held, unread_lines(claims), answers.elsewhere, is_tree
+    )
     if judgement.is_right(answers.doubtful):
         judgement.answer = answers.doubtful
     elif answers.doubtful and not answers.held:
@@ -96,36 +99,40 @@ def unread_lines(claims: list[Judged]) -> set[int]:
 
 def _claim_for_the_problem(answer: Judged, problem: Judged, judgement: Judgement) -> None:
     """The start of the chain that leads to the answer, or else the answer, is the problem."""
-    claims = judgement.claims
-    before = claims[: claims.index(answer) + 1] if answer is not claims[-1] else claims
+    before = judgement.claims[: judgement.claims.index(answer) + 1]
     derived = (j for j in reversed(before) if j.term is answer.term and j.claim.lefts and j.origin)
-    start = next(derived, answer)
-    is_broken = False  # by a false link, which then explains the answer
-    while (
-        start.left and start.claim.lefts and (start.left.term or start.left.claim.side.is_garbled)
-    ):
-        start, is_broken = start.left, is_broken or start.is_error
-    if not all(map(judgement.workings.notation.vocabulary.__contains__, _words(start))):
-        # A term with names stands from where it was first announced.
-        plans = (j for j in before if j.value and _words(j) and _same(j, start))
-        start = next((plan for plan in plans if not judgement.is_right(plan)), start)
-    elif is_broken:
-        return
-    if start.line == 0 or start.term is problem.term or start.is_error:
-        return
-    if start.is_value or not judgement.is_right(start):
-        start.counts, start.is_true = True, judgement.is_right(start)
-        start.left, start.about = problem, problem.term
+    *links, start = _back_from(next(derived, answer))
+    claimant = _false_plan(start, before, judgement)
+    if claimant is None and any(link.is_error for link in links):
+        return  # a false link explains the answer
+    claimant = claimant or start
+    if judgement.is_right(claimant) and not judgement.is_right(answer):
+        claimant = answer  # the link that fails was too unsure to count
+    is_restated = not claimant.is_value and judgement.is_right(claimant)
+    if claimant.line and not (is_restated or claimant.is_error):
+        claimant.counts, claimant.is_true = True, judgement.is_right(claimant)
+        claimant.left, claimant.about = problem, problem.term
 
 
-def _words(judged: Judged) -> list[str]:
-    return [token for token in judged.claim.side.tokens if token[0].isalpha()]
+def _back_from(link: Judged) -> Iterator[Judged]:
+    """The links of its chain, as far back as they were read."""
+    yield link
+    while link.left and link.claim.lefts and (link.left.term or link.left.claim.side.is_garbled):
+        link = link.left
+        yield link
 
 
-def _same(one: Judged, other: Judged) -> bool:
-    return "".join(one.claim.side.tokens).strip("()") == "".join(other.claim.side.tokens).strip(
-        "()"
-    )
+def _false_plan(start: Judged, before: list[Judged], judgement: Judgement) -> Judged | None:
+    """A term with names, such as `A * B`, stands from where it was first announced."""
+
+    def written(judged: Judged) -> str:
+        return "".join(judged.claim.side.tokens).strip("()")
+
+    words = {token for token in start.claim.side.tokens if token[0].isalpha()}
+    if words <= judgement.workings.notation.vocabulary:
+        return None
+    plans = (judged for judged in before if judged.value and written(judged) == written(start))
+    return next((plan for plan in plans if not judgement.is_right(plan)), None)
 
 
 def trace_errors(judgement: Judgement, wrong_answer: Term | None) -> None:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 
+from icl_harness.calculus.call_tree import on_values
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Kind, Term
 from icl_harness.checking.diagnosis import diagnose, diagnose_value
@@ -19,12 +20,12 @@ from icl_harness.replies.claims import Side
 _MOST_COMPARED = 500  # calls
 
 
-def name_error(false: Judged, judgement: Judgement, *, is_tree: bool = False) -> FirstError:
+def name_error(false: Judged, judgement: Judgement) -> FirstError:
     workings = judgement.workings
     earlier = judgement.claims[: judgement.claims.index(false)]
     shown = false.start if false.is_endless or false.is_stray else false
     try:
-        kind, term = _kind(false, earlier, workings, is_tree=is_tree)
+        kind, term = _kind(false, earlier, judgement)
     except LimitError:
         kind, term = "other", workings.answer
     expected, found = workings.show(term), text_of(shown if shown.line else false, workings)
@@ -47,41 +48,36 @@ def _line_of_fault(side: Side, expected: str, workings: Workings) -> int:
     return side.line + bisect_right(side.wraps, next(parting, side.end - 1))
 
 
-def _kind(
-    false: Judged, earlier: list[Judged], workings: Workings, *, is_tree: bool
-) -> tuple[ErrorKind, Term]:
-    about, side = false.about, false.claim.side
-    if false.is_stray and false.claim.caller and about and not workings.tree.children[about]:
-        return "non_termination", normal_form(about)
-    if false.is_endless:
-        return "non_termination", _nearest_call(false.start, workings)
-    stray_value = (
-        false.value if false.is_stray and false.is_value and not false.claim.caller else None
-    )
-    if stray_value and (call := about or workings.likeness.call_meant(stray_value)):
-        return diagnose_value(normal_form(call), stray_value, workings.notation), normal_form(call)
-    if false.is_stray:
-        return "wrong_subproblem", _nearest_call(false.start, workings)
+def _kind(false: Judged, earlier: list[Judged], judgement: Judgement) -> tuple[ErrorKind, Term]:
+    """With the term that was expected."""
+    workings = judgement.workings
+    if false.is_stray or false.is_endless:
+        return _kind_of_stray(false, workings)
     is_step = bool(false.claim.lefts) and false.origin is not None
-    before = (false.left.term if false.left else None) or about or workings.problem
+    before = (false.left.term if false.left else None) or false.about or workings.problem
     if not is_step and before is workings.problem:
         before = _latest_restatement(earlier, workings)
-    if (
-        false.term
-        and false.is_value
-        and (is_tree or before.symbol.native)
-        and before in workings.tree
-    ):
+    closes_call = false.is_value and (judgement.is_tree or before.symbol.native)
+    if false.term and closes_call and before in workings.tree:
         value = normal_form(before)
         if _stops_early(before, false.term, earlier, workings):
             return "early_stop", value
         return diagnose_value(value, false.term, workings.notation), value
-    kind, term = diagnose(
-        before, false.term, side.tokens, workings, is_step=is_step or false.is_value
-    )
-    if kind == "other" and not is_step and not false.is_value:
-        kind = "wrong_subproblem"
-    return kind, term
+    follows = is_step or false.is_value
+    kind, term = diagnose(before, false.term, false.claim.side.tokens, workings, is_step=follows)
+    return "wrong_subproblem" if kind == "other" and not follows else kind, term
+
+
+def _kind_of_stray(false: Judged, workings: Workings) -> tuple[ErrorKind, Term]:
+    about, is_call = false.about, false.claim.caller is not None
+    if false.is_stray and is_call and about and not workings.tree.children[about]:
+        return "non_termination", normal_form(about)  # it stands below a base case
+    if false.is_endless:
+        return "non_termination", _nearest_call(false.start, workings)
+    value = false.value if false.is_value and not is_call else None
+    if value and (call := about or workings.likeness.call_meant(value)):
+        return diagnose_value(normal_form(call), value, workings.notation), normal_form(call)
+    return "wrong_subproblem", _nearest_call(false.start, workings)
 
 
 def _stops_early(call: Term, given: Term, earlier: list[Judged], workings: Workings) -> bool:
@@ -105,7 +101,7 @@ def _nearest_call(judged: Judged, workings: Workings) -> Term:
     caller = workings.call_of(judged.claim.caller.term) if judged.claim.caller else None
     calls = (workings.tree.children[caller] if caller else None) or list(workings.calls())
     written = content(judged.claim.side.tokens)
-    forms = [form for call in calls[:_MOST_COMPARED] for form in workings.forms_of(call)]
+    forms = [form for call in calls[:_MOST_COMPARED] for form in (call, on_values(call))]
     return min(forms, key=lambda form: distance(written, workings.likeness.of(form)))
 
 

@@ -1,6 +1,6 @@
 """Whether a piece of arithmetic belongs to the problem, in whatever order it takes the operands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import prod
 
@@ -12,7 +12,8 @@ _LONGEST_RUN = 8  # operands, of which every subset is tried
 _NO_COINCIDENCE = 30  # a value this large is not that of a sub-expression by chance
 
 
-def _size(number: Number) -> Number:
+def magnitude(number: Number) -> Number:
+    """`abs`, with a type that mypy can follow."""
     return max(number, -number)
 
 
@@ -33,7 +34,7 @@ class Operands:
 
         An operand stands for several only if it was `made` earlier.
         """
-        is_large = _size(value) >= _NO_COINCIDENCE
+        is_large = magnitude(value) >= _NO_COINCIDENCE
         if self._workings.call_of(term) or (value in self._values and (is_large or term.size > 3)):
             return True
         may_flip = not sign_is_kept or value in self._subtracted
@@ -43,7 +44,7 @@ class Operands:
         if not is_sum and not may_flip and value not in self._values and -value in self._values:
             return False
         flipped = [[-operand for operand in operands]] * may_flip
-        wanted = [operands, *flipped] if is_sum else [[_size(operand) for operand in operands]]
+        wanted = [operands, *flipped] if is_sum else [[magnitude(operand) for operand in operands]]
         return len(term.args) < 2 or any(
             _are_disjoint(
                 [_taken(subsets.get(n, []), is_made=made(n) or is_total) for n in operands]
@@ -65,12 +66,12 @@ class Operands:
         inner = {call.args[0] for call in self._workings.calls() if _goes_on(call)}
         for call in self._workings.calls():
             is_sum, operands = run_of(call) if call not in inner else (True, [])
-            operands = operands if is_sum else [_size(operand) for operand in operands]
+            operands = operands if is_sum else [magnitude(operand) for operand in operands]
             for start in range(0, len(operands) - 1, _LONGEST_RUN - 1):
                 # In a longer run, all that went before is one operand.
                 before = (sum if is_sum else prod)(operands[: start + 1])
                 run = [before, *operands[start + 1 : start + _LONGEST_RUN]]
-                tables[is_sum].append(dict(_by_value(run, is_sum=is_sum)))
+                tables[is_sum].append(_by_value(run, is_sum=is_sum))
         return tables
 
 
@@ -91,12 +92,12 @@ def run_of(term: Term) -> tuple[bool, list[Number]]:
     return is_sum, [normal_form(term).value, *reversed(operands)]
 
 
-def _by_value(run: Sequence[Number], *, is_sum: bool) -> Iterator[tuple[Number, list[int]]]:
+def _by_value(run: Sequence[Number], *, is_sum: bool) -> dict[Number, list[int]]:
     found: dict[Number, list[int]] = {}
     for mask in range(1, 1 << len(run)):
         chosen = [operand for index, operand in enumerate(run) if mask >> index & 1]
         found.setdefault((sum if is_sum else prod)(chosen), []).append(mask)
-    yield from found.items()
+    return found
 
 
 def _taken(masks: list[int], *, is_made: bool) -> list[int]:

@@ -11,7 +11,7 @@ from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import LITERAL, Kind, Number, Symbol, Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content, is_inside, is_near
-from icl_harness.checking.operands import Operands, numbers_in, run_of
+from icl_harness.checking.operands import Operands, magnitude, numbers_in, run_of
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError
 from icl_harness.replies.claims import Stance, Subject
@@ -40,18 +40,14 @@ class _Trials:
     def explain(self, judged: Judged) -> bool:
         workings, value = self._workings, judged.value
         is_unnamed = judged.claim.subject is Subject.PART and value not in workings.call_by_value
-        if not (
-            value and judged.is_value and (is_unnamed or (judged.about and not judged.is_true))
-        ):
+        is_doubted = judged.about is not None and not judged.is_true
+        if value is None or not judged.is_value or not (is_unnamed or is_doubted):
             return False
         for call in [judged.about] if judged.about else workings.calls():
             if self._left <= 0:
                 break
-            if (
-                call is not workings.problem
-                and call in workings.tree
-                and normal_form(call).sort == value.sort
-            ):
+            is_part = call is not workings.problem and call in workings.tree
+            if is_part and normal_form(call).sort == value.sort:
                 self._left -= len(workings.callers(call))
                 if workings.answer_given({call: value}) is self._wrong:
                     judged.about = call
@@ -64,9 +60,8 @@ def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> J
     # An operation on a number that comes from nowhere is a method, such as `24 * 10` for `24 * 15`.
     first_made: dict[Number, int] = {}
     for index, judged in enumerate(said):
-        if judged.value and (
-            judged.left or not judged.is_value or judged.claim.subject is Subject.PART
-        ):
+        is_result = judged.left or not judged.is_value or judged.claim.subject is Subject.PART
+        if judged.value and is_result:
             first_made.setdefault(abs(judged.value.value), index)
     needed, stray, source = {abs(wrong.value)}, None, None
     signed = {wrong.value}
@@ -74,23 +69,23 @@ def _in_arithmetic(said: Sequence[Judged], wrong: Term, workings: Workings) -> J
         term, value = said[index].term, said[index].value
         if term is None or value is None or value.symbol is not LITERAL or term.is_value:
             continue
-        made = partial(_is_made, first_made, index)
-        is_kept = value.value in signed
-        if abs(value.value) in needed and not operands.belongs(
-            term, value.value, made, sign_is_kept=is_kept
+        made, number = partial(_is_made, first_made, index), value.value
+        if abs(number) not in needed or operands.belongs(
+            term, number, made, sign_is_kept=number in signed
         ):
-            used = numbers_in(term)
-            needed |= used
-            signed.update(run_of(term)[1])
-            if all(n in operands.numbers or made(n) for n in used):
-                stray = said[index]
-            source = source or said[index]
+            continue
+        used = numbers_in(term)
+        needed |= used
+        signed.update(run_of(term)[1])
+        if all(n in operands.numbers or made(n) for n in used):
+            stray = said[index]
+        source = source or said[index]
     stray = stray or (source if len(workings.tree.children) > 1 else None)
     return stray and _first_form(stray)
 
 
 def _is_made(first_made: dict[Number, int], before: int, number: Number) -> bool:
-    return first_made.get(max(number, -number), before) < before
+    return first_made.get(magnitude(number), before) < before
 
 
 def _first_form(stray: Judged) -> Judged:

@@ -1,5 +1,7 @@
 """How a verdict explains itself."""
 
+from rapidfuzz.distance import Prefix
+
 from icl_harness.records import ErrorKind
 
 _QUOTED_CHARACTERS = 200
@@ -29,8 +31,7 @@ _ENDINGS: dict[ErrorKind, str] = {
 
 
 def explain_false_line(kind: ErrorKind, line: int, expected: str, found: str) -> str:
-    pairs = enumerate(zip(expected, found, strict=False))
-    parting = next((at for at, (a, b) in pairs if a != b), min(len(expected), len(found)))
+    parting = Prefix.similarity(expected, found)
     quotes = [_excerpt(text, parting) for text in (expected, found)]
     return f"Line {line} {_FALSE_LINES[kind]}: expected `{quotes[0]}`, found `{quotes[1]}`."
 

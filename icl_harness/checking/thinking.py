@@ -7,10 +7,10 @@ from rapidfuzz.distance import Indel
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Kind, Term
-from icl_harness.checking.judge import Judge
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.judging import Judgement, judge_claims, trace_errors, unread_lines
 from icl_harness.checking.naming import name_error
+from icl_harness.checking.truth import Judge
 from icl_harness.checking.workings import Workings, workings_of
 from icl_harness.errors import InputError
 from icl_harness.records import Mark, Reply, Slip, Thinking

@@ -13,13 +13,11 @@ from icl_harness.records import ErrorKind, Finish, FirstError, Verdict
 _LOOP = 3
 
 
-def summarise(
-    judgement: Judgement, finish: Finish, *, is_correct: bool | None = None, is_tree: bool = False
-) -> Verdict:
+def summarise(judgement: Judgement, finish: Finish, *, is_correct: bool | None = None) -> Verdict:
     """Of the answer and the first error. `is_correct` is for a style with another goal."""
     answer, workings, false = judgement.answer, judgement.workings, judgement.first_error
     is_correct = judgement.is_right(answer) if is_correct is None else is_correct
-    error = name_error(false, judgement, is_tree=is_tree) if false else None
+    error = name_error(false, judgement) if false else None
     if error is None and not is_correct:
         error = ending_error(_ending(judgement, finish), judgement, workings.answer)
     errors = [judged.is_fresh for judged in judgement.claims if judged.is_error]
@@ -64,17 +62,18 @@ def shows_step(judgement: Judgement) -> bool:
     def is_work(judged: Judged | None) -> bool:
         return judged is not None and judged.term is not problem and not judged.is_value
 
-    return any(
-        (
-            judged.claim.lefts
-            and judged.is_true is not None
-            and (is_work(judged) or is_work(judged.left))
-        )
-        or (judged.claim.is_unread and (judged.is_value or judged.claim.goes_on))
-        or (is_work(judged) and (judged.counts or judgement.is_right(judged)) and judged.term)
-        or (judged.counts and judged.about not in (None, problem))
-        for judged in judgement.claims
-    )
+    def is_step(judged: Judged) -> bool:
+        claim = judged.claim
+        is_equation = bool(claim.lefts) and judged.is_true is not None
+        if is_equation and (is_work(judged) or is_work(judged.left)):
+            return True
+        if claim.is_unread and (judged.is_value or claim.goes_on):
+            return True
+        if judged.term and is_work(judged):  # it lacks only its sign
+            return judged.counts or judgement.is_right(judged)
+        return judged.counts and judged.about not in (None, problem)
+
+    return any(map(is_step, judgement.claims))
 
 
 def _ending(judgement: Judgement, finish: Finish) -> ErrorKind:

@@ -82,9 +82,6 @@ class Workings:
             return term
         return None if term.is_value else self._calls_as_written.get(term)
 
-    def forms_of(self, call: Term) -> list[Term]:
-        return [call, on_values(call)]
-
     @cached_property
     def variables(self) -> dict[str, set[Term]]:
         """Every value that each variable of a program takes, by the name that the prompt shows."""

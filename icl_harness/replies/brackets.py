@@ -68,9 +68,8 @@ def _calls(placed: list[Placed], lexer: Lexer) -> list[tuple[int, int]]:
             head, start, end = placed[first - 1] if first else (REMARK, 0, -1)
             is_glued = end == placed[first][1]
             is_short = len(head.text) > 2 and any(f.startswith(head.text) for f in lexer.functions)
-            if (
-                (is_glued or is_short) and head.role is _WORD and token.text != "}"
-            ):  # `post(P)`, `arr[3]`
+            # As in `post(P)` and `arr[3]`.
+            if (is_glued or is_short) and head.role is _WORD and token.text != "}":
                 placed[first - 1] = (Token(_FOREIGN, head.text), start, end)
             is_items = lexer.notation.is_code and token.text != ")"
             if is_items or (is_glued and head.text in lexer.heads):

@@ -31,7 +31,7 @@ class Glossary:
         self.function_word = next(
             (w for w, s in self._functions.items() if s is problem.symbol), ""
         )
-        self._given = _given_names(problem, lexer, calls()) if lexer.notation.is_code else {}
+        self._given = _given_names(problem, lexer, calls()) if self.is_code else {}
         self.names: dict[str, Term] = dict(self._given)
         self._plans: deque[Side] = deque(maxlen=_OPEN_PLANS)
         self._short_forms: dict[tuple[str, ...], Term | None] = {}
@@ -81,7 +81,7 @@ class Glossary:
 
     def end_row(self) -> None:
         """A program's variables get a new value in every call, whether or not the text says so."""
-        for name in list(self.names) if self._notation.is_code else self._passing:
+        for name in list(self.names) if self.is_code else self._passing:
             self.names.pop(name, None)
         self.names |= self._given
 

@@ -6,7 +6,8 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from icl_harness.replies.lexer import Lexer
-from icl_harness.replies.tables import Tables, is_table_row
+from icl_harness.replies.markup import is_table_row
+from icl_harness.replies.tables import Tables
 
 _DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|(?=  |$))*+")
 _FENCE = re.compile(r"(?:```|~~~)[a-z]*")

@@ -64,9 +64,8 @@ class Linker:
         left = applied or previous.side
         side = self._right_side(place, left)
         claim = Claim(side, (left,), binds=previous.binds)
-        if (
-            previous.subject is Subject.CALL and not previous.lefts
-        ):  # with its value, it is one step
+        if previous.subject is Subject.CALL and not previous.lefts:
+            # A call and its value are one step.
             claim.caller = previous.caller
             previous.subject, previous.is_certain = Subject.NOTHING, False
         if link is Link.NEXT_SENTENCE and side.is_value:  # "That gives" may speak of the whole
@@ -115,7 +114,11 @@ class Linker:
         if sign is None or not self._glossary.side(place).is_value:
             return None
         side = self._spelled(place, [*previous.side.tokens, sign, *place.span.tokens])
-        return Claim(side) if side.term and not side.is_value else None
+        if side.term is None or side.is_value:
+            return None
+        if place.index > 1 and self.claims[-2].lefts and not self.claims[-2].is_certain:
+            previous.standing = Standing.NONE  # a running equals sign has not reached its answer
+        return Claim(side)
 
     def _spelled(self, place: Place, tokens: list[str]) -> Side:
         return self._glossary.side(replace(place, span=replace(place.span, tokens=tokens)))

@@ -100,6 +100,15 @@ def split_lines(text: str) -> list[str]:
     return _LINE_END.split(text) if "\r" in text else text.split("\n")
 
 
+def line_ends_of(text: str) -> str:
+    """What stays of a text that is taken out, so that later lines keep their numbers."""
+    return "\n" * len(_LINE_END.findall(text))
+
+
+def is_table_row(text: str) -> bool:
+    return "|" in text and text.lstrip()[0] == text.rstrip()[-1] == "|"
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     if "quad" in text:
         text = _CONTINUED_ROWS.sub(_as_one_row, text)
@@ -107,12 +116,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _as_one_row(rows: re.Match[str]) -> str:
-    """The lines that the rows leave stay, empty, so that later ones keep their numbers."""
-    return " " + " ".join(rows[0].replace("\\\\", " ").split()) + _line_ends_of(rows[0])
-
-
-def _line_ends_of(text: str) -> str:
-    return "\n" * len(_LINE_END.findall(text))
+    return " " + " ".join(rows[0].replace("\\\\", " ").split()) + line_ends_of(rows[0])
 
 
 def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
@@ -135,7 +139,7 @@ def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
         line = _NUMBERED.sub(
             lambda label: label[0] if label[1] in keywords else f"{label[1]} ", line
         )
-    if line.lstrip().startswith("|") and line.rstrip().endswith("|"):  # a table: a row a cell
+    if is_table_row(line):  # a row a cell
         line = _TERM_AND_VALUE.sub(CELL, _ROW_NUMBER.sub("|", line)).replace("|", "\n")
     return [_without_opening(row) for row in line.split("\n")]
 

@@ -83,9 +83,8 @@ class Place:
             return False  # a test
         if left.is_value and not right.is_value and self.index == 1 and not self.is_prose:
             is_operand = left.tokens[0] == "-"  # under a number, as in a column
-            return link is Link.EQUALS and not (
-                right.is_function or is_operand
-            )  # `48 = 2 * 18 + 12`
+            # As in `48 = 2 * 18 + 12`.
+            return link is Link.EQUALS and not (right.is_function or is_operand)
         if left.is_value and not {"++", "["} <= {*left.tokens}:  # finished work seldom goes on
             return link is Link.EQUALS and self.index == 0
         return True

@@ -32,10 +32,10 @@ def extract(
     *,
     is_cut: bool = False,
 ) -> list[Claim]:
-    """`calls` gives the problem's. `printed` may know a step's term by its text and the term
-    before, which saves parsing.
+    """`calls` gives the problem's, which a text may write in short.
 
-    `is_cut`: the token limit ended the text.
+    `printed` may know a step's term from its text and the term before, which saves parsing.
+    `is_cut` says that the token limit ended the text.
     """
     assert problem.term is not None
     lexer, speller = _tools(notation, problem.term.sort)
@@ -53,7 +53,9 @@ def extract(
             and not ends_early
             and (term := printed(line.text[2:], linker.carryover.ends[-1].term))
         ):
-            linker.read_step(Side(line.number, [], (term,), False, line.text, 2, len(line.text)))
+            linker.read_step(
+                Side(line.number, [], (term,), row=line.text, start=2, end=len(line.text))
+            )
             continue
         for row in splitter.rows(line, is_cut=ends_early):
             linker.read(row)

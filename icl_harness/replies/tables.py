@@ -5,16 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from icl_harness.replies import english
+from icl_harness.replies.markup import is_table_row
 
 _RULE = re.compile(r"[-|:\s]*+")
 _NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")
 _CALL = re.compile(r"\w+[(\[].*[)\]]")
 _OPERATION = re.compile(r"\w ?(?:[+*/%]|//| - ) ?\w")
 _LONGEST_HEADING, _MOST_COLUMNS = 100, 20
-
-
-def is_table_row(text: str) -> bool:
-    return "|" in text and text.lstrip()[0] == text.rstrip()[-1] == "|"
 
 
 @dataclass(frozen=True)

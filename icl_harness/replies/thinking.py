@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from icl_harness.records import Reply
+from icl_harness.replies.markup import line_ends_of
 
 
 class Marks(NamedTuple):
@@ -32,7 +33,6 @@ _CLOSINGS += [r"(?:<\|end\|>\s?)?(?:<\|start\|>assistant)?<\|channel\|>final<\|m
 _CLOSINGS += ["(?-i:assistantfinal)"]
 _MARK = re.compile(f"{'|'.join(_OPENINGS)}|(?P<closing>{'|'.join(_CLOSINGS)})", re.IGNORECASE)
 _HINTS = ("<", "[T", "[t", "[/", "◁", "analysis", "assistantfinal")  # far quicker to look for
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Parts(NamedTuple):
@@ -56,7 +56,7 @@ def split_thinking(text: str, *, is_open: bool = False) -> Parts:
             pieces[settled:] = [(piece, True) for piece, _ in pieces[settled:]]
         settled, is_open = len(pieces) if closes else settled, not closes
     pieces.append((text[position:], is_open))
-    shown = ("\n" * len(_LINE_END.findall(piece)) if hidden else piece for piece, hidden in pieces)
+    shown = (line_ends_of(piece) if hidden else piece for piece, hidden in pieces)
     thoughts = (piece.strip() for piece, hidden in pieces if hidden)
     return Parts("".join(shown), "\n".join(filter(None, thoughts)))
 

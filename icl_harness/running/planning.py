@@ -124,8 +124,9 @@ def _note_unsound(plan: Plan) -> None:
         if what := degeneracy(plan.tasks[cell.task], cell, plan.problems[cell]):
             found.setdefault((cell.task, what), []).append(place_of(cell))
     for (task, what), places in found.items():
+        where = "; ".join(dict.fromkeys(places))
         plan.warn(
-            f"most problems of {task} at {'; '.join(places)} {what}, so a right answer there says "
+            f"most problems of {task} at {where} {what}, so a right answer there says "
             "little: --inputs, sampling.require or a Python task's `inputs` can give better ones"
         )
     for cell in {c.task: c for c in plan.problems if shows_trace(c)}.values():

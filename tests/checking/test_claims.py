@@ -54,6 +54,7 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("sum", "8 - 3 == 4\nThe answer is 10.", 1),
         ("succ", "succ(X0 X1 01) becomes X0 succ(X1 01)\nAnswer: X0 X0 X1 X1 01", 1),
         ("tree", "The inorder of node 20 is 30, 20.\nAnswer: 20 30 50 70", 1),
+        ("sum", "So: \\boxed{5 - -5 = 11 (with a carry)}", 1),
         # True sums on the wrong operands, and bad copies
         (SIGNS, "2 + 3 = 5\n7 - 4 = 3\n3 * 5 = 15\nThe answer is 15.", 2),
         (SIGNS, "We need (7 - 4) * (2 + 3) here.\n7 - 4 = 3\n3 * 5 = 15\nAnswer: 15", 1),
@@ -96,6 +97,8 @@ def test_a_check_by_another_method_is_no_slip():
         ("sum", "The answer is 10 (5 + 5).", "10"),
         ("sum", "It comes to 9.\nNote that 20 / 2 = 10.", "9"),
         ("sum", "The answer is minus 4.", "-4"),
+        (ONE, "348 + 276 = 348 + 200 = 548, then add 76 gives 624.", "624"),
+        (ONE, "348 + 276 = 624, minus 276 gives 348.", "624"),
         ("logic", "The result is false, since the negation is true.", "false"),
         ("tree", "This gives 20 30 50 70.\n\n- Left: 20 30\n- Right: 70", "20 30 50 70"),
         ("add", "S (S (S (S I))), which is 5", "S (S (S (S I)))"),

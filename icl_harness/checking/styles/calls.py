@@ -30,7 +30,7 @@ def _reference(problem: Term, notation: Notation) -> str:
 def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verdict:
     judgement = judge_text(problem, text, notation, is_cut=finish == "length", is_tree=True)
     closed, made = closed_calls(judgement), judgement.workings.tree.children[problem]
-    verdict = replace(summarise(judgement, finish, is_tree=True), exact_steps=len(closed))
+    verdict = replace(summarise(judgement, finish), exact_steps=len(closed))
     return with_steps(verdict, judgement, needs_step=bool(made), is_exact=problem in closed)
 
 

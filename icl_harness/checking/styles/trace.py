@@ -38,8 +38,17 @@ def _if_reference(problem: Term, text: str, notation: Notation) -> Verdict | Non
     pairs = zip_longest(lines, notation.about(problem).show_trace(problem))
     if not all(due is not None and line == f"= {due}" for line, due in pairs):
         return None
-    steps = len(lines)
-    return Verdict(lines[-1][2:], True, True, True, steps, 0, steps, None, explain_success(True))
+    return Verdict(
+        answer=lines[-1][2:],
+        answer_correct=True,
+        trace_valid=True,
+        trace_exact=True,
+        steps_checked=len(lines),
+        lines_unread=0,
+        exact_steps=len(lines),
+        error=None,
+        explanation=explain_success(True),
+    )
 
 
 TRACE = Style(
