@@ -14,8 +14,8 @@ from pathlib import Path
 # The problems are small, so that a small model's thinking mostly ends within its limit.
 INORDER = "--task inorder --depth 3 --size 4"
 INSERT = "--task bst-insert --depth 3"
-OFF = "--effort none --max-tokens 400 --problems 8"
-ON = "--effort high --max-tokens 1800 --problems 4"
+OFF = "--effort none --max-tokens 500 --samples 2"
+ON = "--effort high --max-tokens 2200 --samples 1"
 RUNS = {
     "inorder-off": f"run {INORDER} {OFF}",
     "inorder-on": f"run {INORDER} {ON}",
@@ -24,8 +24,8 @@ RUNS = {
     "inorder-planted": f"intervene {INORDER} {OFF} --at 0.5",
 }
 # Both modes get the same prompt, and the sampling that SmolLM3 comes with.
-SHARED = "--shots 1 --examples-as quoted --samples 1 --temperature 0.6 --top-p 0.95"
-SLOW_SERVER = "--concurrency 4 --timeout 3600"
+SHARED = "--shots 1 --examples-as quoted --problems 16 --temperature 0.6 --top-p 0.95"
+SLOW_SERVER = "--concurrency 16 --timeout 3600"
 
 
 def icl_harness(*arguments: str | Path) -> None:

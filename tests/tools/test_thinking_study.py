@@ -24,7 +24,7 @@ def test_one_command_asks_both_modes_the_same_problems_and_plants_errors(tmp_pat
     main.__globals__["icl_harness"] = quick_cli  # six new processes would take much longer
     with Server(right_if_it_thinks) as server:
         flags = ["--model", "llamacpp/any", "--base-url", f"{server.url}/v1", "--problems", "2"]
-        main(flags)
+        main([*flags, "--samples", "1"])
     study = tmp_path / "runs/thinking-study"
     for task in ("inorder", "bst-insert"):
         on, off = (icl_harness.load_results(study / f"{task}-{mode}") for mode in ("on", "off"))
