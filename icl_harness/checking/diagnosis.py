@@ -35,7 +35,8 @@ def diagnose(
         tokens = []
     # A line that parses has just the parentheses that its other tokens call for.
     ignored = "" if term is None else "()"
-    expected = _Closest(without(ignored, tokens), notation, printed, ignored).around(before)
+    closest = _Closest(without(ignored, tokens), notation, printed, ignored)
+    expected = closest.around(before, is_step=is_step)
     wanted = signed(notation.tokens(expected, printed))
     kind = None if term is None else _wrong_rule(before, term)
     if term is None and _drops_calls_only(wanted, tokens, notation):
@@ -97,7 +98,7 @@ class _Closest:
         self._gap: int | None = None
         self._printed = printed
 
-    def around(self, before: Term) -> Term:
+    def around(self, before: Term, *, is_step: bool) -> Term:
         """Of the reference steps, the line before and its single contractions, in that order."""
         steps = trace(before)
         for candidate in chain(islice(steps, 1), [normal_form(before), before], steps):
@@ -105,7 +106,7 @@ class _Closest:
                 return candidate
         # One long cut from the next step is a simpler story than many edits of another line.
         following = step(before)
-        if (self._gap or 0) > MOST_EDITS and is_one_cut(self._tokens(following), self._found):
+        if self._is_far and is_one_cut(self._tokens(following), self._found):
             return following
         unchanged = distance(self._tokens(before), self._found)
         for redex, put in occurrences(before, in_values=False):
@@ -114,7 +115,13 @@ class _Closest:
                 change = distance(self._tokens(redex), self._tokens(result)) + len(BRACKETS)
                 if unchanged - change < (self._gap or 0) and self._consider(put(result)) <= 1:
                     break
-        return self._best or before
+        # A step that changes much was not meant as a copy of the line before.
+        is_no_copy = is_step and self._best is before and self._is_far
+        return following if is_no_copy else self._best or before
+
+    @property
+    def _is_far(self) -> bool:
+        return (self._gap or 0) > MOST_EDITS
 
     def _consider(self, candidate: Term) -> int:
         gap = distance(self._tokens(candidate), self._found, at_most=self._gap)

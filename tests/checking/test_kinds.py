@@ -29,6 +29,13 @@ def test_the_papers_figure_23_does_not_terminate():
     assert verdict.lines_unread == 0
 
 
+def test_a_step_that_swaps_the_subtrees_is_set_beside_the_next_step():
+    subtree = "974 (617 LEAF LEAF) (257 LEAF LEAF)"
+    problem = ("inorder", None, f"inorder[505 ({subtree}) LEAF]")
+    error = verdict_on(problem, f"= inorder[LEAF] 505 inorder[({subtree})]").error
+    assert (error.kind, error.expected) == ("wrong_order", f"inorder[{subtree}] 505 inorder[LEAF]")
+
+
 def test_the_papers_figure_24_has_the_wrong_order():
     problem = ("inorder", None, "inorder[901 (907 LEAF (437 LEAF LEAF)) LEAF]")
     reply = [
