@@ -138,14 +138,15 @@ class Outline:
     def needed_by(self, names: Iterable[str]) -> list[ast.stmt]:
         """The statements that make these names, and all that they use, in the file's order."""
         wanted, kept = {"*", *names}, set[ast.stmt]()
+        fields = {n: own for s in self._statements if (own := _fields(s)) for n in names_bound(s)}
         while new := [s for s in self._statements if s not in kept and self._makes(s) & wanted]:
             kept.update(new)
             wanted.update(*(self._uses[statement] for statement in new))
             # A function with no annotations names only the attributes of the class that it takes.
             nodes = (node for statement in new for node in ast.walk(statement))
             read = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-            read -= {a for n, node in self.classes.items() if n in wanted for a in attributes(node)}
-            wanted.update(name for name, node in self.classes.items() if read & {*attributes(node)})
+            read.difference_update(*(own for name, own in fields.items() if name in wanted))
+            wanted.update(name for name, own in fields.items() if read & own)
         return [statement for statement in self._statements if statement in kept]
 
     def _makes(self, statement: ast.stmt) -> set[str]:
@@ -203,6 +204,16 @@ def attributes(node: ast.ClassDef) -> dict[str, ast.expr | None]:
                 elif not inits and isinstance(statement, ast.AnnAssign):
                     found[ast.unparse(place)] = value
     return found
+
+
+def _fields(statement: ast.stmt) -> set[str]:
+    """Of the class that it makes, if it makes one."""
+    if isinstance(statement, ast.ClassDef):
+        return set(attributes(statement))
+    call = getattr(statement, "value", None)
+    if isinstance(call, ast.Call) and ast.unparse(call.func).lower().endswith("namedtuple"):
+        return set(re.findall(r"\w+", " ".join(map(ast.unparse, call.args[1:]))))
+    return set()
 
 
 def _is_main_guard(statement: ast.stmt) -> bool:
