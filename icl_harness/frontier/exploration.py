@@ -36,8 +36,8 @@ class _RoundRunner(Runner):
     def missing(self, model: str) -> Iterator[Request]:
         return (request for request in super().missing(model) if request.id not in self._tried)
 
-    def _record(self, request: Request, outcome: Reply | Failure, in_batch: bool = False) -> None:
-        super()._record(request, outcome, in_batch)
+    def _finished(self, request: Request, outcome: Reply | Failure) -> None:
+        super()._finished(request, outcome)
         self._tried.add(request.id)
         self.arrived.append(Sample(request.cell, request.problem, request.sample, outcome))
 

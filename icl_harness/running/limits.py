@@ -1,12 +1,17 @@
-"""Default token limits, and a prompt's tokens before any server has counted them."""
+"""Token limits: the defaults, and the prompts and replies that fit them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
+from icl_harness.checking.styles import check_reply
+from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.questions import Question
-from icl_harness.providers.base import Provider
+from icl_harness.providers.base import Provider, Request
+from icl_harness.providers.stop_reasons import finish_of
 from icl_harness.providers.turns import TOKENS_A_MESSAGE, prompt_tokens
-from icl_harness.records import Message, Problem
+from icl_harness.records import Message, Problem, Reply
 
 _ROOM_TO_FIND_RULES = 500  # tokens: rules are short, but a model explains them
 _LEAST_LIMIT = 64
@@ -36,6 +41,21 @@ def why_hopeless(provider: Provider, cell: Cell, problems: Sequence[Problem]) ->
                 f"{problem.max_tokens:,}"
             )
     return None
+
+
+def uncut_if_right(reply: Reply, request: Request) -> Reply:
+    """One that took the whole limit counts as cut, unless both its server and answer deny it."""
+    cell, task = request.cell, request.task
+    is_in_doubt = reply.finish == "length" and finish_of(reply.stop_reason or "length") == "stop"
+    if not is_in_doubt or cell.states_rules:
+        return reply
+    with suppress(InputError):
+        notation = task.notation_for(cell)
+        problem = task.read_term(request.problem.input, notation)
+        verdict = check_reply(problem, reply.text, notation, cell.style)
+        if verdict.answer_correct and verdict.error is None:
+            return replace(reply, finish="stop")
+    return reply
 
 
 def most_prompt_tokens(messages: tuple[Message, ...]) -> int:

@@ -15,6 +15,7 @@ from icl_harness.records import Failure, Reply
 from icl_harness.running.batches import Batcher
 from icl_harness.running.budget import Budget
 from icl_harness.running.lane import Lane
+from icl_harness.running.limits import uncut_if_right
 from icl_harness.running.own_rules import SecondStage
 from icl_harness.running.plan import Plan
 from icl_harness.running.run_folder import LEDGER, Sample, SampleKey
@@ -182,6 +183,7 @@ class Runner:
         if (problem.cell, problem.index, request.sample) in self._answered:
             return  # a batch's results, read a second time
         if isinstance(outcome, Reply):
+            outcome = uncut_if_right(outcome, request)
             cost = self.plan.cost(cell.model, outcome.usage, in_batch)
             self.writer.record(request, outcome, cost, in_batch)
             self._take_stock(Sample(cell, problem, request.sample, outcome, cost))
@@ -189,6 +191,9 @@ class Runner:
             self.writer.record(request, outcome)
             if self._is_news("failure", outcome.error):
                 self.observer.warn(f"a call to {cell.model} failed: {outcome.error}")
+        self._finished(request, outcome)
+
+    def _finished(self, request: Request, outcome: Reply | Failure) -> None:
         self.observer.finished(request, outcome)
 
     def _take_stock(self, sample: Sample) -> None:

@@ -37,10 +37,8 @@ def test_a_name_gives_the_same_program_for_ever():
         "  | Hrup n a b => Fjit n (Hrup n (jvup a) (jvup b))\n"
         "  end.\n"
     )
-    assert (
-        digest([invent_task(named(s, *dials)) for s in range(20) for dials in DIALS])
-        == "4f0aab5c54"
-    )
+    invented = [invent_task(named(seed, *dials)) for seed in range(20) for dials in DIALS]
+    assert digest([(name, each.text, each.settings) for name, each in invented]) == "4f0aab5c54"
 
 
 def test_every_spelling_of_a_name_is_one_task():

@@ -140,6 +140,14 @@ def test_a_reply_that_took_the_whole_limit_was_cut_whatever_it_is_called(quick_c
     assert [sample.outcome.finish for sample in replies(tmp_path)] == ["stop", "length", "stop"]
 
 
+@pytest.mark.parametrize("finish", ["stop", "length"])
+def test_a_right_reply_that_just_fits_is_cut_only_if_its_server_says_so(
+    quick_cli, tmp_path, finish
+):
+    run(quick_cli, lambda c: Answer(solve(c), finish, output_tokens=100), "--max-tokens", 100)
+    assert {sample.outcome.finish for sample in replies(tmp_path)} == {finish}
+
+
 @pytest.mark.parametrize(
     "cut",
     [Answer(None, "length", thinking="Hmm"), Answer("<think>Hmm", "length"), Answer("", "length")],

@@ -45,8 +45,8 @@ def test_a_sharp_limit_leaves_an_ordinary_run_that_costs_nothing_to_repeat(
 
 def test_a_budget_is_named_and_a_larger_one_resumes_to_the_same_end(frontier):
     solve = breaking_after(11)
-    priced = ["--price", "0,1000", "--max-tokens", 100]  # 10 cents a call
-    with Server(lambda call: Answer(solve(call), output_tokens=100)) as server:
+    priced = ["--price", "0,1000", "--max-tokens", 100]  # at most 10 cents a call
+    with Server(lambda call: Answer(solve(call), output_tokens=99)) as server:
         stopped = frontier(server, *priced, "--budget", 1.05, status=1)
         assert (stopped["limit"], stopped["depth"], len(server.calls)) == ("budget", None, 10)
         resumed = frontier(server, *priced, "--budget", 100)
