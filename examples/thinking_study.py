@@ -24,8 +24,8 @@ RUNS = {
     "inorder-planted": f"intervene {INORDER} {OFF} --at 0.5",
 }
 # Both modes get the same prompt, and the sampling that SmolLM3 comes with.
-SHARED = "--shots 1 --examples-as quoted --problems 16 --temperature 0.6 --top-p 0.95"
-SLOW_SERVER = "--concurrency 16 --timeout 3600"
+SHARED = "--shots 1 --examples-as quoted --problems 12 --temperature 0.6 --top-p 0.95"
+SLOW_SERVER = "--concurrency 12 --timeout 7200"
 
 
 def icl_harness(*arguments: str | Path) -> None:

@@ -101,11 +101,20 @@ class Answers:
         is_revised = concludes and (is_plain or claim.lefts) and english.corrects(self._heard)
         if standing >= Standing.DERIVED or is_revised:
             return True
-        if self.standing is Standing.DECLARED or is_checking:
+        if self.standing is Standing.DECLARED or is_checking or self._explains_held(judged):
             return False
         if self.standing is Standing.DERIVED:
             return is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
         return self._outranks_held(judged, standing)
+
+    def _explains_held(self, judged: Judged) -> bool:
+        """The reasons may follow the answer: "…, so the head gives [1, 2]"."""
+        workings, claim = self._workings, judged.claim
+        if not (self.is_settled and claim.lead) or english.names_a_result(claim.lead):
+            return False
+        # Where parts have the answer's value too, as truth values do, a value tells nothing.
+        is_telling = not (self._holds_a_part() or workings.is_value_of_a_part(workings.answer))
+        return is_telling and workings.is_value_of_a_part(judged.value)
 
     def _drop_partial_result(self) -> None:
         """The work went on after it. An answer may also come before its reasons, though."""

@@ -14,16 +14,18 @@ from icl_harness.checking.likeness import content, is_inside, is_near
 from icl_harness.checking.operands import Operands, magnitude, numbers_in, run_of
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError
-from icl_harness.replies.claims import Stance, Subject
+from icl_harness.replies.claims import Stance, Standing, Subject
 
 _MOST_TRIALS = 500  # calls that are worked out again
 
 
 def first_stray(earlier: Sequence[Judged], wrong: Term, workings: Workings) -> Judged | None:
     said = [j for j in earlier if j.claim.stance is Stance.ASSERTED and j.term is not None]
-    if workings.is_arithmetic:
-        return _in_arithmetic(said, wrong, workings)
     trials = _Trials(workings, wrong)
+    if workings.is_arithmetic:
+        stray = _in_arithmetic(said, wrong, workings)
+        before = said[: said.index(stray)] if stray in said else []
+        return next((j for j in before if not j.claim.lefts and trials.explain(j)), stray)
     stray = next((j for j in said if _is_stray(j, wrong, workings) or trials.explain(j)), None)
     # Failing that, the last operation that gives it: `1 + max 1 2`, for `1 + max 1 3`.
     sums = (j for j in reversed(said) if j.value is wrong and j.term and j.term.symbol.compute)
@@ -39,7 +41,9 @@ class _Trials:
 
     def explain(self, judged: Judged) -> bool:
         workings, value = self._workings, judged.value
-        is_unnamed = judged.claim.subject is Subject.PART and value not in workings.call_by_value
+        is_stated = judged.claim.standing >= Standing.LAST_VALUE and value not in workings.inputs
+        is_result = judged.claim.subject is Subject.PART or (workings.is_arithmetic and is_stated)
+        is_unnamed = is_result and value not in workings.call_by_value
         is_doubted = judged.about is not None and not judged.is_true
         if value is None or not judged.is_value or not (is_unnamed or is_doubted):
             return False

@@ -85,6 +85,7 @@ def _corrected(judgement: Judgement) -> set[Judged]:
     """The false claims whose term, or one that holds it, gets its right value later."""
     workings, corrected = judgement.workings, set()
     righted: set[Term] = set()  # with every call that they make
+    redone: set[Term | None] = set()  # said truly to equal something, if not yet a value
     is_answered = False
     for judged, following in reversed(list(zip_longest(judgement.claims, judgement.claims[1:]))):
         left = judged.left.term if judged.left else None
@@ -95,6 +96,7 @@ def _corrected(judgement: Judgement) -> set[Judged]:
                 is_restated
                 or judged.about in righted
                 or left in righted
+                or left in redone
                 or (is_answered and not is_example)
             ):
                 corrected.add(judged)
@@ -108,6 +110,8 @@ def _corrected(judgement: Judgement) -> set[Judged]:
                 if (term := waiting.pop()) and term not in righted and not term.is_value:
                     righted.add(term)
                     waiting += workings.tree.children.get(term, term.args)
+        elif judged.counts and judged.origin and left and left is not judged.term:
+            redone.add(left)
     return corrected
 
 

@@ -77,7 +77,8 @@ _GIVES = _any_of(
     "gives? gave giving yields? yielding returns? returning produces? becomes? makes?(?:_it)? "
     "results?_in resulting_in turns?_into comes?_(?:out|back)_(?:as|to) gives_back get got obtain "
     "(?:evaluate|simplifie|simplify|reduce|unfold|expand|flatten|amount|come|sum|combine)s?_to "
-    "(?:works?_out|adds?_up)_(?:to|as) ends?_up_as reads contributes outputs hands_back"
+    "(?:works?_out|adds?_up)_(?:to|as) ends?_up_as reads(?:_(?:off_)?as)? contributes outputs "
+    "hands_back"
 )
 _IS = _any_of("is are equals? is_equal_to is_the_same_as (?:would|will|should|must)_(?:be|equal)")
 _ONLY_LINKS = "(?:to|and) get|leaves|has the value"
@@ -165,6 +166,21 @@ def applies_function(lead: str, gap: str) -> bool:
     return bool(_APPLYING.search(lead[-14:]) and _CALL_GIVES.fullmatch(gap))
 
 
+_THEN_RETURNS = re.compile(rf"(?:and|so|so it|and it)(?: {_FILLERS})* returns(?: {_FILLERS})*$")
+_PREDICATE = re.compile(rf"(?!{_CONNECTIVES}|{_PREPOSITIONS})[a-z]+s ")
+_WE_GET = re.compile(rf"(?:, )?(?:i|we)(?: {_FILLERS})* (?:get|got|obtain)")
+
+
+def says_it_returns(after_call: str, lead: str) -> bool:
+    """As in "f(2) is a base case, and returns"."""
+    return bool(_THEN_RETURNS.search(lead[-40:]) and _PREDICATE.match(after_call))
+
+
+def reports_result(lead: str, gap: str) -> bool:
+    """As in "For 8 - 3 I get"."""
+    return lead.endswith("for") and sets_topic(lead) and bool(_WE_GET.fullmatch(gap))
+
+
 def sets_topic(lead: str) -> bool:
     return lead in ("", "for", "with", "now for", "then for")
 
@@ -222,9 +238,23 @@ _NAMING = re.compile(rf"(?:be|stands? for|denotes?)(?: {_FILLERS})*")
 _DEFINING = _finder("let where define denote set")
 
 
-def gives_name(gap: str) -> bool:
-    """As in "let Z stand for"."""
-    return bool(_NAMING.fullmatch(gap))
+def gives_name(lead: str, gap: str) -> bool:
+    """As in "let Z stand for", and "write Z for"."""
+    return bool(_NAMING.fullmatch(gap)) or (gap == "for" and lead.endswith(("write", "writing")))
+
+
+def function_alias(text: str, function: str) -> str | None:
+    """The `T` of "let T(n) be fib(n)", and of "write T for the function"."""
+    if function not in text and "function" not in text:
+        return None
+    it = rf"(?:{re.escape(function)}\b(?:\([a-z_, ]*\))?(?![(\w]| ?[-+*/])|the function\b)"
+    given = re.search(
+        rf"\b(?i:let|write|writing|define|use|using) (\w+)(?:\([a-z_, ]*\))? "
+        rf"(?:=|for|be|denote|stand for|as) {it}"
+        rf"|\b(?i:writ|abbreviat|denot)\w+ {it} (?:as|by) (\w+)",
+        text,
+    )
+    return given and (given[1] or given[2])
 
 
 def defines(lead: str) -> bool:
@@ -251,7 +281,8 @@ def heads_nodes(heading: str) -> bool:
 # Sentences
 
 _SENTENCE_START = re.compile(
-    rf"(?s:.*)(?:(?<![^ ])[.!?。](?: |$)|(?={_any_of('so thus therefore hence')}(?! far)))"
+    rf"(?s:.*)(?:(?<![^ ])[.!?。](?: |$)|(?={_any_of('so thus therefore hence')}(?! far))"
+    rf"(?!(?<=[a-z] )(?<!and )(?:thus|therefore) ))"  # "its head therefore gives" has its subject
 )
 _LONGEST_LEAD = 300
 
@@ -318,9 +349,9 @@ _RESULT = re.compile(
     rf"{_any_of('result traversal answer output successor mirror reverse thing total sequence')}"
     rf"[^#,]{{0,30}}(?:{_IS}|:))(?: {_FILLERS})*(?: :)?$"
 )
-_CONCLUSIONS = _finder(
-    "result value output solution traversal successor sum final therefore thus hence returns"
-)
+_RESULT_NOUNS = "result value output solution traversal successor sum final"
+_RESULT_NOUN = _finder(_RESULT_NOUNS)
+_CONCLUSIONS = _finder(f"{_RESULT_NOUNS} therefore thus hence returns")
 _PARTS = _finder(
     "left right inner innermost inside subtrees? sub-?expression parenthes[ie]s parts? root node "
     "child intermediate partial step input first second decimal so_far digits? side "
@@ -357,6 +388,8 @@ def standing(lead: str, after: str, *, ends_row: bool) -> Standing:
         return Standing.CONCLUDED
     if _REASON.search(lead) and not _ANSWER.search(lead.rpartition("#")[2]):
         return Standing.NONE
+    if lead.endswith("# , # ,"):  # the end of a series
+        return Standing.MENTIONED if ends_row else Standing.NONE
     is_introduced = introduces(lead) or (ends_row and not lead[-1:].isalpha())
     if not (is_introduced and ends_term(after, None)):
         is_listed = lead.endswith(("# ,", "# , and", "# and", " of")) or _OPERAND.search(lead[-16:])
@@ -378,6 +411,10 @@ def presents_result(lead: str) -> bool:
 
 def names_the_whole(lead: str) -> bool:
     return bool(_WHOLE.search(lead.rpartition("#")[2])) and not _PARTS.search(lead)
+
+
+def names_a_result(lead: str) -> bool:
+    return bool(_RESULT_NOUN.search(lead))
 
 
 def names_a_part(lead: str) -> bool:

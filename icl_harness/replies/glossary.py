@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, subterms
 from icl_harness.errors import LimitError
+from icl_harness.replies import english
 from icl_harness.replies.claims import Side
 from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer
 from icl_harness.replies.places import Place
@@ -33,6 +34,7 @@ class Glossary:
         )
         self._given = _given_names(problem, lexer, calls()) if self.is_code else {}
         self.names: dict[str, Term] = dict(self._given)
+        self._aliases: set[str] = set()  # of the function
         self._plans: deque[Side] = deque(maxlen=_OPEN_PLANS)
         self._short_forms: dict[tuple[str, ...], Term | None] = {}
 
@@ -73,6 +75,10 @@ class Glossary:
             if not plan.readings and name in plan.tokens:
                 with suppress(LimitError):
                     plan.readings = self._readings(plan.tokens, None, is_foreign=True)
+
+    def learn_alias(self, text: str) -> None:
+        if self.function_word and (alias := english.function_alias(text, self.function_word)):
+            self._aliases.add(alias)
 
     def await_names(self, plan: Side) -> None:
         """`A * B` may be announced before `A` and `B` are defined."""
@@ -130,6 +136,7 @@ class Glossary:
         for index, token in enumerate(tokens[:-1]):
             if tokens[index + 1] in OPENERS and token not in self.names and token[0].isalpha():
                 meant = [word for word in self._functions if _abbreviates(token, word)]
+                meant = [self.function_word] if token in self._aliases else meant
                 if meant and not self._lexer.is_own(token):
                     full[index] = self.function_word if self.function_word in meant else meant[0]
         return full
@@ -204,5 +211,7 @@ def _call_at(tokens: list[str], at: int) -> tuple[str, ...]:
 
 
 def _abbreviates(short: str, word: str) -> bool:
-    letters = iter(word.lower())
-    return short[0].lower() == word[0].lower() and all(each in letters for each in short.lower())
+    """From the start of any of its words. A lone `C` is a binomial sooner than `count_paths`."""
+    letters, rest = iter(word.lower()), word.partition("_")[2]
+    fits = short[0].lower() == word[0].lower() and all(each in letters for each in short.lower())
+    return (fits and not (short == "C" and rest)) or bool(rest and _abbreviates(short, rest))

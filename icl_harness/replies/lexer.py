@@ -44,8 +44,10 @@ _LOGIC_SIGN = re.compile(
 # "963 → 427" and "135, 768 and 851", where they are all that is left of a sentence.
 _VALUES_IN_A_ROW = re.compile(
     rf"(?:^|(?<=[:={ANSWER_START}])|(?<=[a-z] ))\s?\d+"
-    rf"(?:(?: ?{ARROW} ?\d+)++|(?:, ?\d+)*+,? and \d+)(?=\W*+$)"
+    rf"(?:(?: ?{ARROW} ?\d+)++|(?:, ?\d+)*+,? and \d+|(?: \d+)*+(?:,? followed by(?: \d+)++)++)"
+    r"(?=\W*+$)"
 )
+_JOINS = re.compile(f"{ARROW}|and|followed by")
 
 
 class Role(Enum):
@@ -131,7 +133,7 @@ class Lexer:
         notation = self.notation
         if "++" in self.vocabulary:
             if _DIGIT.search(text):
-                text = _VALUES_IN_A_ROW.sub(lambda row: re.sub(f"{ARROW}|and", " ", row[0]), text)
+                text = _VALUES_IN_A_ROW.sub(lambda row: _JOINS.sub(" ", row[0]), text)
         elif notation.has_numbers and not notation.is_code:
             if _GROUPED.search(text):
                 text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)

@@ -11,6 +11,7 @@ from icl_harness.replies.places import COMPARISONS, Place, has_words, places
 from icl_harness.replies.spans import Row
 
 _LONGEST_MEMORY = 400  # characters of words between two terms
+_MOST_BETWEEN = 3  # terms, from the subject of a sentence to what it returns
 
 
 class Linker:
@@ -26,6 +27,7 @@ class Linker:
     def read(self, row: Row) -> None:
         first = len(self.claims)
         lead, function = self.carryover.lead_into(row), self._glossary.function_word.lower()
+        self._glossary.learn_alias(row.text)
         for place in (
             places(row, lead, function, is_code=self._glossary.is_code) if row.spans else ()
         ):
@@ -50,6 +52,7 @@ class Linker:
             claim = self._equation(place, previous, place.link or Link.VERB)
         else:
             claim = self._further_operation(place, previous) or self._unsigned(place, previous)
+            claim = claim or self._said_in_words(place, previous)
         if claim is None:
             claim = Claim(self._glossary.side(place), is_alone=place.is_alone)
             if claim.side.term is None and not place.next_link:
@@ -141,6 +144,23 @@ class Linker:
             self.carryover.close(previous.side)
         return Claim(side, (previous.side,), is_certain=is_certain)
 
+    def _said_in_words(self, place: Place, previous: Claim) -> Claim | None:
+        """ "For 8 - 3 I get 5", and "f([2]) has 1 item, so it returns [2]"."""
+        subject = previous if english.reports_result(previous.lead, place.before) else None
+        for back in range(1, min(place.index, _MOST_BETWEEN) + 1) if subject is None else ():
+            claim, gap = self.claims[-back], place.row.gaps[place.index - back + 1]
+            if "." in gap or claim.lefts:
+                break
+            if claim.side.is_function:
+                is_subject = english.starts_term(claim.lead, Link.VERB)
+                subject = claim if is_subject and english.says_it_returns(gap, place.lead) else None
+                break
+        if subject is None or not subject.side.is_call:
+            return None
+        side = self._glossary.side(place, subject.side)
+        is_certain = side.is_value and place.surely_equates(subject.side, side, Link.VERB)
+        return Claim(side, (subject.side,), is_certain=True) if is_certain else None
+
     # Names
 
     def _name_given(self, place: Place, previous: Claim | None) -> str | None:
@@ -150,7 +170,7 @@ class Linker:
         if previous is None or previous.lefts or len(previous.side.tokens) != 1:
             return None
         [name] = previous.side.tokens
-        is_named = place.before == "=" or english.gives_name(place.before)
+        is_named = place.before == "=" or english.gives_name(previous.lead, place.before)
         is_named |= place.link is Link.VERB and name not in self._glossary.names
         return name if is_named and self._glossary.is_name(name) else None
 

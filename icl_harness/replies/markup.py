@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Container, Iterator
+from itertools import islice
 
 # What is left of `\boxed{…}` and answer tags, of arrows, and of a bullet that may be a sign.
 ANSWER_START, ANSWER_END, ARROW, DASH = "\ue000", "\ue001", "→", "\ue002"
@@ -87,6 +88,7 @@ _REWRITES = [
 _SHORT_FRACTION = re.compile(r"(\\[dt]?frac) ?(\d) ?(\d)")
 _NUMBERED = re.compile(r"\b((?:step|line|rule|case|example)s?) ?#?\d+\b(?: -(?= ))?", re.IGNORECASE)
 _NUMBERED_HINT = re.compile(r"[pesPES] ?#?\d")
+_NUMBERED_ITEM = re.compile(r"^[ #]*+(\**\d{1,4}\**)[.)]\** ++(?P<sentence>[A-Z])?", re.MULTILINE)
 _ROW_NUMBER = re.compile(r"^\s*\|\s*\d{1,4}\s*\|")
 _TERM_AND_VALUE = re.compile(r"(?<=[\d)\]]) ?\|(?=[^|=:]*+\|\s*$)")  # the last two cells
 _LINE_OPENING = re.compile(
@@ -113,6 +115,17 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     if "quad" in text:
         text = _CONTINUED_ROWS.sub(_as_one_row, text)
     return enumerate(split_lines(text), 1)
+
+
+def numbered_parts(text: str) -> Iterator[tuple[int, str]]:
+    """Its lines. But with no other item of a list, "13. That is…" is a value and a sentence."""
+    items = list(islice(_NUMBERED_ITEM.finditer(text), 2))
+    lone = items[0] if len(items) == 1 and items[0]["sentence"] and items[0][1] != "1" else None
+    for number, line in numbered_lines(text):
+        if lone and line.startswith(lone[0]):
+            yield from ((number, lone[1]), (number, line[lone.start("sentence") - lone.start() :]))
+        else:
+            yield number, line
 
 
 def _as_one_row(rows: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ from icl_harness.replies.glossary import Glossary
 from icl_harness.replies.layout import laid_out
 from icl_harness.replies.lexer import Lexer
 from icl_harness.replies.linking import Linker
-from icl_harness.replies.markup import numbered_lines
+from icl_harness.replies.markup import numbered_parts
 from icl_harness.replies.spans import Splitter
 from icl_harness.replies.spellings import Speller
 from icl_harness.replies.tables import Tables
@@ -45,7 +45,7 @@ def extract(
     parameters = map(notation.variable_name, problem.term.symbol.parameters)
     tables = Tables(glossary.function_word, list(parameters))
     gives_list = element_of(problem.term.sort) is not None
-    lines = list(laid_out(numbered_lines(text), lexer, tables, gives_list=gives_list))
+    lines = list(laid_out(numbered_parts(text), lexer, tables, gives_list=gives_list))
     for line in lines:
         ends_early = is_cut and line is lines[-1]
         if (

@@ -55,6 +55,8 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("succ", "succ(X0 X1 01) becomes X0 succ(X1 01)\nAnswer: X0 X0 X1 X1 01", 1),
         ("tree", "The inorder of node 20 is 30, 20.\nAnswer: 20 30 50 70", 1),
         ("sum", "So: \\boxed{5 - -5 = 11 (with a carry)}", 1),
+        ("sum", "For 8 - 3 I get 4.\nThe answer is 10.", 1),
+        ("sum", "Write T for (2 + (-6 - 1)).\nT = -4\nThe answer is 10.", 2),
         # True sums on the wrong operands, and bad copies
         (SIGNS, "2 + 3 = 5\n7 - 4 = 3\n3 * 5 = 15\nThe answer is 15.", 2),
         (SIGNS, "We need (7 - 4) * (2 + 3) here.\n7 - 4 = 3\n3 * 5 = 15\nAnswer: 15", 1),
@@ -62,6 +64,8 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("tree", "The left one is (20 LEAF (31 LEAF LEAF)).\nAnswer: 20 31 50 70", 1),
         # Results whose subject is not named, or is named in short
         ("tree", "Start on the left.\nThat side flattens to 30, 20.\nAnswer: 30 20 50 70", 2),
+        ("tree", "The left reads off as 30 followed by 20.\nAnswer: 30 20 50 70", 1),
+        ("sum", "The first bracket is 4.\n2 + -7 = -5\n4 - -5 = 9\nThe answer is 9.", 1),
         ("tree", "inorder(50)\n├─ inorder(20)\n│  returns [30, 20]\nreturns [30, 20, 50, 70]", 3),
         ("tree", "I[70 LEAF LEAF] = 70\nino(20 LEAF (30 LEAF LEAF)) = 20\nSo 20 50 70", 2),
         ("succ", "After one step: X0 S(X1 X0 X1 01).\nThen X0 X1 S(X0 X1 01).\nAnswer: X0 01", 2),

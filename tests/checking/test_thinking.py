@@ -35,6 +35,7 @@ def test_a_slip_in_thinking_leaves_the_visible_verdict_alone():
     [
         ("\nAgain: -6 - 1 = -7.", True),
         ("\nAgain: 2 + (-6 - 1) = -5.", True),
+        ("\nAgain: -6 - 1 = -(6 + 1).", True),
         ("\nIn the end the answer is 10.", True),
         ("\nWait, let me check. 8 - 3 = 5. Yes.", False),
         ("\nOr is -6 - 1 = -7?", False),

@@ -1,0 +1,58 @@
+"""How chat models word a reply on a Python task. Each reply is model-written and -labelled."""
+
+import pytest
+
+from tests.support.checking import first_error
+
+SORT = """
+def sort(xs: list[int]) -> list[int]:
+    if len(xs) <= 1:
+        return xs
+    p, *rest = xs
+    return sort([x for x in rest if x < p]) + [p] + sort([x for x in rest if x >= p])
+"""
+FIB = "def fib(n: int): return n if n < 2 else fib(n - 1) + fib(n - 2)"
+PATHS = """
+def count_paths(r: int, c: int):
+    return count_paths(r - 1, c) + count_paths(r, c - 1) if r and c else 1
+"""
+PROBLEMS = {SORT: "sort([3, 2, 1, 5])", FIB: "fib(7)", PATHS: "count_paths(2, 2)"}
+
+
+@pytest.fixture
+def check(task_of):
+    return lambda code, reply: task_of(code).problem(PROBLEMS[code]).check(reply)
+
+
+@pytest.mark.parametrize(
+    ("code", "reply"),
+    [
+        (SORT, ">>> sort([3, 2, 1, 5])\n[1, 2, 3, 5]\nThe left part therefore gives `[1, 2]`."),
+        (SORT, "The result is [1, 2, 3, 5].\n`sort([5])` has 1 item, so it returns `[5]`."),
+        (SORT, "[1, 2, 3, 5]\nOnly 5 is larger. So it returns [5]."),
+        (FIB, "**13**. The series runs 0, 1, 1, 2, 3, 5, 8."),
+        (FIB, "13. That is the seventh."),
+        (PATHS, "It is a binomial: C(4, 2) = 6.\nThe answer is 6."),
+    ],
+)
+def test_reasons_do_not_displace_a_right_answer(check, code, reply):
+    verdict = check(code, reply)
+    assert (verdict.answer_correct, verdict.error) == (True, None)
+
+
+@pytest.mark.parametrize("last", ["So the result is [1, 2].", "Oops, it returns [1, 2]."])
+def test_a_new_conclusion_does(check, last):
+    assert check(SORT, f"[1, 2, 3, 5]\n{last}").answer == "[1, 2]"
+
+
+@pytest.mark.parametrize(
+    ("code", "reply", "line"),
+    [
+        (SORT, "Split.\n`sort([5])` hits the base case and returns `[]`.\nSo we get [1, 2, 3].", 2),
+        (PATHS, "P(1, 1) = 2\nP(2, 1) = 4\nP(1, 2) = 3\nP(2, 2) = 4 + 3 = 7", 2),
+        (FIB, "Let T(n) be fib(n).\nT(2) = 1\nT(3) = 3\nThe answer is 18.", 3),
+        (FIB, "Write G for the function.\nG(4) = 4\nThe answer is 16.", 2),
+    ],
+)
+def test_the_slip_is_located(check, code, reply, line):
+    assert first_error(check(code, reply))[1] == line
