@@ -105,6 +105,8 @@ def _claim_for_the_problem(answer: Judged, problem: Judged, judgement: Judgement
     claimant = _false_plan(start, before, judgement)
     if claimant is None and any(link.is_error for link in links):
         return  # a false link explains the answer
+    if judgement.is_right(answer) and any(map(_is_undecided, links)):
+        start = answer  # nothing is known of a chain with an undecided link
     claimant = claimant or start
     if judgement.is_right(claimant) and not judgement.is_right(answer):
         claimant = answer  # the link that fails was too unsure to count
@@ -112,6 +114,10 @@ def _claim_for_the_problem(answer: Judged, problem: Judged, judgement: Judgement
     if claimant.line and not (is_restated or claimant.is_error):
         claimant.counts, claimant.is_true = True, judgement.is_right(claimant)
         claimant.left, claimant.about = problem, problem.term
+
+
+def _is_undecided(link: Judged) -> bool:
+    return link.is_true is None and link.left is not None and link.left.term is not None
 
 
 def _back_from(link: Judged) -> Iterator[Judged]:

@@ -45,6 +45,12 @@ class Likeness:
         is_sequence = value.symbol.is_list or not value.symbol.argument_sorts
         return is_sequence and f" {' '.join(self.of(value))} " in self._all_values
 
+    def lists_input(self, value: Term) -> bool:
+        """Whether its numbers stand in the problem in this order, or it has none."""
+        numbers = [token for token in self.of(value) if token.isdecimal()]
+        given = iter(self.of(self._problem))
+        return all(number in given for number in numbers)
+
     def _call_meant(self, value: Term) -> Term | None:
         """The call whose value has the same numbers, or whose value or input is nearly the same."""
         written = self.of(value)

@@ -4,7 +4,7 @@ A slip is often no false equation: the sum is right, and its operands are not th
 by another method, or a side example, feeds no answer, and so is never reached.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from icl_harness.calculus.reducer import normal_form
@@ -142,9 +142,20 @@ def _leaves_the_run(judged: Judged, workings: Workings) -> bool:
         return term not in workings.tree and term not in workings.asides
     if judged.value is None:
         return False
-    if name in workings.variables and not judged.value.args:
-        return not any(workings.notation.agree(v, judged.value) for v in workings.variables[name])
+    if name in workings.variables:
+        return not _may_hold(workings.variables[name], judged.value, workings)
     if not isinstance(term.value, str) or term in workings.inputs or len(term.value) < 3:
         return False
     texts = (arg.value for arg in workings.inputs if isinstance(arg.value, str))
     return any(is_near(content([repr(term.value)]), list(text)) for text in texts)
+
+
+def _may_hold(taken: Iterable[Term], value: Term, workings: Workings) -> bool:
+    """A list may also be half built, or be named for what it will become."""
+    if any(workings.notation.agree(each, value) for each in taken):
+        return True
+    if not value.args:
+        return False
+    written, is_known = workings.likeness.of, value in workings.call_by_value
+    is_known |= value in workings.inputs or workings.likeness.is_partial(value)
+    return is_known or any(is_inside(written(value), written(each)) for each in taken)

@@ -11,6 +11,7 @@ from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError, OutOfFuel
+from icl_harness.replies import english
 from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
 from icl_harness.replies.places import has_words
 
@@ -161,9 +162,11 @@ class Judge:
             self._join(judged, self.problem, is_true=False)
             judged.origin = None
             return True
-        if value in workings.inputs or workings.likeness.is_partial(value):
+        likeness = workings.likeness
+        is_listing = english.may_only_list(claim.lead) and likeness.lists_input(value)
+        if value in workings.inputs or likeness.is_partial(value) or is_listing:
             return False
-        if (call := workings.likeness.call_meant(value)) is None:
+        if (call := likeness.call_meant(value)) is None:
             return False
         judged.is_true, judged.about, judged.left, judged.origin = False, call, None, None
         # Code has loops, whose half-done values are like its results.

@@ -23,6 +23,7 @@ def _finder(words: str) -> re.Pattern[str]:
 
 _NUMBER = r"(?:\(-?\d+\)|-?\d+(?:,\d{3})*+(?![.,]\d))"
 _NO_MORE = r"(?! ?[-+*/^(\d]|,? (?:and|plus|minus|times|from|to|by) \(?-?\d|, ?-?\d)"
+_LEAVES = r" leaves (?:(?:a )?remainder (?:of )?)?(?=\d+(?! ?(?:with|rem|r\b|\.\d|\d)))"
 _OPERATIONS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in [
@@ -30,6 +31,8 @@ _OPERATIONS = [
         (r"(?<=[\d)]) plus (?=-?[\d(])", " + "),
         (r"(?<=[\d)]) minus (?=-?[\d(])", " - "),
         (r"(?<=[\d)]) (?:times|multiplied by) (?=-?[\d(])", " * "),
+        (rf"\bdividing ({_NUMBER}) by ({_NUMBER}){_LEAVES}", r"\1 % \2 is "),
+        (rf"(?<=[\d)]) divided by ({_NUMBER}){_LEAVES}", r" % \1 is "),
         (r"(?<=[\d)]) divided by (?=-?[\d(])", " / "),
         (rf"\b(?:add|adding) ({_NUMBER}) to ({_NUMBER}){_NO_MORE}", r"\2 + \1"),
         (rf"\b(?:add|adding|sum of) ({_NUMBER}) and ({_NUMBER}){_NO_MORE}", r"\1 + \2"),
@@ -88,7 +91,8 @@ _LINKS = {
     Link.EQUALS: re.compile(r"(?:(?:, )?which )?=|(?:is )?equals?(?: to)?"),
     Link.ARROW: re.compile("→"),
     Link.VERB: re.compile(
-        rf"(?:\" )?(?:{_VERB}|(?:, )?{_PRONOUN}|, {_GIVES}|, (?:giving|yielding|resulting in))"
+        rf"(?:\" )?(?:{_VERB}|(?:, )?{_PRONOUN}|, {_GIVES}|, (?:giving|yielding|resulting in)"
+        r"|(?:, )?which (?:i|we) (?:get|compute|find|work out) (?:as|to be))"
     ),
     Link.NEXT_SENTENCE: re.compile(rf"\. (?!it){_PRONOUN}"),
 }
@@ -138,14 +142,14 @@ _OBJECT = re.compile(
     )
     + ")$"
 )
-_BECOMES = re.compile(rf"{_GIVES}$")
+_OPENS = re.compile(rf"(?:{_GIVES}|{_any_of('(?:start|beg[aiu]n)(?:n?ing|ed)?_with')})$")
 
 
 @lru_cache(4096)
 def starts_term(lead: str, link: Link) -> bool:
     """Whether the term after this lead is all of the left side, unlike "3 from 8 = 5"."""
     end = lead[-32:]
-    if _BECOMES.search(end):
+    if _OPENS.search(end):
         return True
     return not (_OPERAND if link is Link.EQUALS else _OBJECT).search(end)
 
@@ -174,6 +178,16 @@ _WE_GET = re.compile(rf"(?:, )?(?:i|we)(?: {_FILLERS})* (?:get|got|obtain)")
 def says_it_returns(after_call: str, lead: str) -> bool:
     """As in "f(2) is a base case, and returns"."""
     return bool(_THEN_RETURNS.search(lead[-40:]) and _PREDICATE.match(after_call))
+
+
+_THAT_CALL = re.compile(
+    rf"{_any_of('that this inner last remaining')}(?: recursive)? call {_VERB}$"
+)
+
+
+def speaks_of_last_call(lead: str) -> bool:
+    """As in "the inner call gives"."""
+    return "call" in lead and bool(_THAT_CALL.search(lead[-60:]))
 
 
 def reports_result(lead: str, gap: str) -> bool:
@@ -236,6 +250,10 @@ def opens_call(gap: str) -> bool:
 
 _NAMING = re.compile(rf"(?:be|stands? for|denotes?)(?: {_FILLERS})*")
 _DEFINING = _finder("let where define denote set")
+
+
+# A table of results, whose entries are the function's values: `memo[5]`.
+MEMOS = frozenset(["memo", "cache"])
 
 
 def gives_name(lead: str, gap: str) -> bool:
@@ -344,8 +362,12 @@ _INTRODUCES = re.compile(
     rf"(?:{_GIVES}|{_IS}|{_any_of('be have answer has_the_value')}|(?:it|that)'s|[:=→])"
     rf"(?: {_FILLERS})*(?: [^\w#])*$"
 )
+_SIDE = _any_of("(?:left|right)_(?:side|subtree)")
+_HOLDS = rf"(?:{_any_of('so_(?:i|we)_have')}|{_SIDE} (?:is|:))"
+_LISTS = re.compile(rf"{_HOLDS}(?: {_FILLERS})*(?: :)?$")
 _RESULT = re.compile(
     rf"(?:{_GIVES}|(?:^|, |so |and )(?:that's|so|overall|final)|(?:^| )[→]|=|"
+    rf"{_any_of('has_result')}|{_HOLDS}|"
     rf"{_any_of('result traversal answer output successor mirror reverse thing total sequence')}"
     rf"[^#,]{{0,30}}(?:{_IS}|:))(?: {_FILLERS})*(?: :)?$"
 )
@@ -407,6 +429,11 @@ def introduces(gap: str) -> bool:
 
 def presents_result(lead: str) -> bool:
     return bool(_RESULT.search(lead[-70:]))
+
+
+def may_only_list(lead: str) -> bool:
+    """What "the left side is", or "we have", may be the input and no result."""
+    return bool(_LISTS.search(lead[-40:]))
 
 
 def names_the_whole(lead: str) -> bool:

@@ -134,7 +134,9 @@ class Glossary:
         """`P[…]` and `post(…)` are calls of `postorder`."""
         full = [token.lower() if token.lower() in self.names else token for token in tokens]
         for index, token in enumerate(tokens[:-1]):
-            if tokens[index + 1] in OPENERS and token not in self.names and token[0].isalpha():
+            if self.is_code and token in english.MEMOS and tokens[index + 3 : index + 4] == ["]"]:
+                full[index : index + 4] = [self.function_word, "(", tokens[index + 2], ")"]
+            elif tokens[index + 1] in OPENERS and token not in self.names and token[0].isalpha():
                 meant = [word for word in self._functions if _abbreviates(token, word)]
                 meant = [self.function_word] if token in self._aliases else meant
                 if meant and not self._lexer.is_own(token):

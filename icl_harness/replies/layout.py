@@ -12,6 +12,7 @@ from icl_harness.replies.tables import Tables
 _DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|(?=  |$))*+")
 _FENCE = re.compile(r"(?:```|~~~)[a-z]*")
 _ITEM = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)?[*`]*+(\d+)[*`]*+,?\s*+")
+_PROMPTED_CALL = re.compile(r">>> +(?!print)(\w+\(.*\))")
 _MOST_WRAPPED = 2_000
 
 
@@ -30,6 +31,7 @@ def laid_out(
     gives_list: bool,
 ) -> Iterator[Line]:
     lines = _undrawn(tables.read(numbered))
+    lines = _with_outputs_joined(lines) if lexer.notation.is_code else lines
     lines = _with_wraps_joined(lines, lexer)
     return _with_items_joined(lines) if gives_list else lines
 
@@ -40,6 +42,15 @@ def _undrawn(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
         indent = drawing.end() if drawing else 0
         if (rest := text[indent:].strip()) and not _FENCE.fullmatch(rest):
             yield Line(number, indent, rest)
+
+
+def _with_outputs_joined(lines: Iterable[Line]) -> Iterator[Line]:
+    """At Python's prompt, the line under a call is its value."""
+    call, number = None, 0
+    for line in lines:
+        is_output = call and line.number == number + 1 and not line.text.startswith((">>>", "..."))
+        yield line._replace(text=f"{call[1]} = {line.text}") if call and is_output else line
+        call, number = _PROMPTED_CALL.fullmatch(line.text), line.number
 
 
 def _with_items_joined(lines: Iterable[Line]) -> Iterator[Line]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from icl_harness.calculus.terms import subterms
 from icl_harness.replies import english
 from icl_harness.replies.carryover import Carryover
 from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
@@ -53,6 +54,7 @@ class Linker:
         else:
             claim = self._further_operation(place, previous) or self._unsigned(place, previous)
             claim = claim or self._said_in_words(place, previous)
+        claim = claim or self._said_of_last_call(place)
         if claim is None:
             claim = Claim(self._glossary.side(place), is_alone=place.is_alone)
             if claim.side.term is None and not place.next_link:
@@ -127,18 +129,19 @@ class Linker:
         return self._glossary.side(replace(place, span=replace(place.span, tokens=tokens)))
 
     def _unsigned(self, place: Place, previous: Claim) -> Claim | None:
-        """A value for a call with no sign between: `f(2): 1`, two cells, "For X, … returns"."""
+        """A call's value, with no sign: `f(2): 1`, `f(2)  # 1`, cells, "For X, … returns"."""
         if english.gives_topic_result(place.before):
             topic = self.claims[-place.index]
             call = topic.side if topic.side.is_call else self._glossary.call_on(topic.side)
             is_topic = english.sets_topic(topic.lead)
             return Claim(self._glossary.side(place, call), (call,)) if call and is_topic else None
-        if place.before not in (":", "|") or not (previous.side.is_call and place.ends_row):
+        if place.before not in (":", "|", "#") or not (previous.side.is_call and place.ends_row):
             return None
         side = self._glossary.side(place, previous.side)
-        if not side.is_value or place.span.is_doubtful:
+        is_comment = place.before == "#" and not (previous.side.is_function and place.is_code)
+        if not side.is_value or place.span.is_doubtful or is_comment:
             return None
-        is_certain = previous.caller is not None or (place.before == "|" and place.index == 1)
+        is_certain = previous.caller is not None or (place.before != ":" and place.index == 1)
         if is_certain:  # the call and its value are one step
             previous.is_certain = False
             self.carryover.close(previous.side)
@@ -160,6 +163,18 @@ class Linker:
         side = self._glossary.side(place, subject.side)
         is_certain = side.is_value and place.surely_equates(subject.side, side, Link.VERB)
         return Claim(side, (subject.side,), is_certain=True) if is_certain else None
+
+    def _said_of_last_call(self, place: Place) -> Claim | None:
+        """ "The inner call gives" may mean any call of the last term that had one."""
+        if not english.speaks_of_last_call(place.lead):
+            return None
+        recent = (claim.side for claim in reversed(self.claims[-_MOST_BETWEEN:]))
+        calls = next(filter(None, map(_calls_in, recent)), None)
+        if calls is None:
+            return None
+        side = self._glossary.side(place, calls[0])
+        is_certain = side.is_value and place.surely_equates(calls[0], side, Link.VERB)
+        return Claim(side, calls, Subject.PART, is_certain=True) if is_certain else None
 
     # Names
 
@@ -234,6 +249,13 @@ class Linker:
         is_step = not term.is_value and (term.symbol.is_data or claim.is_alone)
         is_part = is_step or english.presents_result(lead)
         return Subject.PART if is_part else Subject.NOTHING
+
+
+def _calls_in(side: Side) -> tuple[Side, ...]:
+    """The last first."""
+    parts = subterms(side.term) if side.term and not side.is_value else ()
+    sides = [replace(side, readings=(part,)) for part in parts if not part.is_value]
+    return tuple(call for call in reversed(sides) if call.is_function and call.is_call)
 
 
 def _starts_surely(place: Place, previous: Claim, link: Link) -> bool:

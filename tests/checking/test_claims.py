@@ -57,6 +57,7 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("sum", "So: \\boxed{5 - -5 = 11 (with a carry)}", 1),
         ("sum", "For 8 - 3 I get 4.\nThe answer is 10.", 1),
         ("sum", "Write T for (2 + (-6 - 1)).\nT = -4\nThe answer is 10.", 2),
+        ("sum", "I began with -6 - 1, which I get as -5.\nThe answer is 10.", 1),
         # True sums on the wrong operands, and bad copies
         (SIGNS, "2 + 3 = 5\n7 - 4 = 3\n3 * 5 = 15\nThe answer is 15.", 2),
         (SIGNS, "We need (7 - 4) * (2 + 3) here.\n7 - 4 = 3\n3 * 5 = 15\nAnswer: 15", 1),
@@ -66,6 +67,8 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("tree", "Start on the left.\nThat side flattens to 30, 20.\nAnswer: 30 20 50 70", 2),
         ("tree", "The left reads off as 30 followed by 20.\nAnswer: 30 20 50 70", 1),
         ("sum", "The first bracket is 4.\n2 + -7 = -5\n4 - -5 = 9\nThe answer is 9.", 1),
+        ("tree", "The left side is 30 20.\nAnswer: 20 30 50 70", 1),
+        ("succ", "So X0 X0 S(X0 X1 01).\nThe inner call gives X0 01.\nAnswer: X0 X0 X1 X1 01", 2),
         ("tree", "inorder(50)\n├─ inorder(20)\n│  returns [30, 20]\nreturns [30, 20, 50, 70]", 3),
         ("tree", "I[70 LEAF LEAF] = 70\nino(20 LEAF (30 LEAF LEAF)) = 20\nSo 20 50 70", 2),
         ("succ", "After one step: X0 S(X1 X0 X1 01).\nThen X0 X1 S(X0 X1 01).\nAnswer: X0 01", 2),
@@ -75,6 +78,10 @@ def test_what_is_not_asserted_is_no_error(aside):
 )
 def test_the_slip_is_located(problem, reply, line):
     assert first_error(verdict_on(problem, reply))[1] == line
+
+
+def test_a_listing_of_the_input_is_no_result():
+    assert verdict_on("tree", "So we have 50 20 30 70.\nAnswer: 20 30 50 70").error is None
 
 
 def test_a_check_by_another_method_is_no_slip():

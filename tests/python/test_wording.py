@@ -9,14 +9,21 @@ def sort(xs: list[int]) -> list[int]:
     if len(xs) <= 1:
         return xs
     p, *rest = xs
-    return sort([x for x in rest if x < p]) + [p] + sort([x for x in rest if x >= p])
+    less = [x for x in rest if x < p]
+    return sort(less) + [p] + sort([x for x in rest if x >= p])
 """
 FIB = "def fib(n: int): return n if n < 2 else fib(n - 1) + fib(n - 2)"
 PATHS = """
 def count_paths(r: int, c: int):
     return count_paths(r - 1, c) + count_paths(r, c - 1) if r and c else 1
 """
-PROBLEMS = {SORT: "sort([3, 2, 1, 5])", FIB: "fib(7)", PATHS: "count_paths(2, 2)"}
+GCD = "def gcd(a: int, b: int): return gcd(b, a % b) if b else a"
+PROBLEMS = {
+    GCD: "gcd(35, 14)",
+    SORT: "sort([3, 2, 1, 5])",
+    FIB: "fib(7)",
+    PATHS: "count_paths(2, 2)",
+}
 
 
 @pytest.fixture
@@ -32,6 +39,9 @@ def check(task_of):
         (SORT, "[1, 2, 3, 5]\nOnly 5 is larger. So it returns [5]."),
         (FIB, "**13**. The series runs 0, 1, 1, 2, 3, 5, 8."),
         (FIB, "13. That is the seventh."),
+        (GCD, "Dividing 35 by 14 leaves 7, and that divides 14.\nThe result is 7."),
+        (GCD, "35 / 14 leaves 7.\nThe result is 7."),
+        (FIB, "memo[6] = 5 + 3 = 8\nmemo[7] = 8 + 5 = 13"),
         (PATHS, "It is a binomial: C(4, 2) = 6.\nThe answer is 6."),
     ],
 )
@@ -51,6 +61,11 @@ def test_a_new_conclusion_does(check, last):
         (SORT, "Split.\n`sort([5])` hits the base case and returns `[]`.\nSo we get [1, 2, 3].", 2),
         (PATHS, "P(1, 1) = 2\nP(2, 1) = 4\nP(1, 2) = 3\nP(2, 2) = 4 + 3 = 7", 2),
         (FIB, "Let T(n) be fib(n).\nT(2) = 1\nT(3) = 3\nThe answer is 18.", 3),
+        (GCD, "Dividing 35 by 14 leaves 6.\nThe result is 7.", 1),
+        (FIB, "memo[5] = 5\nmemo[6] = 9\nThe answer is 13.", 2),
+        (FIB, ">>> fib(5)\n5\n>>> fib(6)\n9\n>>> fib(7)\n14", 4),
+        (FIB, "fib(5)  # 5\nfib(6)  # 9\nThe answer is 14.", 2),
+        (SORT, "less = [2, 7]\nSo the result is [2, 3, 5, 7].", 1),
         (FIB, "Write G for the function.\nG(4) = 4\nThe answer is 16.", 2),
     ],
 )
