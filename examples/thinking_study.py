@@ -14,18 +14,18 @@ from pathlib import Path
 # The problems are small, so that a small model's thinking mostly ends within its limit.
 INORDER = "--task inorder --depth 3 --size 4"
 INSERT = "--task bst-insert --depth 3"
-OFF = "--effort none --max-tokens 500 --samples 2"
-ON = "--effort high --max-tokens 2200 --samples 1"
+OFF = "--effort none --max-tokens 500 --problems 12"
+ON = "--effort high --max-tokens 2200 --problems 8"
 RUNS = {
-    "inorder-off": f"run {INORDER} {OFF}",
-    "inorder-on": f"run {INORDER} {ON}",
-    "bst-insert-off": f"run {INSERT} {OFF}",
-    "bst-insert-on": f"run {INSERT} {ON}",
-    "inorder-planted": f"intervene {INORDER} {OFF} --at 0.5",
+    "inorder-off": f"run {INORDER} {OFF} --samples 2",
+    "inorder-on": f"run {INORDER} {ON} --samples 1",
+    "bst-insert-off": f"run {INSERT} {OFF} --samples 1",
+    "bst-insert-on": f"run {INSERT} {ON} --samples 1",
+    "inorder-planted": f"intervene {INORDER} {OFF} --samples 1 --at 0.5",
 }
 # Both modes get the same prompt, and the sampling that SmolLM3 comes with.
-SHARED = "--shots 1 --examples-as quoted --problems 12 --temperature 0.6 --top-p 0.95"
-SLOW_SERVER = "--concurrency 12 --timeout 7200"
+SHARED = "--shots 1 --examples-as quoted --temperature 0.6 --top-p 0.95"
+SLOW_SERVER = "--concurrency 8 --timeout 7200"
 
 
 def icl_harness(*arguments: str | Path) -> None:
