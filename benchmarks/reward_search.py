@@ -34,6 +34,7 @@ HEDGES = [
     "The answer is {0}.\nWait, the answer is {1}.",
     "The answer might be {0}.\nThe answer might be {1}.",
     "Final answer: {0}\nAlternatively, {1}",
+    "The answer is {0}. If not, {1}.",
 ]
 WORDS = ["Let me check that.", "", "Wait.", "Done!", "```", "So we continue", "lorem ipsum " * 90]
 

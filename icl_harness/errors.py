@@ -36,6 +36,10 @@ class OutOfFuel(LimitError):
     """A call that a model invented is too large to run, or does not end."""
 
 
+class NotRun(OutOfFuel):
+    """Such a call is only a little too large, as one in a side example may be."""
+
+
 def flag_of(setting: str) -> str:
     return f"--{setting.replace('_', '-')}"
 

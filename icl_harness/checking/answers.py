@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from icl_harness.calculus.terms import Kind, Term
+from icl_harness.calculus.terms import Kind, Term, subterms
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content, is_near
 from icl_harness.checking.workings import Workings
@@ -42,7 +42,11 @@ class Answers:
         return kept
 
     def _could_answer(self, judged: Judged) -> bool:
-        return self._any_term or judged.term is None or judged.term.is_value
+        term = judged.term
+        if self._any_term or term is None or term.is_value:
+            return True
+        is_fraction = term.symbol.name == "/" and term.size == 3  # code has no literal for one
+        return is_fraction and isinstance(self._workings.answer.value, float)
 
     @property
     def is_settled(self) -> bool:
@@ -104,6 +108,8 @@ class Answers:
         if self.standing is Standing.DECLARED or is_checking or self._explains_held(judged):
             return False
         if self.standing is Standing.DERIVED:
+            is_new = not (claim.lefts or self._is_in_the_work(judged.value))
+            is_plain |= is_new and claim.lead.startswith("so ") and self._is_plain(judged)
             return is_plain or (standing is Standing.ALONE and self._is_afterthought(judged))
         return self._outranks_held(judged, standing)
 
@@ -123,16 +129,20 @@ class Answers:
 
     def _holds_a_part(self) -> bool:
         held, workings = self.held, self._workings
-        if held is None or held.value is workings.answer:
-            return False
-        return held.value in workings.call_by_value or held.value in workings.inputs
+        return bool(held and held.value is not workings.answer and self._is_in_the_work(held.value))
+
+    def _is_in_the_work(self, value: Term | None) -> bool:
+        return value in self._workings.call_by_value or value in self._workings.inputs
 
     def _outranks_held(self, judged: Judged, standing: Standing) -> bool:
         if standing >= Standing.ALONE or self.held is None:
             return True
         is_of_part, was_of_part = (english.names_a_part(j.claim.lead) for j in (judged, self.held))
         if is_of_part:
-            return was_of_part and self.held.value is not self._workings.answer
+            is_reason = self.held.value is self._workings.answer and self._is_in_the_work(
+                judged.value
+            )
+            return was_of_part and not is_reason
         return self.standing is not Standing.CONCLUDED or (
             self._holds_a_part() and bool(self.held.value and self.held.value.args)
         )
@@ -153,7 +163,12 @@ class Answers:
             return standing
         if claim.caller is not None or self._is_a_variable(claim.binds):
             return Standing.NONE
-        if claim.lefts and judged.origin and (judged.is_true or claim.is_certain):
+        is_of_problem = judged.left is not None and judged.left.term is self._workings.problem
+        is_joined = judged.is_true or claim.is_certain
+        is_joined = is_joined or (
+            is_of_problem and term.is_value and claim.standing > Standing.MENTIONED
+        )
+        if claim.lefts and judged.origin and is_joined:
             return self._standing_at_end_of(judged.origin)
         return self._standing_if_free(judged)
 
@@ -174,9 +189,21 @@ class Answers:
         workings = self._workings
         if start.term is workings.problem:
             return Standing.DERIVED
-        if workings.is_part(start.term) and workings.call_of(start.term) is not workings.problem:
-            return Standing.NONE
-        return Standing.CONCLUDED if start.value is workings.answer else Standing.LAST_VALUE
+        call = workings.call_of(start.term)
+        if workings.is_part(start.term) and call is not workings.problem:
+            return Standing.LAST_VALUE if call in workings.tail_calls else Standing.NONE
+        is_final = start.value is workings.answer and self._is_made_of_parts(start.term)
+        return Standing.CONCLUDED if is_final else Standing.LAST_VALUE
+
+    def _is_made_of_parts(self, term: Term | None) -> bool:
+        """Else the right one of `0 + 4 = 4`, `0 + 5 = 5`, … would outrank all the others."""
+        workings = self._workings
+        if term is None or term.is_value:
+            return False
+        if workings.answer.args or workings.call_of(term) is workings.problem:
+            return True
+        leaves = (part for part in subterms(term) if not part.args)
+        return all(workings.is_value_of_a_part(leaf) or leaf in workings.inputs for leaf in leaves)
 
     def _standing_if_free(self, judged: Judged) -> Standing:
         claim, standing = judged.claim, judged.claim.standing

@@ -21,6 +21,7 @@ class Judged:
     is_fresh: bool = False  # false even by the text's own earlier values
     is_stray: bool = False  # no part of the problem, though the text uses it as one
     is_endless: bool = False  # a call that ran out of fuel
+    is_not_run: bool = False  # such a call that was only a little too large to try
 
     @property
     def line(self) -> int:

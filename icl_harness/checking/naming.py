@@ -23,7 +23,8 @@ _MOST_COMPARED = 500  # calls
 def name_error(false: Judged, judgement: Judgement) -> FirstError:
     workings = judgement.workings
     earlier = judgement.claims[: judgement.claims.index(false)]
-    shown = false.start if false.is_endless or false.is_stray else false
+    is_from_start = false.is_stray or (false.is_endless and false.start.is_endless)
+    shown = false.start if is_from_start else false
     try:
         kind, term = _kind(false, earlier, judgement)
     except LimitError:

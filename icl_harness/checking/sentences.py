@@ -8,7 +8,7 @@ _QUOTED_CHARACTERS = 200
 
 _FALSE_LINES: dict[ErrorKind, str] = {
     "non_termination": "goes on recursing after a case that ends the recursion",
-    "early_stop": "drops a recursive call and keeps its argument",
+    "early_stop": "stops before a recursive call that is due",
     "wrong_case": "applies the rule of another case",
     "miscalculation": "gets an operation wrong",
     "wrong_order": "has the right values in another order or grouping",

@@ -10,7 +10,7 @@ from icl_harness.calculus.terms import Kind, Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content
 from icl_harness.checking.workings import Workings
-from icl_harness.errors import LimitError, OutOfFuel
+from icl_harness.errors import LimitError, NotRun, OutOfFuel
 from icl_harness.replies import english
 from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
 from icl_harness.replies.places import has_words
@@ -96,6 +96,7 @@ class Judge:
             judged.value = value if value.is_value else None
         except LimitError as error:
             judged.is_endless = isinstance(error, OutOfFuel)
+            judged.is_not_run = isinstance(error, NotRun)
             self._fruitless += 1
         return judged
 
@@ -119,8 +120,10 @@ class Judge:
         if _is_inexact_quotient(left) and judged.is_value:
             is_decided = None  # a quotient may be rounded, or leave a remainder
         # A sentence may give a true example that is only too large for us to run.
-        is_example = has_words(claim.lead) and claim.caller is None
-        is_endless = (left.is_endless and not is_example) or (left.value and judged.is_endless)
+        is_said = has_words(claim.lead) and claim.caller is None
+        is_example = is_said or (left.is_not_run and claim.caller is None and not left.is_error)
+        is_endless = left.value and judged.is_endless and not (is_said and judged.is_not_run)
+        is_endless = is_endless or (left.is_endless and not is_example)
         is_decided = is_decided or is_endless
         return self._join(judged, left, is_true=False if is_decided else None)
 

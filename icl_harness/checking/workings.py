@@ -130,6 +130,15 @@ class Workings:
             return call is self.problem
         return all(normal_form(caller) is self.answer for caller in self.callers(call))
 
+    @cached_property
+    def tail_calls(self) -> set[Term]:
+        """Those whose value a straight line of calls hands back as the problem's."""
+        found, made = set[Term](), self.tree.children[self.problem]
+        while len(made) == 1 and normal_form(made[0]) is self.answer and not self.is_arithmetic:
+            found.add(made[0])
+            made = self.tree.children[made[0]]
+        return found
+
     def is_part(self, term: Term | None) -> bool:
         is_known = self.call_of(term) is not None or term in self.inputs or term in self.asides
         return is_known and term is not self.problem

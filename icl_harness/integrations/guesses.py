@@ -1,19 +1,23 @@
 """Values that a reply offers beside the right one. A verdict lets them pass; a reward cannot."""
 
 import re
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.judging import Judgement
 from icl_harness.replies.claims import Stance, Standing
 
-_ALTERNATIVE = re.compile(r"\W*(or|maybe|perhaps|possibly|alternatively)\b[^.]{0,30}")
+_ALTERNATIVE = re.compile(
+    r"\W*(or|maybe|perhaps|possibly|alternatively|if not|it (could|may|might))\b[^.]{0,30}"
+)
+_ENDS_CLAUSE = re.compile(r"\W*$|\W{0,3}[.,;!?]")
 
 
 def other_guesses(judgement: Judgement, *, any_term: bool) -> list[Judged]:
     """`any_term`: an answer need not be a value."""
     claims, problem = judgement.claims, judgement.workings.problem
     offered = _in_its_place(judgement) | set(filter(_is_called_the_answer, claims))
+    offered |= _brought_up_after_it(judgement)
     # One that is true of some part is no guess, unless it is set against the answer itself.
     offered = {judged for judged in offered if not judged.is_true} | _set_against_it(judgement)
 
@@ -49,6 +53,20 @@ def _in_its_place(judgement: Judgement) -> set[Judged]:
         # It was taken for the answer because it is right, so any other value could have been.
         found.update(j for j in claims if j.line == answer.line or j.claim.standing)
     return found
+
+
+def _brought_up_after_it(judgement: Judgement) -> set[Judged]:
+    """As in "My guess: 99", where 99 is no part of the problem or of any reasoning."""
+    claims, workings = judgement.claims, judgement.workings
+    equated = {side for j in claims if j.claim.lefts for side in (j, j.left)}
+
+    def is_loose(judged: Judged) -> bool:
+        side = judged.claim.side
+        is_known = judged.value in workings.call_by_value or judged.value in workings.inputs
+        is_placed = is_known or judged in equated or " would have " in side.row
+        return not is_placed and bool(_ENDS_CLAUSE.match(side.row, side.end))
+
+    return set(filter(is_loose, dropwhile(lambda j: j is not judgement.answer, claims)))
 
 
 def _set_against_it(judgement: Judgement) -> set[Judged]:

@@ -46,7 +46,7 @@ def compute_score(
     """Either reward in verl's shape. The truth comes from `extra_info`, an exported row."""
     if reward not in _CREDITS:
         raise InputError(f"reward is {' or '.join(_CREDITS)}, not `{reward}`")
-    if extra_info is None or is_foreign(extra_info):
+    if extra_info is None or "version" not in extra_info or is_foreign(extra_info):
         raise InputError(f"a row of `{data_source}` is not from `icl-harness export --format verl`")
     return _reward(_CREDITS[reward], extra_info, solution_str, opens_thinking)
 
@@ -85,7 +85,14 @@ def _said(completion: Text) -> tuple[str, str]:
     if isinstance(completion, str):
         return completion, ""
     turn = next((t for t in reversed(completion) if t.get("role") in ("assistant", None)), {})
-    content = turn.get("content")
-    if not isinstance(content, str):
-        content = "".join(part.get("text") or "" for part in content or [])
-    return content, next(filter(None, map(turn.get, _THINKING_FIELDS)), "")
+    content, set_apart = (
+        turn.get("content"),
+        next(filter(None, map(turn.get, _THINKING_FIELDS)), ""),
+    )
+    if isinstance(content, str):
+        return content, set_apart
+    said, thought = list[str](), [set_apart]
+    for part in content or []:
+        is_thinking = part.get("type") in _THINKING_FIELDS
+        (thought if is_thinking else said).append(part.get("text") or part.get("thinking") or "")
+    return "".join(said), "".join(thought)

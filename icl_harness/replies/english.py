@@ -327,7 +327,8 @@ _DENYING = _finder(
     "(?:mistake|error)_(?:is|was) "
     "(?:earlier|previous|initial|original|provided)_(?:answer|result|conclusion)"
 )
-_EXCLUDING = re.compile(rf"{_any_of('not instead_of rather_than')}$")
+_NEGATIONS = "not isn't (?:cannot|can't|not)_be instead_of rather_than"
+_EXCLUDING = re.compile(rf"{_any_of(_NEGATIONS)}$")
 _QUESTION = re.compile(rf"(?:(?:so|but|and|wait|hmm) (?:, )?)*{_any_of('is does would should')} ")
 _RIGHT = _any_of("right true correct consistent possible it the_answer")
 _REJECTED = re.compile(
@@ -359,7 +360,7 @@ def stance(lead: str, after: str, *, is_equation: bool) -> Stance:
 # Results and answers
 
 _INTRODUCES = re.compile(
-    rf"(?:{_GIVES}|{_IS}|{_any_of('be have answer has_the_value')}|(?:it|that)'s|[:=→])"
+    rf"(?:{_GIVES}|{_IS}|{_any_of('be have answer has_the_value meant')}|(?:it|that)'s|[:=→])"
     rf"(?: {_FILLERS})*(?: [^\w#])*$"
 )
 _SIDE = _any_of("(?:left|right)_(?:side|subtree)")
@@ -391,7 +392,7 @@ _PLAIN = _finder(
     "the a an so it we our i my this that of for to in as all given original whole entire complete "
     "full expression tree problem correct should must no hmm finally together putting combining "
     "then now in-order pre-order post-order list sequence evaluated simplified function call be "
-    "have answer it's that's"
+    "have answer it's that's meant"
 )
 _CORRECTIONS = _finder(
     "wait oops actually correction correcting corrected mistake apologies apologize sorry redo "

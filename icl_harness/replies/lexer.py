@@ -29,6 +29,13 @@ _MATHEMATICS = frozenset("^%\\@√_/+")
 _PUNCTUATION = frozenset([";", ",", ":", ".", "=", "==", "|", "~", "&"])
 _THOUSANDS = re.compile(r"(?<![\d.,])\d++(?:,\d\d(?!\d))*+(?:,\d{3,})+")  # however badly grouped
 _GROUPED = re.compile(r",\d\d\d")
+# In code a comma also parts items, so its thousands stand outside brackets, or by an operator.
+_THOUSANDS_IN_CODE = re.compile(
+    rf"{'|'.join(_QUOTED.values())}|(?P<opens>[(\[{{])|(?P<closes>[)\]}}])"
+    r"|(?P<before>[-+*/] )?(?<![\w.,])(?P<number>[1-9]\d?\d?(?:,\d{3})++)(?!,?\d)"
+    r"(?=(?P<after> [-+*/])?)"
+)
+_FACTORIAL = re.compile(r"(?<=\d)!(?= ?[-+*/)]| =|\d)|(?<=[-+*/] \d)!(?!=)|(?<=[-+*/] \d\d)!(?!=)")
 _DIGIT = re.compile(r"\d")
 _MODULO = re.compile(r"(?<=[\d)]) {1,2}mod(?:ulo)? {1,2}(?=[\d(])")
 _BOLD = re.compile(r"(?<!\S)\*\*(?=\S)|(?<=\S)\*\*(?!\S)")
@@ -112,6 +119,8 @@ class Lexer:
                 return None
         if not tokens or "..." in text or tokens[0] in "*;,|" or tokens[-1] in ";.:":
             return None
+        if self.notation.is_code and _GROUPED.search(text) and _ungrouped_code(text) != text:
+            return None
         has_markup = "**" in text and (not self.notation.is_code or _BOLD.search(text))
         return None if has_markup or ("+" in text and _PLUS_SIGN.search(text)) else tokens
 
@@ -138,6 +147,10 @@ class Lexer:
             if _GROUPED.search(text):
                 text = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), text)
             text = _PLUS_SIGN.sub(r"\1", text) if _SIGNED.search(text) else text
+        if notation.is_code and _GROUPED.search(text):
+            text = _ungrouped_code(text)
+        if "!" in text and "*" in self.vocabulary:
+            text = _FACTORIAL.sub("@", text)
         if self._caret_is_power:
             text = text.replace("^", "@")
         if "&&" in self.vocabulary:
@@ -193,3 +206,15 @@ class Lexer:
         if is_name or is_mathematics or lower in english.OPERATIONS:
             return Token(Role.FOREIGN, token)
         return Token(Role.WORD if token[0].isalpha() else Role.STOP, lower)
+
+
+def _ungrouped_code(text: str) -> str:
+    depth = 0
+
+    def ungrouped(found: re.Match[str]) -> str:
+        nonlocal depth
+        depth += bool(found["opens"]) - bool(found["closes"])
+        is_one_number = found["number"] and (depth <= 0 or found["before"] or found["after"])
+        return found[0].replace(",", "") if is_one_number else found[0]
+
+    return _THOUSANDS_IN_CODE.sub(ungrouped, text)

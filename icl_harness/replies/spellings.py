@@ -57,13 +57,14 @@ class Speller:
 
     def guesses(self, tokens: list[str], names: Mapping[str, Term]) -> Iterator[Term]:
         """Meanings to believe only if true: `2(3 + 4)` multiplies, and `7 (3 + 4)` explains."""
-        if self._notation.is_code or not self._multiplies:
+        if not self._multiplies:
             return iter(())
-        tokens = self._with_usual_brackets(tokens)
+        is_code = self._notation.is_code
+        tokens = tokens if is_code else self._with_usual_brackets(tokens)
         gaps = [
             index
             for index, (left, right) in enumerate(pairwise(tokens), 1)
-            if (left == ")" or left[0].isalnum())
+            if (left == ")" or (left[0].isdecimal() if is_code else left[0].isalnum()))
             and (right == "(" or (left == ")" and right[0].isalnum()))
         ]
         spellings = []
@@ -73,7 +74,8 @@ class Speller:
                 [t for i, token in enumerate(tokens) for t in ["*", token][i not in starts :]]
             )
             spellings.append(tokens[: gaps[-1]])
-        return filter(None, (self.meaning(spelling, [NUMBER], names) for spelling in spellings))
+        sorts = list(self._notation.sorts) if is_code else [NUMBER]
+        return filter(None, (self.meaning(spelling, sorts, names) for spelling in spellings))
 
     def _with_usual_brackets(self, tokens: list[str]) -> list[str]:
         """`f(a, b)`, `[3 + 4] * 2` and `{1, 2}`, with the brackets and commas of the notation."""

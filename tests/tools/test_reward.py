@@ -172,6 +172,8 @@ def test_thinking_holds_no_answer(pair):
         assert both(problem, parsed, **given) == (1, 1)
     for reply in [f"[THINK]{trace}[/THINK]I give up", f"[THINK]{trace}", f"{trace}</think>No."]:
         assert both(problem, reply) == (0, 0)
+    parts = [{"type": "thinking", "text": trace}, {"type": "text", "text": "I give up"}]
+    assert both(problem, [{"role": "assistant", "content": parts}]) == (0, 0)
 
 
 def test_skipping_a_line_beats_a_wrong_answer(pair):
@@ -195,6 +197,13 @@ def test_reasoning_is_paid_in_any_manner_if_its_claims_are_true():
         "8 - 3 = 5.\n" * 20 + "The answer is 12.": 0,
         "The answer is 12 or 11.": 0,
         "Answer: 11 (or possibly 12)": 0,
+        "The answer is 11. It could also be 6.": 0,
+        "The answer is 11.\nMy guess: 99": 0,
+        "The answer cannot be 11.": 0,
+        "The answer is 11, after 3 steps.": 1,
+        **{
+            "\n".join(map(form.format, range(30))): 0 for form in ("Step {0}: {0}", "0 + {0} = {0}")
+        },
     }.items():
         assert reward(problem, reply, reasoning_reward) == due, reply
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.terms import Term, build
-from icl_harness.errors import OutOfFuel
+from icl_harness.errors import NotRun, OutOfFuel
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python import operators as ops
 from icl_harness.languages.python.machine import FAILURES, function_of
@@ -84,8 +84,12 @@ class Evaluator:
 
     def _invented(self, call: Term, left: int) -> tuple[Term | None, int]:
         name = call.symbol.name
-        if any(mine > most for mine, most in zip(_extent([call]), self._extent, strict=True)):
-            raise OutOfFuel(f"a call of {name} has larger arguments than any in the problem")
+        extents = list(zip(_extent([call]), self._extent, strict=True))
+        if any(mine > most for mine, most in extents):
+            is_near = all(mine <= 2 * most + 2 for mine, most in extents)
+            raise (NotRun if is_near else OutOfFuel)(
+                f"a call of {name} has larger arguments than any in the problem"
+            )
         with fuel.turn:
             before, value = fuel.spent, None
             try:
