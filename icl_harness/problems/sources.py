@@ -40,10 +40,10 @@ def read_settings(name: str, source: Source) -> TaskSettings:
         raise InputError(f"{name}.toml: {error}") from error
 
 
-def code_of(name: str, source: Source) -> object:
+def code_of(name: str, source: Source, function: str | None = None) -> object:
     """All that decides what is run."""
     settings = read_settings(name, source)
-    return [source.text, settings.function, settings.sampling.require]
+    return [source.text, function or settings.function, settings.sampling.require]
 
 
 def may_run(name: str, source: Source) -> bool:

@@ -234,31 +234,38 @@ def _task(name: str, source: Source) -> Task:
 
 def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Task:
     """`is_named` says that the user pointed at this source, and did not only receive it."""
-    if is_named and LANGUAGES[source.language].is_run:
+    is_remembered = is_named and LANGUAGES[source.language].is_run
+    if is_remembered:
         trust.remember(code_of(name, source))
     if not may_run(name, source):
         raise InputError(
             f"the task {name} is Python that you have not run before. `icl-harness tasks "
-            "RUN_OR_EXPORT` shows it: if you trust it, add --trust to that or to any command"
+            "RUN_OR_FILE` shows it: if you trust it, add --trust to that or to any command"
         )
-    return _task(name, source)
+    task = _task(name, source)
+    if is_remembered and task.function:  # FILE:NAME is the same code
+        trust.remember(code_of(name, source, task.function.name))
+    return task
 
 
 def load_task(name: str | Path, *, is_named: bool = True) -> Task:
-    """A bundled task, `random:SEED`, or a file with the `.toml` beside it, if any."""
+    return task_from_source(*source_named(name), is_named=is_named and bool(task_file(name)))
+
+
+def source_named(name: str | Path) -> tuple[str, Source]:
+    """A bundled task, `random:SEED`, or a file with the `.toml` beside it, if any. Nothing runs."""
     if (found := task_file(name)) is not None:
         (path, function), source = found, read_source(found[0])
         if function and (own := read_settings(path.stem, source).function) != function:
             # Settings that name another function are that one's.
             settings = f'function = "{function}"\n' + ("" if own else source.settings)
             source = source.model_copy(update={"settings": settings})
-        name = f"{path.stem}:{function}" if function else path.stem
-        return task_from_source(name, source, is_named=is_named)
+        return f"{path.stem}:{function}" if function else path.stem, source
     if str(name).lower().startswith("random:"):
-        return _task(*invent_task(str(name).lower()))
+        return invent_task(str(name).lower())
     if (known := str(name).lower().replace("_", "-")) not in bundled_tasks():
         choices = ", ".join(bundled_tasks())
         raise InputError(
             f"there is no task `{name}`: give a .py or .v file, random:SEED, or one of {choices}"
         )
-    return _task(known, read_source(bundled_tasks()[known]))
+    return known, read_source(bundled_tasks()[known])

@@ -6,11 +6,12 @@ from rich.text import Text
 from typer import Argument
 
 from icl_harness.cli.console import plain_table, say, stdout
-from icl_harness.languages import Source
+from icl_harness.errors import InputError
+from icl_harness.languages import LANGUAGES, Source
 from icl_harness.problems.sources import bundled_tasks, may_run
-from icl_harness.problems.task import load_task
+from icl_harness.problems.task import load_task, source_named
 
-_STORED = Argument(help="A run folder or an export: print its tasks, without running them.")
+_STORED = Argument(help="A run, an export or a file of replies: print its tasks, unrun.")
 
 
 def command(stored: Annotated[Path | None, _STORED] = None) -> None:
@@ -36,9 +37,18 @@ def _sources_in(path: Path) -> Iterator[tuple[str, Source]]:
 
     if path.is_dir():
         yield from RunFolder(path).manifest.tasks.items()
-    else:
-        for row in read_rows(path, ["task"]):
-            yield str(row.cells.get("task")), source_in(row.cells)
+        return
+    named = set[str]()
+    for row in read_rows(path, ["task"]):
+        name = str(row.cells.get("task") or "").strip()
+        if any(row.cells.get(f"task_{language}") for language in LANGUAGES):
+            yield name, source_in(row.cells)
+        elif name not in named:  # a file of replies holds only names
+            named.add(name)
+            try:
+                yield source_named(name)
+            except InputError as error:
+                say(_visible(f"warning: {row.where}: {row.fault or error}"))
 
 
 def _visible(text: str) -> str:
