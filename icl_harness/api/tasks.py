@@ -19,7 +19,7 @@ from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
 from icl_harness.providers.turns import as_dicts
 from icl_harness.records import Finish, Verdict
-from icl_harness.running.cells import options_of
+from icl_harness.running.cells import options_of, why_no_problem
 from icl_harness.running.given_inputs import read_problem, with_inputs
 from icl_harness.running.spec import MAX_PROBLEMS, RunSpec
 
@@ -116,6 +116,8 @@ def draw_problems(
     count = (MAX_PROBLEMS if takes_all else 20) if count is None else count
     if not isinstance(count, Integral) or count < 1:
         raise InputError(f"the number of problems must be 1 or more, not {count!r}")
+    if skip > MAX_PROBLEMS:
+        raise InputError(f"no run or export has over {MAX_PROBLEMS:,} problems: lower --skip")
     for questions in _questions(task, depth, style, options):
         found = 0
         try:
@@ -126,8 +128,10 @@ def draw_problems(
             raise LimitError(f"{error}: lower --depth or --size") from error
         where = "this size" if questions.setup.depth is None else f"depth {questions.setup.depth}"
         where += f" after the first {skip}" if skip else ""
+        if found == 0 and skip:
+            raise InputError(f"{task.name} has no problem of {where}: lower --skip")
         if found == 0:
-            raise InputError(f"{task.name} has no problem of {where}: choose another")
+            raise InputError(why_no_problem(task, questions.setup))
         if found < count and not takes_all:
             warn(f"{task.name} has only {found} distinct problem(s) of {where}", stacklevel=3)
 

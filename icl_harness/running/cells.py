@@ -5,7 +5,7 @@ from itertools import chain, product
 from typing import Any
 
 from icl_harness.errors import validating
-from icl_harness.problems.cell import Cell, PromptOptions, digest
+from icl_harness.problems.cell import Cell, PromptOptions, Setup, digest
 from icl_harness.problems.task import Task
 from icl_harness.providers.base import Provider
 from icl_harness.running.by_model import params_for, value_for
@@ -73,3 +73,31 @@ def cell_name(cell: Cell) -> str:
 def place_of(cell: Cell) -> str:
     levels = {"depth": cell.depth, "size": cell.size}
     return ", ".join(f"{name} {level}" for name, level in levels.items() if level is not None)
+
+
+def levels_of(task: Task, setup: Setup) -> str:
+    size = setup.size and f"{setup.size} ({task.settings.sampling.size})"
+    levels = {"depth": setup.depth, "size": size}
+    where = " and ".join(f"{name} {level}" for name, level in levels.items() if level is not None)
+    return where or "this kind"
+
+
+def why_no_problem(task: Task, setup: Setup, kind: str = "problem") -> str:
+    where = levels_of(task, setup)
+    if not task.has_rules:
+        sampler = task.sampler(setup.values)
+        least = next(map(sampler.depth_of, sampler.smallest("")), 0)
+        fix = f"raise --depth to {least}" if least > (setup.depth or 0) else "lower --depth"
+        return (
+            f"no input that was drawn for {setup.task} has {where}: {fix}, give "
+            "--inputs FILE, or let `def inputs(rng, size)` make inputs that go deeper with size"
+        )
+    if require := task.settings.sampling.require:
+        return (
+            f"no input that was drawn for {setup.task} at {where} satisfies `{require}`: "
+            "lower --depth, narrow --values or give --inputs FILE"
+        )
+    return (
+        f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "
+        "among its examples: change --depth, --size, --shape or --shots"
+    )

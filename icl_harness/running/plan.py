@@ -20,7 +20,7 @@ from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Problem, Usage
 from icl_harness.rules.questions import questions_for
-from icl_harness.running.cells import cell_name, cells_of
+from icl_harness.running.cells import cell_name, cells_of, levels_of, why_no_problem
 from icl_harness.running.held_out import only_held_out
 from icl_harness.running.layout import is_left_open, layout_for
 from icl_harness.running.limits import default_limit, most_prompt_tokens, why_hopeless
@@ -204,31 +204,10 @@ class Plan:
         )
 
     def _note_shortage(self, setup: Cell, found: int) -> None:
-        unit = self.tasks[setup.task].settings.sampling.size
-        limits = {"depth": setup.depth, "size": setup.size and f"{setup.size} ({unit})"}
-        where = " and ".join(
-            f"{name} {value}" for name, value in limits.items() if value is not None
-        )
-        where = where or "this kind"
-        kind = "held-out problem" if setup.held_out else "problem"
-        if found == 0 and not self.tasks[setup.task].has_rules:
-            sampler = self.tasks[setup.task].sampler(setup.values)
-            least = next(map(sampler.depth_of, sampler.smallest("")), 0)
-            fix = f"raise --depth to {least}" if least > (setup.depth or 0) else "lower --depth"
-            raise NoProblemError(
-                f"no input that was drawn for {setup.task} has {where}: {fix}, give "
-                "--inputs FILE, or let `def inputs(rng, size)` make inputs that go deeper with size"
-            )
-        if found == 0 and (require := self.tasks[setup.task].settings.sampling.require):
-            raise NoProblemError(
-                f"no input that was drawn for {setup.task} at {where} satisfies `{require}`: "
-                "lower --depth, narrow --values or give --inputs FILE"
-            )
+        task, kind = self.tasks[setup.task], "held-out problem" if setup.held_out else "problem"
         if found == 0:
-            raise NoProblemError(
-                f"{setup.task} has no {kind} of {where}, with shape {setup.shape}, that is not "
-                "among its examples: change --depth, --size, --shape or --shots"
-            )
+            raise NoProblemError(why_no_problem(task, setup, kind))
+        where = levels_of(task, setup)
         shortage = f"{setup.task} has only {found} distinct {kind}(s) of "
         if where not in (places := self._short_at.setdefault(shortage, [])):
             places.append(where)

@@ -45,3 +45,16 @@ def test_a_shortage_is_said_and_a_refusal_leaves_the_old_file(quick_cli, tmp_pat
     for flags in (["--depth", "2,9", "--size", 3], ["--style", "rules"], ["--format", "csv"], []):
         quick_cli("export", "--task", "inorder", *flags, "--out", "old.jsonl", status=2)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["kept"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "fix"),
+    [
+        (["--task", "inorder", "--depth", 2, "--skip", 10**9], "lower --skip"),
+        (["--task", "succ", "--depth", 1, "--size", 3, "--skip", 9], "lower --skip"),
+        (["--task", "once.py", "--depth", 9], "lower --depth, give --inputs FILE"),
+    ],
+)
+def test_a_problem_out_of_reach_is_refused_with_its_fix(quick_cli, tmp_path, flags, fix):
+    (tmp_path / "once.py").write_text("def once(b: bool):\n    return b or once(True)\n")
+    assert fix in quick_cli("export", *flags, status=2).stderr
