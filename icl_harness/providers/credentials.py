@@ -18,6 +18,17 @@ _KEY_IN_PATH = re.compile(
     r"|.*(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{16}|.*(-[\da-f]{4}){3}-[\da-f]{12}"
     r"|(?=.*[a-z])(?=.*[A-Z])(?!.*\d[bB]\b)[\w=-]{32}"
 )
+# A field that is named as a key is, or a value that begins as one does.
+_KEY_IN_FIELD = re.compile(
+    r"(?i)((api|access|secret|subscription).?key|(access|auth|api|hf|session).?token|secret|password"
+    r"|authorization|credentials|(^|\")(key|token))(=|\"\s*:)"
+    r"|[=\"](bearer |(sk|gsk|xai|hf)[-_])(?=[\w-]*\d)[\w-]{10}"
+)
+
+
+def holds_key(param: str) -> bool:
+    """Whether a `KEY=JSON` does, at any depth."""
+    return bool(_KEY_IN_FIELD.search(param))
 
 
 def _keys_in_path(url: str) -> list[str]:
@@ -87,11 +98,20 @@ def fit_to_show(text: str, key: str, url: str) -> str:
         *login,
         b64encode(":".join(login).encode()).decode(),
     ]
-    secrets += [*_keys_in_path(url), *dict(parse_qsl(parts.query)).values()]
+    secrets += map(unquote, _keys_in_path(url))
+    secrets += (value or name for name, value in parse_qsl(parts.query, keep_blank_values=True))
     for secret in secrets:
         if secret and len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[key]")
+            text = re.sub("".join(map(_spellings, secret)), "[key]", text)
     return " ".join(text.split())[:300]
+
+
+def _spellings(character: str) -> str:
+    """As it is, or escaped for a URL or for JSON. In a query, a space and a plus are mixed up."""
+    if character in " +":
+        return "(?i:[ +]|%2[0b])"
+    escaped = "".join(f"%{byte:02x}" for byte in character.encode(errors="replace"))
+    return rf"(?:(?i:{escaped})|\\?{re.escape(character)})"
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from icl_harness.providers.credentials import holds_key
 from icl_harness.providers.prices import read_rates
 
 EVERY_MODEL = ""
@@ -13,9 +14,10 @@ _NAMED = re.compile(r"((?:(?!://)[^=?])*)=(.*)", re.DOTALL)  # a URL's query has
 _KEY = re.compile(r"(?!reference$|o\d$)[A-Za-z_]\w*")  # of a request, and no model's name
 _SET_BY_US = {
     "model": "--model",
-    "messages": "--prompts",
+    **dict.fromkeys(["messages", "input", "system"], "--prompts"),
     "n": "--samples",
     **dict.fromkeys(["max_tokens", "max_completion_tokens", "max_output_tokens"], "--max-tokens"),
+    **dict.fromkeys(["max_new_tokens", "n_predict"], "--max-tokens"),
 }
 
 
@@ -92,6 +94,8 @@ def _plain_param(param: str) -> str:
     key, text = split(param)
     if not _KEY.fullmatch(key) or not text:
         raise ValueError("write KEY=JSON, such as top_k=20")
+    if holds_key(f"{key}={text}"):
+        raise ValueError(f"{key} seems to hold a key, which would be stored: use --api-key-env")
     if key in _SET_BY_US:
         raise ValueError(f"{key} is set by {_SET_BY_US[key]}: give that instead")
     try:

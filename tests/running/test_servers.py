@@ -87,6 +87,10 @@ def test_a_flag_that_names_a_model_leaves_the_others_their_servers(quick_cli, tm
         (["--param", "think=False"], "not JSON"),
         (["--param", "options={think:false}"], "not JSON"),
         (["--param", "max_tokens=9"], "set by --max-tokens"),
+        (["--param", "input=hello"], "set by --prompts"),
+        (["--param", "api_key=c2stMDEy"], "use --api-key-env"),
+        (["--param", 'openai/a=extra_headers={"Authorization": "c2st"}'], "use --api-key-env"),
+        (["--param", "user=sk-c2stMDEyMzQ1"], "use --api-key-env"),
     ],
 )
 def test_a_doubtful_spelling_is_refused(quick_cli, tmp_path, flags, words):
