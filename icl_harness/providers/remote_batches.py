@@ -99,10 +99,22 @@ class RemoteBatches(BatchApi):
             described = await self._get(f"{self.path}/{batch}")
             for path in self.result_paths(described):
                 content = await self.provider.client.api.get(path, cast_to=bytes)
-                for row in map(json.loads, filter(None, content.splitlines())):
-                    if row["custom_id"].startswith(f"{tag}-"):
-                        request = request_named(row["custom_id"].removeprefix(f"{tag}-"))
+                is_readable = not content.strip()
+                for line in content.splitlines():
+                    try:
+                        row = json.loads(line)
+                        owner, _, name = row["custom_id"].partition("-")
+                        request = request_named(name) if owner == tag else None
+                    except (AttributeError, LookupError, TypeError, ValueError):
+                        continue  # a damaged line costs its own reply alone
+                    is_readable = True
+                    if request is not None:
                         yield request, self._outcome(row, request)
+                if not is_readable:  # such as a gateway's page: the batch stays open
+                    raise PassingError(
+                        f"the results of {batch} cannot be read: resume later, or delete the "
+                        "run's batches.jsonl to pay again"
+                    )
 
     def _outcome(self, row: Any, request: Request) -> Reply | ProviderError:
         try:

@@ -122,12 +122,12 @@ class Batcher:
         while not await self._patiently(self.api.has_ended, name):
             await asyncio.sleep(pause)
             pause = min(1.5 * pause, LONGEST_POLL)
-        return await self._patiently(self._store, name, batch["tag"])
+        return await self._patiently(self._store, name, batch["tag"], batch["size"])
 
-    async def _store(self, name: str, tag: str) -> bool:
-        fatal, is_ours = None, False
+    async def _store(self, name: str, tag: str, size: int) -> bool:
+        fatal, found, dearest = None, 0, 0.0
         async for request, outcome in self.api.results(name, tag, self.request_named):
-            is_ours = True
+            found, dearest = found + 1, max(dearest, self.most_cost(request))
             if isinstance(outcome, Reply):
                 self.record(request, outcome)
             elif isinstance(outcome, FatalError):
@@ -136,12 +136,14 @@ class Batcher:
                 self._count_failure(request, outcome)
         if fatal is not None:
             raise BatchRejectedError(str(fatal))
-        return is_ours
+        if 0 < found < size:
+            self.tell(f"{size - found:,} result(s) of {name} are damaged or missing.")
+            self.budget.lose((size - found) * dearest)
+        return found > 0
 
     def _count_failure(self, request: Request, error: ProviderError) -> None:
         if error.may_be_billed:
-            self.budget.sending(self.most_cost(request))
-            self.budget.settle(self.most_cost(request), is_lost=True)
+            self.budget.lose(self.most_cost(request))
         self._failures[request.id] += 1 if isinstance(error, PassingError) else _SUBMISSIONS
         if self._failures[request.id] >= _SUBMISSIONS:
             self.record(request, Failure(str(error)))

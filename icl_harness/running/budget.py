@@ -66,6 +66,10 @@ class Budget:
         else:
             self._note(-amount)
 
+    def lose(self, amount: float) -> None:
+        self.sending(amount)
+        self.settle(amount, is_lost=True)
+
     def _note(self, change: float) -> None:
         if change:
             self._unconfirmed = max(0.0, round(self._unconfirmed + change, 9))

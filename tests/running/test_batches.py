@@ -55,6 +55,21 @@ def test_a_cancelled_batch_is_collected_and_not_submitted_again(quick_cli, tmp_p
 
 
 @both_sdks
+def test_a_damaged_line_costs_its_own_reply_alone(quick_cli, tmp_path, model):
+    flags = small_run(*model, "--batch", "--price", "0,2000", "--max-tokens", 1000, "--budget", 99)
+    with Server(solve) as server:
+        server.batches.damage = lambda lines: ["<html>"]
+        assert "cannot be read" in quick_cli(*flags, env=server.env, status=1).stderr
+        server.batches.damage = lambda lines: [
+            {1: line[:20], 3: "[]"}.get(n, line) if len(lines) == 8 else line
+            for n, line in enumerate(lines)
+        ]
+        assert "2 result(s) of batch-0 are damaged" in quick_cli(*flags).stderr
+    assert (sizes(server), len(replies(tmp_path))) == ([8, 2], 8)
+    assert float((tmp_path / "run/unconfirmed.txt").read_text()) == 2
+
+
+@both_sdks
 def test_resubmitting_has_an_end(quick_cli, tmp_path, model):
     with Server(lambda call: Error(500)) as server:
         quick_cli(*small_run(*model, "--batch"), env=server.env, status=1)

@@ -17,6 +17,7 @@ class BatchService:
         self.cancels = False  # and it is cancelled there, rather than expired
         self.fail_with = None  # the next batch of OpenAI's fails validation with this (code, text)
         self.before_creation = self.after_creation = lambda request: None  # may give a response
+        self.damage = lambda lines: lines  # of a file of results
         self.routes = [
             web.post("/v1/files", self._upload),
             web.get("/v1/files/{id}/content", self._download),
@@ -36,7 +37,7 @@ class BatchService:
 
     async def _download(self, request):
         rows = reversed(self._files[request.match_info["id"]])
-        return web.Response(text="".join(json.dumps(row) + "\n" for row in rows))
+        return web.Response(text="\n".join([*self.damage(list(map(json.dumps, rows))), ""]))
 
     async def _create(self, request):
         if (refusal := self.before_creation(request)) is not None:
