@@ -24,6 +24,7 @@ ErrorKind = Literal[
     "no_answer",
 ]
 IS_SUMMARY = "thinking_is_summary"  # a note on a reply whose thinking another model rewrote
+CAUTION = "caution"  # a note on a reply that may mislead: the sentence that tells the user why
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
+from icl_harness.errors import flag_of
 from icl_harness.problems.settings import Sign, Strict
 from icl_harness.problems.skeletons import Shape
 
@@ -116,6 +117,15 @@ class Cell(Setup):
         """`param`, as it goes into a request."""
         pairs = (param.partition("=") for param in self.param)
         return {key: json.loads(value) for key, _, value in pairs}
+
+    @property
+    def sampling(self) -> dict[str, Any]:
+        """The temperature and the top_p that a request has, by whichever flag."""
+        sent = {"temperature": self.temperature, "top_p": self.top_p} | self.request_params
+        return {name: sent[name] for name in ("temperature", "top_p") if sent[name] is not None}
+
+    def flag_for(self, name: str) -> str:
+        return f"--param {name}" if name in self.request_params else flag_of(name)
 
 
 def summary_used_by(problem: int, draws: int) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from icl_harness.providers.remote import RemoteProvider
 from icl_harness.providers.remote_batches import RemoteBatches
 from icl_harness.providers.routes import Route, count, ending
 from icl_harness.providers.services import Fields
+from icl_harness.providers.streams import StreamError
 from icl_harness.providers.turns import begun_turn
 from icl_harness.records import Reply, Usage
 
@@ -25,8 +26,8 @@ class AnthropicProvider(RemoteProvider):
     fewest_cached_tokens = 512
 
     def check(self, cell: Cell) -> None:
-        for name, value in {"temperature": cell.temperature, "top-p": cell.top_p}.items():
-            if value is not None and self.name.startswith("claude-"):
+        for name in cell.sampling:
+            if self.name.startswith("claude-"):
                 raise InputError(f"Anthropic's API takes no {name}: for {self.name}, leave it out")
         super().check(cell)
 
@@ -83,8 +84,8 @@ async def _assemble(events: AsyncIterator[Any]) -> dict[str, Any]:
             elif event.get("type") == "message_delta":
                 totals = {k: v for k, v in (event.get("usage") or {}).items() if v is not None}
                 body |= part | {"usage": (body.get("usage") or {}) | totals}
-    except Exception:
-        if body["stop_reason"] is None:  # after it, nothing is missing
+    except Exception as error:
+        if body["stop_reason"] is None or isinstance(error, StreamError):  # else nothing is missing
             raise
     return body | {"content": [{"type": k, k: "".join(parts)} for k, parts in pieces.items()]}
 

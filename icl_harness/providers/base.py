@@ -116,6 +116,7 @@ class Provider(ABC):
     revision: str | None = None  # changes when the weights behind the name do
     endpoint: str | None = None  # where requests go, without credentials
     window: int | None = None  # the most tokens of prompt and reply together, where it is known
+    problems: int | None = None  # how many the run has for it, once the run has begun
     batches: BatchApi | None = None
     # A prompt that ends in an assistant's message is a turn to continue, and the reply is the new
     # text alone. These say where that is known to work, and where it does with thinking too.

@@ -31,8 +31,8 @@ CROWDED = re.compile(r"Context size has been exceeded")
 RATE_FIGURES = re.compile(r"Limit:? (\d+),.{0,20} Requested:? (\d+)")
 # A filter turned the prompt down: no other try would fare better, and it is the model's answer.
 FILTERED = re.compile(
-    r"'(code|type)': '(invalid_prompt|content_filter|content_policy_violation|\w+_policy)'"
-    r"|requires moderation"
+    r"'(code|type)': '(invalid_prompt|content_filter"
+    r"|\w*(bio|cyber|content|misalignment)_policy(_violation)?)'|requires moderation"
 )
 WINDOW = re.compile(
     r"(?:context length (?:is|of)|max_model_len(?:=max_total_tokens)?)\W+(\d[\d,]*)"
@@ -75,6 +75,13 @@ def _innermost(body: Any) -> Any:
     while (isinstance(body, dict) and body.get("error")) or (isinstance(body, list) and body):
         body = body["error"] if isinstance(body, dict) else body[0]  # Gemini sends a list
     return body
+
+
+def error_in(body: Any) -> Any:
+    """The part of a 200 that reports an error, if any does."""
+    if isinstance(body, list) or body.get("error"):
+        return body
+    return next(({"error": c["error"]} for c in body.get("choices") or () if c.get("error")), None)
 
 
 def message_in(body: Any) -> str:

@@ -7,6 +7,7 @@ from icl_harness.problems.cell import Cell
 from icl_harness.providers import faults
 from icl_harness.providers.base import FatalError, ProviderError, Request
 from icl_harness.providers.models import Traits
+from icl_harness.providers.open_blocks import as_thinking, may_be_in_open_block, shows_open_block
 from icl_harness.providers.turns import prompt_tokens
 from icl_harness.records import Reply
 from icl_harness.replies.thinking import split_thinking
@@ -23,6 +24,7 @@ class TokenLimits:
         self._window: int | None = None  # once the server has named it
         self._prompts: dict[tuple[str, int], int] = {}  # the tokens that it counted in a problem
         self._replies: Counter[tuple[str | None, bool]] = Counter()  # and whether thinking took all
+        self._opened: set[str | None] = set()  # the efforts at which its template opens thinking
 
     def default(self, reference_tokens: int, cell: Cell) -> int:
         limit = 2 * reference_tokens + 1024
@@ -77,11 +79,16 @@ class TokenLimits:
         return self._limit(request) < problem.max_tokens
 
     def judge(self, reply: Reply, request: Request) -> Reply:
-        """Some servers call a reply that they cut a natural stop."""
+        """Some servers call a reply that they cut a natural stop, or cut thinking its text."""
         usage, limit = reply.usage, request.problem.max_tokens
         written = (usage.output, usage.output - usage.thinking) if usage else ()
         if reply.finish == "stop" and any(0 <= tokens - limit <= _SLACK for tokens in written):
             reply = replace(reply, finish="length")
+        if shows_open_block(reply, request.problem):
+            self._opened.add(request.cell.effort)
+        is_open = self._traits.opens_thinking or request.cell.effort in self._opened
+        if is_open and may_be_in_open_block(reply, request.problem):
+            reply = as_thinking(reply)
         is_spent_thinking = reply.finish == "length" and _is_thinking(reply)
         self._replies[self._group(request.cell), is_spent_thinking] += 1
         return reply

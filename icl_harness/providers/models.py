@@ -16,6 +16,7 @@ class Traits:
     maker: Literal["openai", "anthropic"] | None = None
     longest_reply: int = 128_000  # a higher limit is refused
     thinks_unasked: bool = False
+    opens_thinking: bool = False  # its chat template always does, so the reply has no opening mark
     summarises_thinking: bool = False  # what it returns of its thinking was rewritten
     ignores_sampling: bool = False  # it drops a temperature and a top_p without a word
     needs_responses: bool = False  # OpenAI does not serve it by Chat Completions
@@ -60,6 +61,7 @@ _ROWS: dict[str, dict[str, Any]] = {
     r"deepseek-(r\d|reasoner|v[4-9]|flash|pro)": {"thinks_unasked": True},
     r"grok-([4-9]|3-mini)": {"thinks_unasked": True, "summarises_thinking": True},
     r"\br1\b|qwq|qwen-?[3-9]|think|reason|magistral|smollm3": {"thinks_unasked": True},
+    r"deepseek-r1|\br1-distill|qwq|qwen-?3.*thinking": {"opens_thinking": True},
     r"glm-?(4\.[5-9]|[5-9])|kimi-k(2\.[5-9]|[3-9])|minimax-m\d": {"thinks_unasked": True},
 }
 

@@ -3,14 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from icl_harness.errors import flag_of
 from icl_harness.problems.cell import Cell
 from icl_harness.providers import Connection
 from icl_harness.providers.base import (
     BatchRejectedError,
-    FatalError,
     LostReplyError,
     Provider,
     ProviderError,
@@ -24,7 +23,7 @@ from icl_harness.providers.remote_batches import RemoteBatches
 from icl_harness.providers.routes import Route
 from icl_harness.providers.services import SERVICES, Fields
 from icl_harness.providers.turns import Begun, begun_turn
-from icl_harness.records import Reply
+from icl_harness.records import CAUTION, Reply
 
 _ONLY_IN_RESPONSES = {"reasoning", "text", "include", "instructions", "truncation"}
 
@@ -98,13 +97,14 @@ class OpenAIProvider(RemoteProvider):
             if is_null(body, reply) and not begun_turn(request.problem):
                 raise LostReplyError("the server sent null for the reply")
             return reply
-        for name in ("temperature", "top_p"):  # a response says what was really used
-            asked, used = getattr(request.cell, name), body.get(name)
-            if None not in (asked, used) and abs(asked - used) > 1e-3:
-                raise FatalError(
-                    f"{self.name} ignores {flag_of(name)}, and used {used}: leave it out"
-                )
-        return RESPONSES.read(body)
+        reply = RESPONSES.read(body)
+        for name, asked in request.cell.sampling.items():
+            used = body.get(name)  # a response says what was really used
+            if {type(asked), type(used)} <= {int, float} and abs(asked - used) > 1e-3:
+                flag = request.cell.flag_for(name)
+                self.stopped_by = f"{self.name} ignores {flag}, and used {used}: leave it out"
+                reply = replace(reply, notes={**reply.notes, name: used, CAUTION: self.stopped_by})
+        return reply
 
 
 def _as_input(message: dict[str, Any]) -> dict[str, Any]:

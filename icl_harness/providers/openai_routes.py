@@ -6,6 +6,7 @@ from typing import Any
 
 from icl_harness.providers.base import LostReplyError
 from icl_harness.providers.routes import Route, count, ending
+from icl_harness.providers.streams import StreamError
 from icl_harness.records import IS_SUMMARY, Reply, Usage
 
 _TEXTS = ("content", "refusal", "reasoning", "reasoning_content")
@@ -19,6 +20,8 @@ async def _assemble_chat(events: AsyncIterator[Any]) -> dict[str, Any]:
         async for chunk in events:
             model, usage = chunk.get("model") or model, chunk.get("usage") or usage
             for choice in chunk.get("choices") or ():
+                if choice.get("error"):
+                    raise StreamError({"error": choice["error"]})
                 reason = choice.get("finish_reason") or reason
                 for name, piece in (choice.get("delta") or {}).items():
                     if name in _TEXTS and type(piece) is str:
@@ -28,8 +31,8 @@ async def _assemble_chat(events: AsyncIterator[Any]) -> dict[str, Any]:
                         pieces["reasoning"].append(_text(piece, _THINKING_PARTS))
                     elif name == "reasoning_details":
                         kinds |= {detail.get("type") for detail in piece or ()}
-    except Exception:
-        if reason is None:  # after it, only the usage is missing
+    except Exception as error:
+        if reason is None or isinstance(error, StreamError):  # else only the usage is missing
             raise
     message: dict[str, Any] = {name: "".join(parts) for name, parts in pieces.items()}
     message["reasoning_details"] = [{"type": kind} for kind in kinds]

@@ -28,7 +28,7 @@ from icl_harness.providers.continuation import Continuation
 from icl_harness.providers.limits import TokenLimits
 from icl_harness.providers.models import traits_of
 from icl_harness.providers.prices import Listing
-from icl_harness.providers.routes import Route
+from icl_harness.providers.routes import Route, is_blank
 from icl_harness.providers.services import SERVICES, Fields, service_at
 from icl_harness.providers.streams import StreamError
 from icl_harness.providers.triage import Triage
@@ -43,6 +43,7 @@ class RemoteProvider(Provider):
     fewest_cached_tokens: ClassVar[int]
 
     client: Client
+    stopped_by: str | None = None  # what a reply has shown to be wrong with every request
 
     def __init__(self, prefix: str, name: str, connection: Connection) -> None:
         self.prefix, self.name, self.connection = prefix, name, connection
@@ -83,11 +84,12 @@ class RemoteProvider(Provider):
     def body(self, request: Request, *, streams: bool = False) -> Fields:
         cell = request.cell
         body = {"model": self.name, "temperature": cell.temperature, "top_p": cell.top_p}
-        body |= self.fields(request, streams) | {"stream": streams or None}
+        body |= self.fields(request, streams)
         for name, value in cell.request_params.items():
             ours = body.get(name)
             merges = isinstance(ours, dict) and isinstance(value, dict) and "type" not in value
             body[name] = ours | value if merges else value
+        body["stream"] = streams or None  # as the reply will be read
         return {name: value for name, value in body.items() if value is not None}
 
     def token_limit(self, reference_tokens: int, cell: Cell) -> int:
@@ -107,13 +109,15 @@ class RemoteProvider(Provider):
 
     def _refuse_ignored(self, cell: Cell) -> None:
         while_thinking = not self.service.samples_while_thinking and self.thinks(cell)
-        for flag, value in {"--temperature": cell.temperature, "--top-p": cell.top_p}.items():
-            if value is not None and (self.traits.ignores_sampling or while_thinking):
+        for flag in map(cell.flag_for, cell.sampling):
+            if self.traits.ignores_sampling or while_thinking:
                 when = " while it thinks (--effort none stops that)" * while_thinking
                 raise InputError(f"{self.name} would ignore {flag}{when}: leave it out")
 
     def admit(self, request: Request) -> Request:
         """The request as it is to be sent, unless its reply is sure to mislead."""
+        if self.stopped_by:
+            raise FatalError(self.stopped_by)
         self._refuse_ignored(request.cell)
         begun = begun_turn(request.problem)
         if begun and begun.thinking and not self.continues_thinking:
@@ -129,7 +133,9 @@ class RemoteProvider(Provider):
         key = credentials.read_key(connection.api_key_env or usual, self.name, is_needed=is_needed)
         is_usual = not connection.base_url and self.prefix == protocol
         self.client = Client(protocol, self.url, key, connection.timeout, self.root, is_usual)
-        self._triage = Triage(self.name, self.client, self.extras, self._limits)
+        self._triage = Triage(
+            self.name, self.client, self.extras, self._limits, lambda: self.problems
+        )
         self._warmer = CacheWarmer(self.fewest_cached_tokens)
         # By whether the reply is streamed: llama.cpp repeats the begun text only when it is not.
         self._continuations = {
@@ -148,6 +154,7 @@ class RemoteProvider(Provider):
         try:
             sent = self.admit(request)
             streams = sent.problem.max_tokens > STREAM_ABOVE and "stream" in self.extras
+            streams = bool(request.cell.request_params.get("stream", streams))
             if begun:
                 await self._continuations[streams].try_once(sent)
             reply = await self._call(sent, streams, cache_written)
@@ -182,11 +189,10 @@ class RemoteProvider(Provider):
         if isinstance(body, str):
             raise LostReplyError(f"HTTP 200: {self.client.shown(faults.message_in(body))}")
         # A gateway's way to report a fault upstream.
-        if isinstance(body, list) or body.get("error"):
-            raise self.fault(200, body, {}, request)
+        if error := faults.error_in(body):
+            raise self.fault(200, error, {}, request)
         reply = self.read(body, request)
-        has_written = reply.text or reply.thinking or (reply.usage and reply.usage.output)
-        if reply.finish == "stop" and not has_written:
+        if is_blank(reply):
             raise LostReplyError("the server sent an empty reply, and counted no token of it")
         self._triage.has_answered = True
         return reply

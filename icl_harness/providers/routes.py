@@ -22,6 +22,12 @@ def ending(stop_reason: str | None) -> Finish:
     return finish
 
 
+def is_blank(reply: Reply) -> bool:
+    """Whether it ends as if whole, with nothing written and no token counted."""
+    has_written = reply.text or reply.thinking or (reply.usage and reply.usage.output)
+    return reply.finish == "stop" and not has_written
+
+
 def count(usage: Any, *path: str) -> int:
     """A number of tokens. An odd value in a reply's usage must not cost the reply."""
     for name in path:

@@ -28,8 +28,7 @@ def _deepseek(cell: Cell, wants_thinking: bool) -> Fields:
 
 def _openrouter(cell: Cell, wants_thinking: bool) -> Fields:
     """Otherwise it may choose a host that lacks a setting, and drop that without a word."""
-    has_settings = cell.temperature is not None or cell.top_p is not None or cell.effort
-    return {"provider": {"require_parameters": True} if has_settings else None}
+    return {"provider": {"require_parameters": True} if cell.sampling or cell.effort else None}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Telling one kind of fault from another: whether to try again, fail one request, or stop."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,7 +20,7 @@ from icl_harness.providers.client import Client
 from icl_harness.providers.limits import TokenLimits
 from icl_harness.providers.turns import begun_turn, cannot_continue
 
-_PROBLEMS_REFUSED_ALIKE = 4
+_REFUSED_ALIKE = 4  # problems, or requests in a run that has fewer problems
 
 
 @dataclass
@@ -29,8 +29,9 @@ class Triage:
     client: Client
     extras: set[str]
     limits: TokenLimits
+    problems: Callable[[], int | None]
     has_answered: bool = False
-    _refused: dict[str, set[object]] = field(default_factory=lambda: defaultdict(set))
+    _refused: dict[str, Counter[object]] = field(default_factory=lambda: defaultdict(Counter))
 
     def sort(
         self, status: int, body: Any, headers: Mapping[str, str], request: Request | None
@@ -120,7 +121,8 @@ class Triage:
         if begun_turn(problem) and not self.has_answered:
             return cannot_continue(self.name, f"refuses to ({cause})")
         alike = self._refused[re.sub(r"\w*\d\w*", "", cause)]
-        alike.add((problem.cell, problem.index))
-        if self.has_answered or len(alike) < _PROBLEMS_REFUSED_ALIKE:
+        alike[problem.cell, problem.index] += 1
+        enough = min(_REFUSED_ALIKE, self.problems() or _REFUSED_ALIKE)
+        if self.has_answered or len(alike) < enough or alike.total() < _REFUSED_ALIKE:
             return ProviderError(cause)
         return FatalError(f"{self.name} refuses every request ({cause}): check the run's settings")

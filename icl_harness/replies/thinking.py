@@ -1,7 +1,7 @@
 """The marks that set a model's thinking apart from its reply: one table, for every reader."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from icl_harness.records import Reply
 from icl_harness.replies.markup import line_ends_of
@@ -59,6 +59,11 @@ def split_thinking(text: str, *, is_open: bool = False) -> Parts:
     shown = (line_ends_of(piece) if hidden else piece for piece, hidden in pieces)
     thoughts = (piece.strip() for piece, hidden in pieces if hidden)
     return Parts("".join(shown), "\n".join(filter(None, thoughts)))
+
+
+def first_mark(text: str) -> Literal["opening", "closing"] | None:
+    mark = _MARK.search(text) if any(hint in text for hint in _HINTS) else None
+    return None if mark is None else "closing" if mark["closing"] else "opening"
 
 
 def parts_of(reply: Reply) -> Parts:

@@ -22,7 +22,9 @@ def cautions(cells: Sequence[Labelled]) -> list[Finding]:
     tasks = grouped(
         (c for c in cells if c.is_ordinary and not c.is_ceiling), lambda c: (c.task, c.style)
     )
+    noted = (pair for results in runs_of(cells) for pair in results.cautions.items())
     return [
+        *(Finding([], [f"For {counted(n, 'reply')}, {caution}."], True) for caution, n in noted),
         *(Finding(own, s, True) for own in _by_model(cells) for s in _about_calls(own)),
         *unseen_in_tables(cells),
         *(Finding(own, s, True) for own in tasks.values() for s in _few_problems(own)),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from operator import attrgetter
@@ -14,7 +15,7 @@ import pandas as pd
 from icl_harness.checking.styles import STYLES
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.questions import shots_of
-from icl_harness.records import Reply, Usage
+from icl_harness.records import CAUTION, Reply, Usage
 from icl_harness.results.controls import controls
 from icl_harness.results.estimates import hit_at, interval
 from icl_harness.results.examples import Examples
@@ -38,6 +39,7 @@ class Results:
     cells: list[dict[str, Any]]  # as `report --json` prints them
     examples: dict[str, Examples]  # by cell
     agreement: list[dict[str, Any]]  # between graders, over all the cells
+    cautions: Counter[str]  # those that replies were stored with, and how many have each
 
 
 def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None) -> Results:
@@ -48,6 +50,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
     answered_by: dict[str, set[str]] = {cell: set() for cell in run.manifest.cells}
     tallies = {cell: RuleTally(entry.settings) for cell, entry in run.manifest.cells.items()}
     examples = {cell: Examples() for cell in run.manifest.cells}
+    cautions = Counter[str]()
     for scored in score(run):
         rows.append(sample_row(scored))
         reply, cell = scored.sample.outcome, scored.sample.problem.cell
@@ -55,6 +58,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
             used = _token_counts(reply.usage or Usage())
             tokens[cell] = [total + count for total, count in zip(tokens[cell], used, strict=True)]
             answered_by[cell].update([str(reply.model)] if reply.model else [])
+            cautions.update([str(reply.notes[CAUTION])] if CAUTION in reply.notes else [])
             tallies[cell].add(scored)
             examples[cell].add(scored)
         if visit is not None:
@@ -71,7 +75,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
         | tallies[cell].summary()
         for cell in run.manifest.cells
     ]
-    return Results(run, samples, cells, examples, pooled_agreement(run, tallies.values()))
+    return Results(run, samples, cells, examples, pooled_agreement(run, tallies.values()), cautions)
 
 
 def hits_by_problem(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from icl_harness.files import read_stored
 from icl_harness.languages import Source
 from icl_harness.problems.cell import Cell, ExamplesAs
 from icl_harness.problems.task import Task, task_from_source
+from icl_harness.providers.open_blocks import as_thinking, may_be_in_open_block, shows_open_block
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Usage
 
@@ -101,6 +102,28 @@ class RunFolder:
 
     def samples(self) -> Iterator[Sample]:
         """Each sample once: its reply, or its last failure if it has none. Replies are streamed."""
+        for sample in self._as_stored():
+            reply, cell = sample.outcome, sample.cell
+            if (
+                isinstance(reply, Reply)
+                and may_be_in_open_block(reply, sample.problem)
+                and self.manifest.endpoints.get(cell.model)
+                and (cell.model, cell.effort) in self._opened
+            ):
+                sample = replace(sample, outcome=as_thinking(reply))
+            yield sample
+
+    @cached_property
+    def _opened(self) -> set[tuple[str, str | None]]:
+        """The reply that shows a template to open thinking may come after those that were cut."""
+        return {
+            (sample.cell.model, sample.cell.effort)
+            for sample in self._as_stored()
+            if isinstance(sample.outcome, Reply)
+            and shows_open_block(sample.outcome, sample.problem)
+        }
+
+    def _as_stored(self) -> Iterator[Sample]:
         answered: set[SampleKey] = set()
         failed: dict[SampleKey, Sample] = {}
         problems = self.problems

@@ -11,7 +11,7 @@ from typing import Self
 
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.base import FatalError, ProviderError, Request
-from icl_harness.records import Failure, Reply
+from icl_harness.records import CAUTION, Failure, Reply
 from icl_harness.running.batches import Batcher
 from icl_harness.running.budget import Budget
 from icl_harness.running.lane import Lane
@@ -23,7 +23,7 @@ from icl_harness.running.run_writer import RunWriter
 from icl_harness.running.scheduler import Scheduler
 
 _MANY_TRUNCATED = 0.1
-_MOST_SHOWN = {"failure": 3, "note": 12}
+_MOST_SHOWN = {"failure": 3, "note": 12, CAUTION: 12}
 
 Opener = Callable[[Iterable[str]], Awaitable[None]]  # gets these models ready, each only once
 
@@ -136,6 +136,8 @@ class Runner:
         plan, observer = self.plan, self.observer
         self.writer.record_plan(plan)
         counts = self._count_missing()
+        for model, provider in plan.providers.items():
+            provider.problems = sum(len(ps) for c, ps in plan.problems.items() if c.model == model)
         await self._open(m for m in counts if counts[m] or self.writer.open_batches(m))
         while plan.warnings:
             observer.warn(plan.warnings.pop(0))
@@ -202,6 +204,8 @@ class Runner:
             self._failed_before.add(sample.key)
             return
         self._answered.add(sample.key)
+        if (caution := reply.notes.get(CAUTION)) and self._is_news(CAUTION, str(caution)):
+            self.observer.warn(str(caution))
         self._finishes[problem.cell, reply.finish == "length"] += 1
         if sample.cost is not None:
             self.budget.spent += sample.cost

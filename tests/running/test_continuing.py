@@ -35,6 +35,17 @@ def by_flags(call):
     return call.body.get("continue_final_message") and call.body["add_generation_prompt"] is False
 
 
+def dropping(*, counts=True, opening=""):
+    """It never sees a last message of the assistant's, and its model starts the trace."""
+
+    def script(call):
+        texts = call.texts[: -1 if call.messages[-1]["role"] == "assistant" else None]
+        text = opening + call.texts[-1].splitlines()[0].replace("one", "=")
+        return Answer(text, input_tokens=len(" ".join(texts).split()), has_usage=counts)
+
+    return script
+
+
 def intervene(quick_cli, script, model, *flags, status=0):
     asked = ("--task", "inorder", "--depth", 5, "--at", 0.75, "--problems", 2, "--samples", 2)
     with Server(script) as server:
@@ -55,7 +66,8 @@ def intervene(quick_cli, script, model, *flags, status=0):
     ids=lambda given: given if isinstance(given, str) else "",
 )
 def test_a_turn_is_continued(quick_cli, tmp_path, model, script):
-    server, _ = intervene(quick_cli, script, *model.split())
+    server, said = intervene(quick_cli, script, *model.split())
+    assert said.count("--prefix-as user") == model.startswith("openai/")
     stored = [(s.problem.messages[-1].role, s.outcome.text) for s in replies(tmp_path)]
     assert stored == [("assistant", SEQUEL)] * 8
     assert server.count <= 8 + 2
@@ -66,15 +78,33 @@ def test_a_turn_is_continued(quick_cli, tmp_path, model, script):
     [
         chat_server(lambda call: False),
         chat_server(lambda call: False, counts=False),
+        dropping(opening="Sure.\n"),
+        dropping(counts=False, opening="```text\n"),
         lambda call: Error(400, "The conversation must end with a user message."),
         lambda call: Error(500, "Assistant response prefill is incompatible with enable_thinking."),
     ],
-    ids=["new turn", "new turn, no counts", "refused", "refused with a 500"],
+    ids=["new turn", "new turn, no counts", "dropped", "fenced", "refused", "refused with a 500"],
 )
 def test_a_server_that_does_not_continue_stops_the_run(quick_cli, tmp_path, script):
     _, said = intervene(quick_cli, script, "openai/m", "--prefix-as", "assistant", status=1)
     assert "use --prefix-as user" in said
     assert not replies(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        dropping(counts=False, opening="Sure.\n"),
+        lambda call: Answer(SEQUEL, input_tokens=100),
+        lambda c: Answer(
+            SEQUEL, input_tokens=len(c.prompt.split()) + 9 * (c.messages[-1]["role"] == "user")
+        ),
+    ],
+    ids=["no counts", "constant counts", "a template that opens a turn at length"],
+)
+def test_a_doubt_is_one_warning(quick_cli, tmp_path, script):
+    _, said = intervene(quick_cli, script, "vllm/m")
+    assert (said.count("--prefix-as user"), len(replies(tmp_path))) == (1, 8)
 
 
 @pytest.mark.parametrize("flags", [[], ["--max-tokens", 5000]], ids=["whole", "streamed"])

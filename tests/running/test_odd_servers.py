@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tests.support.runs import STREAMED, failures, replies, small_run
+from tests.support.runs import STREAMED, failures, replies, small_run, stored_rows
 from tests.support.servers import Answer, Broken, Error, Raw, Server, solver
 from tests.support.wire import event, streamed_reply, whole_reply
 
@@ -65,6 +65,7 @@ def test_a_fault_that_sounds_final_and_passes(quick_cli, fault):
         (gemini_error(429, "Your prepayment credits are depleted."), [], "credit (HTTP 429: Your"),
         (gemini_error(429, "Your project has exceeded its spending cap."), [], "out of credit"),
         (Error(400, "Roles must alternate (req_123)"), [], "refuses every request"),
+        (Error(403, "Blocked", "organization_policy"), [], "(HTTP 403: Blocked)"),
         (Error(400, "Unknown parameter: 'top_k'"), ["--param", "top_k=1"], "run's --param top_k"),
         (Error(400, "'top_p' is not supported"), ["--top-p", 0.5], "run's --top-p"),
         (
@@ -79,6 +80,34 @@ def test_a_fault_that_every_request_gets_stops_the_run(quick_cli, fault, flags, 
     server, said = run(quick_cli, lambda call: fault, *flags, problems=200, status=1)
     assert words in said.splitlines()[-1]
     assert server.count < (150 if isinstance(fault, Broken) else 20)
+
+
+def test_a_400_stops_a_run_of_few_problems_only_if_each_gets_it(quick_cli):
+    server, said = run(quick_cli, lambda call: Error(400), problems=1, samples=90, status=1)
+    assert "refuses every request" in said and server.count < 20
+    flags = ("--concurrency", 1, "--out", "other")
+    server, said = run(
+        quick_cli,
+        lambda c: solve(c) if c.number > 8 else Error(400),
+        *flags,
+        problems=2,
+        samples=9,
+        status=1,
+    )
+    assert "refuses every request" not in said and server.count == 18
+
+
+@pytest.mark.parametrize("place", ["whole", "in the last choice", "after it"])
+def test_an_error_beside_a_natural_stop_is_a_fault(quick_cli, tmp_path, place):
+    error, part = {"error": {"code": 502, "message": "gone"}}, {"content": "= inorder["}
+    choice = {"message": part, "delta": part, "finish_reason": "stop"}
+    events = (
+        [{"choices": [choice]}, error] if place == "after it" else [{"choices": [choice | error]}]
+    )
+    fault = Raw(events[0] if place == "whole" else tuple(event("openai", e) for e in events))
+    flags = ("--max-tokens", 1000 if place == "whole" else 5000)
+    run(quick_cli, lambda c: solve(c) if c.number else fault, *flags, problems=1, samples=1)
+    assert [s.outcome.text.endswith(s.problem.answer) for s in replies(tmp_path)] == [True]
 
 
 @pytest.mark.parametrize("flags", [[], ["--max-tokens", 5000], ["--batch"]], ids=str)
@@ -157,6 +186,27 @@ def test_a_default_limit_that_thinking_uses_up_stops_the_run(quick_cli, tmp_path
     server, said = run(quick_cli, lambda call: cut, problems=20, samples=5, status=1)
     assert "on thinking" in said and "give it --max-tokens 26" in said
     assert len(replies(tmp_path)) == server.count < 12
+
+
+@pytest.mark.parametrize(
+    ("model", "whole", "hits"),
+    [
+        ("vllm/m", "Hm.</think>", 0.25),
+        ("vllm/m", "<think>Hm.</think>", 1),
+        ("vllm/DeepSeek-R1-Distill-Qwen-7B", "", 0.25),
+        ("vllm/Qwen/Qwen3-4B-Thinking-2507", "", 0.25),
+    ],
+)
+def test_thinking_that_the_template_opened_is_no_reply(quick_cli, tmp_path, model, whole, hits):
+    def script(call):
+        return whole + solve(call) if call.number == 1 else Answer(f"{solve(call)}\nWait", "length")
+
+    flags = ("--model", model, "--concurrency", 1, "--max-tokens", 2000)
+    run(quick_cli, script, *flags, problems=3, samples=1)
+    run(quick_cli, script, *flags, problems=4, samples=1)
+    (cell,) = json.loads(quick_cli("report", "run", "--json").stdout)["cells"]
+    assert (cell["hit"]["1"], cell["truncated"]) == (hits, 3)
+    assert bool(stored_rows(tmp_path)[2]["text"]) == (hits == 1)
 
 
 def test_replies_that_loop_or_a_limit_that_was_chosen_stop_no_run(quick_cli, tmp_path):

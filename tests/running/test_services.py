@@ -2,10 +2,12 @@
 
 import base64
 import json
+from urllib.parse import unquote
 
 import pytest
 
 from icl_harness.providers import credentials
+from tests.support import batch_service
 from tests.support.runs import replies, small_run
 from tests.support.servers import KEY, Answer, Error, Raw, Server, solver
 from tests.support.wire import whole_reply
@@ -75,6 +77,13 @@ ADAPTIVE = {"type": "adaptive", "display": "summarized"}
             {"thinking": {"type": "disabled"}, "reasoning_effort": None, "temperature": 0},
         ),
         ("openrouter/a/b --top-p 0.9", {"top_p": 0.9, "provider": {"require_parameters": True}}),
+        ("claude-opus-5 --temperature 1 --param temperature=null", {"temperature": None}),
+        ("openai/m --param stream=true", {"stream": True}),
+        (
+            "openai/m --param stream=false --max-tokens 5000",
+            {"stream": None, "stream_options": None},
+        ),
+        ("openai/m --param prompt_cache_key=a1", {"prompt_cache_key": "a1"}),
         ("gemini/gemini-2.5-pro --effort low", {"reasoning_effort": "low", "extra_body": None}),
         ('openai/llama --param top_k=20 --param stop=["Q"]', {"top_k": 20, "stop": ["Q"]}),
         ("gpt-6-sol --effort max", {"reasoning": {"effort": "max", "summary": "auto"}}),
@@ -94,6 +103,7 @@ def test_settings_are_sent_in_each_service_s_words(quick_cli, flags, fields):
     [
         "gemini/gemini-3.6-flash --temperature 0",
         "openai/gemini-3.5-flash-lite --temperature 0",
+        "gemini/gemini-3.6-flash --param temperature=0",
         "deepseek/deepseek-flash --top-p 0.5",
         "openrouter/anthropic/claude-opus-4.8 --temperature 1",
     ],
@@ -105,11 +115,22 @@ def test_a_setting_that_would_be_ignored_is_refused(quick_cli, flags):
     assert server.count == 0
 
 
-def test_a_response_that_shows_another_temperature_stops_the_run(quick_cli, tmp_path):
+@pytest.mark.parametrize("given", [("--temperature", 0), ("--param", "temperature=0")])
+def test_a_response_that_shows_another_temperature_stops_the_run(quick_cli, tmp_path, given):
     with Server(lambda call: Raw(whole_reply(call, think(call)) | {"temperature": 1})) as server:
-        flags = small_run("--model", "gpt-5.5", "--effort", "max", "--temperature", 0)
-        assert "ignores --temperature" in quick_cli(*flags, env=server.env, status=1).stderr
-    assert not replies(tmp_path)
+        flags = small_run("--model", "gpt-5.5", "--effort", "max", *given, problems=20)
+        assert f"ignores {given[0]}" in quick_cli(*flags, env=server.env, status=1).stderr
+    stored = [(s.outcome.notes["temperature"], s.cost > 0) for s in replies(tmp_path)]
+    assert stored == [(1, True)] * server.count and server.count < 20
+    assert "and used 1" in quick_cli("report", "run").stdout
+
+
+def test_a_batch_that_shows_another_temperature_is_kept(quick_cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(batch_service, "whole_reply", lambda *a: whole_reply(*a) | {"top_p": 1})
+    with Server(think) as server:
+        flags = small_run("--model", "gpt-5.5", "--effort", "max", "--top-p", 0.5, "--batch")
+        assert quick_cli(*flags, env=server.env).stderr.count("ignores --top-p") == 1
+    assert [sample.cost > 0 for sample in replies(tmp_path)] == [True] * 8
 
 
 def test_claude_s_cache_is_marked_through_a_gateway(quick_cli):
@@ -212,6 +233,15 @@ def test_a_key_in_a_path_or_a_quoted_header_is_kept_out(quick_cli, tmp_path, key
     written = result.stderr + "".join(file.read_text() for file in (tmp_path / "run").iterdir())
     assert "with Basic [key] is odd" in written and "]/llama-3.1-70b-instruct/v1" in written
     assert key not in written and base64.b64encode(b"me:pass@word").decode() not in written
+
+
+@pytest.mark.parametrize("query", ["code=hush%2Fdef%3D%3D", "code=hush+d/ef==", "hush%2fdef"])
+def test_a_key_in_a_query_is_kept_out_however_it_is_escaped(quick_cli, tmp_path, query):
+    with Server(lambda call: Error(400, f"{call.url} or {unquote(call.url)} is odd")) as server:
+        flags = ("--model", "gpt-4", "--base-url", f"{server.url}/v1?{query}")
+        written = quick_cli(*small_run(*flags, problems=1), status=1).stderr
+    written += "".join(file.read_text() for file in (tmp_path / "run").iterdir())
+    assert "[key]" in written and "hush" not in written
 
 
 def test_a_run_that_stored_an_id_in_its_path_still_resumes(quick_cli, tmp_path, monkeypatch):
