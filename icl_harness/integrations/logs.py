@@ -11,7 +11,9 @@ from typing import Any
 
 from icl_harness.errors import InputError, needs_extra
 from icl_harness.providers.base import ProviderError
+from icl_harness.providers.faults import error_in
 from icl_harness.providers.openai_routes import CHAT, RESPONSES, is_null
+from icl_harness.providers.routes import is_blank
 from icl_harness.tables import Row, by_column_name, column_name, complete, rows_as_found
 
 COLUMNS = ("input", "reply", "thinking", "finish_reason", "id", "task")
@@ -38,30 +40,30 @@ def read_columns(given: Iterable[str]) -> dict[str, str]:
 def read_replies(
     path: Path, required: Sequence[str], columns: Mapping[str, str], requests: Path | None = None
 ) -> Iterator[Row]:
-    """If no row has the required columns, that is one error. So rows wait until one has."""
+    """A column that is required or named, and in no row, is one error. So rows wait for it."""
     header = [columns.get(name, name) for name in required]
     waiting: list[Row] = []
-    first, is_fit = None, False
+    first, is_fit, unseen = None, False, set(columns.values())
     for found in _rows(path, header, requests):
         first = first or (found if found.cells else None)
         is_fit = is_fit or set(header) <= found.cells.keys()
         row = complete(found, header)
         renamed = {ours: row.cells[name] for ours, name in columns.items() if name in row.cells}
-        if not is_fit:
-            waiting.append(replace(row, cells={"id": (row.cells | renamed).get("id")}))
-            continue
-        yield from waiting
-        waiting.clear()
-        yield replace(row, cells=row.cells | renamed)
-    if first and not is_fit:
-        raise InputError(_why_unfit(path, first.cells.keys(), header))
+        unseen.difference_update(found.cells)
+        cells = row.cells | renamed
+        waiting.append(replace(row, cells=cells if is_fit else {"id": cells.get("id")}))
+        if is_fit and not unseen:
+            yield from waiting
+            waiting.clear()
+    if first and (unseen or not is_fit):
+        raise InputError(_why_unfit(path, first.cells.keys(), sorted(unseen) if is_fit else header))
     yield from waiting
 
 
 def _why_unfit(path: Path, keys: Collection[str], header: Sequence[str]) -> str:
     if _OF_A_RUN.issubset(keys):
         return f"{path} is a part of a run: give its folder to `icl-harness report {path.parent}`"
-    if "custom_id" in keys and "reply" in keys:
+    if "custom_id" in keys and "reply" in keys and "input" in header:
         return f"{path} is a batch's output, which has no prompts: give --requests its input file"
     missing = " and ".join(f"`{name}`" for name in header if name not in keys)
     return f"{path}: no row has {missing} (found: {', '.join(list(keys)[:20])}): {_MAP_THEM}"
@@ -126,7 +128,9 @@ def _of_batch(cells: dict[str, Any], prompts: Mapping[str, Any] | None) -> list[
 def _reply_in(body: dict[str, Any]) -> dict[str, Any]:
     with suppress(ProviderError):
         reply = (RESPONSES if "output" in body else CHAT).read(body)
-        if "output" in body or not is_null(body, reply):
+        if not (
+            error_in(body) or is_blank(reply) or ("output" not in body and is_null(body, reply))
+        ):
             return {"reply": reply.text, "thinking": reply.thinking, "finish_reason": reply.finish}
     return {"reply": None}
 

@@ -35,6 +35,35 @@ def test_other_names_get_one_message_and_a_flag(check):
     assert "as in input=question" in check(rows, "--column", "question=input", status=2).stderr
 
 
+def test_a_named_column_must_be_in_some_row(check):
+    row = {"task": "arithmetic", "input": "1 + 1", "reply": "2"}
+    rows = [row, row | {"stop": "error"}]
+    result = check(rows, "--column", "finish_reason=stopp", status=2)
+    assert result.stdout == "" and "no row has `stopp`" in result.stderr
+    result = check(rows, "--column", "finish_reason=stop", status=2)
+    assert outcomes(result) == ["1: right", "2: unchecked"]
+
+
+def test_an_empty_cell_is_wrong_with_a_warning(quick_cli, tmp_path):
+    (tmp_path / "a.csv").write_text("input,reply,finish_reason\n1+1,,\n1+2,,\n1+3,,length\n")
+    result = quick_cli("check", "a.csv", "--task", "arithmetic")
+    assert "2 wrong (no_answer)" in result.stderr and "warning: 2 empty replies" in result.stderr
+
+
+def test_a_batch_s_row_is_a_failed_call_where_it_is_for_run(check):
+    choice = {"message": {"content": ""}, "finish_reason": "stop"}
+    broken = choice | {"message": {"content": "= 3"}, "error": {"code": 502}}
+    bodies = [
+        {"choices": [choice], "usage": {"prompt_tokens": 5, "completion_tokens": 0}},
+        {"choices": [broken]},
+        {"status": "completed", "output": []},
+        {"choices": [choice], "usage": {"prompt_tokens": 5, "completion_tokens": 1}},
+    ]
+    rows = [{"custom_id": "a", "input": "1 + 1", "response": {"body": body}} for body in bodies]
+    result = check(rows, "--task", "arithmetic", status=2)
+    assert outcomes(result) == ["a: unchecked"] * 3 + ["a: wrong"]
+
+
 def test_a_first_row_that_lacks_a_column_keeps_its_place(check):
     rows = [{"id": "a", "input": "1 + 1"}, {"input": "1 + 1", "reply": "2"}]
     assert outcomes(check(rows, "--task", "arithmetic", status=2)) == ["a: unchecked", "2: right"]
@@ -118,6 +147,17 @@ def test_a_row_names_any_task_but_python_needs_trust(check, tmp_path):
     assert outcomes(result) == ["1: right", "2: right", "3: unchecked"]
     assert "--trust" in result.stdout
     assert outcomes(check(rows, "--trust"))[2] == "3: right"
+
+
+def test_naming_a_file_trusts_its_function_and_no_other(check, quick_cli, tmp_path):
+    (tmp_path / "two.py").write_text(FIB.replace("fib", "other") + FIB)
+    icl_harness.load_task(tmp_path / "two.py")
+    rows = [{"task": f"two.py:{f}", "input": f"{f}(5)", "reply": "5"} for f in ("fib", "other")]
+    assert outcomes(check(rows, status=2)) == ["1: right", "2: unchecked"]
+    shown = quick_cli("tasks", "rows.jsonl")
+    assert "two:other is not trusted" in shown.stderr and FIB in shown.stdout
+    quick_cli("tasks", "rows.jsonl", "--trust")
+    assert outcomes(check(rows)) == ["1: right", "2: right"]
 
 
 def test_thinking_gets_its_own_verdict(check):

@@ -47,7 +47,7 @@ def command(
     given = {name: value for name, value in flags.items() if value is not None}
     checker = RowChecker(load_task(task) if task else None, given)
     required = ["reply"] if checker.states_rules else ["input", "reply"]
-    outcomes: Counter[str] = Counter()
+    outcomes, empty = Counter[str](), 0
     rows = read_replies(file, required, read_columns(column or []), requests)
     for position, row in enumerate(rows, 1):
         if position == 1 and task is None and not row.fault and "task" not in row.cells:
@@ -55,6 +55,8 @@ def command(
         result = checker.check(row, position)
         outcome, detail = _describe(result)
         outcomes[outcome] += 1
+        if outcome != "unchecked" and row.cells["reply"] == "":
+            empty += not (row.cells.get("finish_reason") or row.cells.get("thinking"))
         is_unseen = as_json or not sys.stdout.isatty()
         if outcome == "unchecked" and is_unseen and outcomes[outcome] <= _MOST_ERRORS_SHOWN:
             say(f"error: {file}, {detail}")
@@ -63,6 +65,11 @@ def command(
         raise InputError(f"{file} has no rows")
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
     say(f"{counted(outcomes.total(), 'row')}: {counts}")
+    if empty:
+        say(
+            f"warning: {counted(empty, 'empty reply')} counted as wrong. A failed call looks the "
+            "same: mark one with `error` in a `finish_reason` column"
+        )
     if outcomes["unchecked"]:
         raise Exit(2)
 
