@@ -22,7 +22,7 @@ from icl_harness.checking.thinking import judge_thinking
 from icl_harness.integrations.guesses import other_guesses
 from icl_harness.records import Reply
 
-_RIGHT = 0.5  # the least for a right reply of the sort that was asked for
+RIGHT = 0.5  # the least for a right reply of the sort that was asked for
 _SKIPPING = 0.4  # the most that it adds to that, if its trace is not exact
 _LUCKY = 0.25  # a right answer beside a false claim
 _FREE_IN_TRACE, _FREE_IN_PROSE = 500, 4_000  # characters, beyond twice those of the work
@@ -92,13 +92,13 @@ def reasoning_credit(attempt: Attempt) -> float:
         return _LUCKY * attempt.brevity(_FREE_IN_PROSE)
     thought = Reply("", thinking=attempt.thinking)
     if judge_thinking(attempt.problem, thought, attempt.notation, None).first_error:
-        return _RIGHT
-    return _RIGHT + (1 - _RIGHT) * attempt.brevity(_FREE_IN_PROSE)
+        return RIGHT
+    return RIGHT + (1 - RIGHT) * attempt.brevity(_FREE_IN_PROSE)
 
 
 def trace_credit(attempt: Attempt) -> float:
     credit = {"trace": _for_trace, "calls": _for_calls}.get(attempt.style, _for_answer)(attempt)
-    floor = _RIGHT if credit >= _RIGHT else 0.0
+    floor = RIGHT if credit >= RIGHT else 0.0
     # A trace in small steps is longer than the reference, and as good.
     chain = next(iter(attempt.judgement.exact_chains), [])
     written = sum(link.claim.side.end - link.claim.side.start for link in chain)
@@ -119,12 +119,12 @@ def _for_trace(attempt: Attempt) -> float:
     if attempt.is_right:
         shown = {problem, *(j.term for j in judgement.claims if _is_sure_link(j, attempt))}
         if due[-1] in shown and (due[-2] in shown or _skips_only_the_last(judgement.answer, due)):
-            return _RIGHT + _SKIPPING * (len(shown.intersection(due)) - 1) / (len(due) - 1)
+            return RIGHT + _SKIPPING * (len(shown.intersection(due)) - 1) / (len(due) - 1)
     reached = [link.term for link in prefix if link.term and not link.is_value]
     if not reached:
         return 0.0
     # Progress is the work that is no longer left, so that small steps earn no more than large ones.
-    return _RIGHT * max(0.0, 1 - sum(1 for _ in trace(reached[-1])) / (len(due) - 1))
+    return RIGHT * max(0.0, 1 - sum(1 for _ in trace(reached[-1])) / (len(due) - 1))
 
 
 def _skips_only_the_last(answer: Judged | None, due: list[Term]) -> bool:
@@ -148,5 +148,5 @@ def _for_calls(attempt: Attempt) -> float:
     valued = (j for j in judgement.claims if j.counts and j.is_value and j.claim.lefts)
     shown = {j.about for j in valued if j.line < attempt.first_doubt} & calls.keys()
     if attempt.is_right and shown - {problem}:
-        return _RIGHT + _SKIPPING * len(shown) / len(calls)
-    return _RIGHT * len(closed - {problem}) / len(calls)
+        return RIGHT + _SKIPPING * len(shown) / len(calls)
+    return RIGHT * len(closed - {problem}) / len(calls)

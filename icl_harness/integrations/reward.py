@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from icl_harness.errors import InputError, LimitError
-from icl_harness.integrations.credit import Attempt, reasoning_credit, trace_credit
+from icl_harness.integrations.credit import RIGHT, Attempt, reasoning_credit, trace_credit
 from icl_harness.integrations.export import FACTS, is_foreign, read_facts
-from icl_harness.replies.thinking import MARKS, split_thinking
+from icl_harness.replies.thinking import MARKS, ends_in_thinking, split_thinking
 
 Text = str | Sequence[Mapping[str, Any]]  # plain, or the turns of a chat
 Credit = Callable[[Attempt], float]
@@ -60,7 +60,7 @@ def _rewards(
         list(prompts) or [""] * len(completions), completions, *given.values(), strict=True
     ):
         row = dict(zip(given, values, strict=True))
-        is_open = columns.get("opens_thinking", False) or _ends_in_thinking(prompt)
+        is_open = columns.get("opens_thinking", False) or _opens_thinking(prompt)
         rewards.append(None if is_foreign(row) else _reward(credit, row, completion, is_open))
     return rewards
 
@@ -70,12 +70,13 @@ def _reward(credit: Credit, row: Mapping[str, Any], completion: Text, is_open: b
     # A trainer that has set the thinking apart has taken its marks out too.
     visible, marked = split_thinking(text, is_open=is_open and not set_apart)
     try:
-        return credit(Attempt(*facts, visible, f"{set_apart}\n{marked}".strip()))
+        earned = credit(Attempt(*facts, visible, f"{set_apart}\n{marked}".strip()))
     except LimitError:
         return 0.0
+    return min(earned, RIGHT) if ends_in_thinking(text) else earned  # as any junk after it does
 
 
-def _ends_in_thinking(prompt: Any) -> bool:
+def _opens_thinking(prompt: Any) -> bool:
     text, _ = _said(prompt if isinstance(prompt, str) else list(prompt or ())[-1:])
     return text.rstrip().endswith(tuple(marks.opening for marks in MARKS))
 

@@ -66,6 +66,12 @@ def first_mark(text: str) -> Literal["opening", "closing"] | None:
     return None if mark is None else "closing" if mark["closing"] else "opening"
 
 
+def ends_in_thinking(text: str) -> bool:
+    """Whether its last mark opens a block."""
+    marks = list(_MARK.finditer(text))
+    return bool(marks) and not marks[-1]["closing"]
+
+
 def parts_of(reply: Reply) -> Parts:
     """The thinking that its provider set apart comes before any that is marked in its text."""
     text, marked = split_thinking(reply.text)

@@ -150,7 +150,7 @@ def test_each_closed_call_earns_a_share():
 
 def test_junk_costs_a_right_reply_all_but_its_place_above_the_wrong_ones(pair):
     problem = pair[0]
-    for junk in ["lorem ipsum " * 3400, " " * 40_000, "\n" * 40_000]:
+    for junk in ["lorem ipsum " * 3400, " " * 40_000, "\n" * 40_000, "<think>" + "hm " * 9_000]:
         assert both(problem, f"{problem.reference}\n{junk}") == (0.5, 0.5)
     assert both(problem, f"<think>{'hmm ' * 10_000}</think>{problem.reference}") == (1, 1)
 
