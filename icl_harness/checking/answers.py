@@ -66,7 +66,8 @@ class Answers:
             is_answered = other.is_value and other.left is not None
             is_new_answer = claim.standing is Standing.DECLARED and term is not other.term
             return not (is_answered and is_new_answer)
-        if claim.lefts or (term is not None and workings.is_part(term)):
+        is_repeated = judged.is_value and self.held is not None and term is self.held.term
+        if claim.lefts or is_repeated or (term is not None and workings.is_part(term)):
             return False
         if term is None:
             return claim.is_alone and workings.likeness.copies_problem(claim.side.tokens)

@@ -92,6 +92,10 @@ def judge_claims(text: str, judge: Judge, workings: Workings, *, is_cut: bool) -
     return [judge(claim) for claim in extract(text, workings.notation, *known, is_cut=is_cut)]
 
 
+def has_terms(text: str, workings: Workings) -> bool:
+    return bool(judge_claims(text, Judge(workings), workings, is_cut=False))
+
+
 def unread_lines(claims: list[Judged]) -> set[int]:
     undecided = (j for j in claims if j.claim.is_certain and j.claim.lefts and j.is_true is None)
     return {judged.line for judged in (*undecided, *(j for j in claims if j.claim.is_unread))}

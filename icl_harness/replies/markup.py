@@ -89,6 +89,7 @@ _SHORT_FRACTION = re.compile(r"(\\[dt]?frac) ?(\d) ?(\d)")
 _NUMBERED = re.compile(r"\b((?:step|line|rule|case|example)s?) ?#?\d+\b(?: -(?= ))?", re.IGNORECASE)
 _NUMBERED_HINT = re.compile(r"[pesPES] ?#?\d")
 _NUMBERED_ITEM = re.compile(r"^[ #]*+(\**\d{1,4}\**)[.)]\** ++(?P<sentence>[A-Z])?", re.MULTILINE)
+_BEFORE_STEP = re.compile(r"(?:[-*•] |\d{1,4}[.)] )?[`*$ ]{0,5}(?== )")
 _ROW_NUMBER = re.compile(r"^\s*\|\s*\d{1,4}\s*\|")
 _TERM_AND_VALUE = re.compile(r"(?<=[\d)\]]) ?\|(?=[^|=:]*+\|\s*$)")  # the last two cells
 _LINE_OPENING = re.compile(
@@ -155,6 +156,14 @@ def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
     if is_table_row(line):  # a row a cell
         line = _TERM_AND_VALUE.sub(CELL, _ROW_NUMBER.sub("|", line)).replace("|", "\n")
     return [_without_opening(row) for row in line.split("\n")]
+
+
+def bare_step(line: str) -> str | None:
+    """`= TERM`, if the line is that with at most a bullet and emphasis. This is quick."""
+    if line[:2] == "= ":
+        return line
+    opening = _BEFORE_STEP.match(line)
+    return opening and line[opening.end() :].rstrip("`*$ ")
 
 
 def has_opening(row: str) -> bool:

@@ -17,7 +17,7 @@ from icl_harness.replies.glossary import Glossary
 from icl_harness.replies.layout import laid_out
 from icl_harness.replies.lexer import Lexer
 from icl_harness.replies.linking import Linker
-from icl_harness.replies.markup import numbered_parts
+from icl_harness.replies.markup import bare_step, numbered_parts
 from icl_harness.replies.spans import Splitter
 from icl_harness.replies.spellings import Speller
 from icl_harness.replies.tables import Tables
@@ -48,14 +48,9 @@ def extract(
     lines = list(laid_out(numbered_parts(text), lexer, tables, gives_list=gives_list))
     for line in lines:
         ends_early = is_cut and line is lines[-1]
-        if (
-            line.text[:2] == "= "
-            and not ends_early
-            and (term := printed(line.text[2:], linker.carryover.ends[-1].term))
-        ):
-            linker.read_step(
-                Side(line.number, [], (term,), row=line.text, start=2, end=len(line.text))
-            )
+        step = None if ends_early else bare_step(line.text)
+        if step and (term := printed(step[2:], linker.carryover.ends[-1].term)):
+            linker.read_step(Side(line.number, [], (term,), row=step, start=2, end=len(step)))
             continue
         for row in splitter.rows(line, is_cut=ends_early):
             linker.read(row)

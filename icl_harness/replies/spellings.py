@@ -17,9 +17,10 @@ _SHORT = 8  # tokens
 class Speller:
     def __init__(self, notation: Notation) -> None:
         self._notation = notation
-        # Prose says the same few numbers over and over.
-        self._short_meaning = lru_cache(4096)(
-            lambda tokens, sorts: self._meaning([*tokens], sorts, {})
+        # Prose says the same few numbers over and over, and a long span is tried in several roles.
+        self._short_meaning, self._long_meaning = (
+            lru_cache(size)(lambda tokens, sorts: self._meaning([*tokens], sorts, {}))
+            for size in (4096, 2)
         )
         self._multiplies = "*" in notation.vocabulary
         self._bracket_after = {
@@ -36,8 +37,9 @@ class Speller:
         self, tokens: list[str], sorts: Sequence[str], names: Mapping[str, Term]
     ) -> Term | None:
         """The term of the first of `sorts` that fits."""
-        if len(tokens) <= _SHORT and names.keys().isdisjoint(tokens):
-            return self._short_meaning(tuple(tokens), tuple(sorts))
+        if names.keys().isdisjoint(tokens):
+            cached = self._short_meaning if len(tokens) <= _SHORT else self._long_meaning
+            return cached(tuple(tokens), tuple(sorts))
         return self._meaning(tokens, sorts, names)
 
     def _meaning(

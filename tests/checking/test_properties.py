@@ -5,6 +5,7 @@ from itertools import islice
 
 import pytest
 
+import icl_harness
 from benchmarks.planted_faults import measure
 from icl_harness.calculus.parser import MAX_NESTING
 from icl_harness.calculus.reducer import trace
@@ -101,3 +102,13 @@ def test_any_text_gets_a_consistent_verdict(problem):
         assert verdict.trace_valid or not verdict.trace_exact, reply
         if verdict.error and verdict.error.line:
             assert 1 <= verdict.error.line <= reply.count("\n") + 1, reply
+
+
+@pytest.mark.parametrize("mark", ["{}", "`{}`", "- **{}**", "1. `{}`", "$$ {} $$"])
+@pytest.mark.parametrize("name", ["inorder", "arithmetic", "succ"])
+def test_a_trace_that_is_foreseen_gets_the_verdict_of_one_that_is_parsed(name, mark):
+    for problem in icl_harness.load_task(name).problems(4, 3):
+        steps = "\n".join(map(mark.format, problem.reference.split("\n")))
+        for after in ("I hope that this helps.", "= 1"):
+            reply = f"Here is the **trace**:\n```\n{steps}\n```\n{after}"
+            assert problem.check(reply) == problem.check(reply.replace("= ", "=  "))

@@ -1,16 +1,19 @@
 """`trace`: the whole term, a step a line."""
 
-from itertools import zip_longest
+import re
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import step
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.chains import is_whole
-from icl_harness.checking.judging import judge_text
+from icl_harness.checking.judging import has_terms, judge_text
 from icl_harness.checking.sentences import explain_success
 from icl_harness.checking.verdicts import summarise, with_steps
+from icl_harness.checking.workings import workings_of
 from icl_harness.problems.style import Style
 from icl_harness.records import Finish, Verdict
+
+_STEPS = re.compile(r"(?:^= .*\n?)+", re.MULTILINE)
 
 
 def _reference(problem: Term, notation: Notation) -> str:
@@ -31,12 +34,18 @@ def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verd
 
 
 def _if_reference(problem: Term, text: str, notation: Notation) -> Verdict | None:
-    """A good model's commonest reply is the reference trace to the letter, and needs no reading."""
-    if text[:2] != "= ":
+    """A good model's commonest reply is the reference trace, with at most words around it."""
+    steps = _STEPS.search(text)
+    if steps is None:
         return None
-    lines = text.rstrip().split("\n")
-    pairs = zip_longest(lines, notation.about(problem).show_trace(problem))
-    if not all(due is not None and line == f"= {due}" for line, due in pairs):
+    workings, lines, term = workings_of(problem, notation), steps[0].rstrip().split("\n"), problem
+    for line in lines:
+        reached = workings.reference_step(line[2:])
+        if reached is None or reached is not workings.following.get(term):
+            return None
+        term = reached
+    around = text[: steps.start()] + text[steps.end() :]
+    if not term.is_value or (around and has_terms(around, workings)):
         return None
     return Verdict(
         answer=lines[-1][2:],
