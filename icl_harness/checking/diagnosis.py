@@ -46,6 +46,11 @@ def diagnose(
     kind = kind or edit_kind(without(ignored, wanted), without(ignored, tokens))
     if not kind and term is not None and is_step and reaches(before, term, _any_result):
         kind = "miscalculation"
+    if not kind and term is not None and is_step and notation.has_numbers:
+        # A step that puts the root first keeps the order of the line before, and so resembles it.
+        following = step(before)
+        if is_reordered(signed(notation.tokens(following, printed)), tokens, parses=False):
+            return "wrong_order", following
     return kind or ("malformed" if term is None else "other"), expected
 
 

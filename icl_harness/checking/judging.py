@@ -20,6 +20,7 @@ from icl_harness.replies.claims import Standing, Subject
 from icl_harness.replies.reader import extract
 
 MAX_REPLY_CHARACTERS = 50_000_000
+_STUCK = 10  # lines
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Judgement:
     unread: set[int]  # lines
     elsewhere: Sequence[Judged] = ()  # of problems that the model made up after its answer
     is_tree: bool = False  # the prompt asked for the call tree
+    is_stuck: bool = False  # it repeated one line until it was cut
 
     @property
     def first_error(self) -> Judged | None:
@@ -61,6 +63,7 @@ def judge_text(
     judgement = Judgement(
         workings, claims, answers.held, unread_lines(claims), answers.elsewhere, is_tree
     )
+    judgement.is_stuck = is_cut and _is_stuck(text)
     if judgement.is_right(answers.doubtful):
         judgement.answer = answers.doubtful
     elif answers.doubtful and not answers.held:
@@ -74,6 +77,13 @@ def judge_text(
         _claim_for_the_problem(answer, judge.problem, judgement)
     trace_errors(judgement, answer.value if answer and not judgement.is_right(answer) else None)
     return judgement
+
+
+def _is_stuck(text: str) -> bool:
+    """Over half of the lines: a right reply may return one value once for each call above."""
+    whole = [line for line in text.splitlines()[:-1] if line.strip()]
+    repeats = sum(1 for _ in takewhile(lambda line: line == whole[-1], reversed(whole)))
+    return repeats >= _STUCK and 2 * repeats > len(whole)
 
 
 def _with_answer_quoted(text: str, workings: Workings) -> str:

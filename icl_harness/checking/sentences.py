@@ -20,7 +20,7 @@ _FALSE_LINES: dict[ErrorKind, str] = {
     "other": "is false, in a way that fits no known kind",
 }
 _ENDINGS: dict[ErrorKind, str] = {
-    "non_termination": "The reply keeps repeating a term, and gives no answer.",
+    "non_termination": "The reply keeps repeating itself, and gives no answer.",
     "truncated": "The token limit cut the reply before its answer.",
     "early_stop": "The reply ends with work left to do.",
     "no_progress": "The line is true, but less than one step.",

@@ -81,7 +81,7 @@ def _ending(judgement: Judgement, finish: Finish) -> ErrorKind:
     linked = [judged for judged in judgement.claims if judged.left and judged.claim.lefts]
     repeats = Counter((judged.start, judged.term) for judged in linked)
     repeats.update({(j.start, j.start.term): 1 for j in linked if j.start.line})
-    if any(count >= _LOOP for count in repeats.values()):
+    if judgement.is_stuck or any(count >= _LOOP for count in repeats.values()):
         return "non_termination"
     if finish != "stop":
         return "truncated" if finish == "length" else "refusal"

@@ -29,6 +29,13 @@ def test_the_papers_figure_23_does_not_terminate():
     assert verdict.lines_unread == 0
 
 
+def test_a_step_that_puts_the_root_first_is_in_the_wrong_order():
+    subtree = "244 (329 LEAF LEAF) (684 LEAF LEAF)"
+    problem = ("inorder", None, f"inorder[133 ({subtree}) LEAF]")
+    error = verdict_on(problem, f"= 133 inorder[({subtree})]").error
+    assert (error.kind, error.expected) == ("wrong_order", f"inorder[{subtree}] 133 inorder[LEAF]")
+
+
 def test_a_step_that_swaps_the_subtrees_is_set_beside_the_next_step():
     subtree = "974 (617 LEAF LEAF) (257 LEAF LEAF)"
     problem = ("inorder", None, f"inorder[505 ({subtree}) LEAF]")
@@ -102,6 +109,8 @@ def test_kinds(problem, reply, kind, line):
         (f"{TREE_STEP}\n<answer>20 30 50 70</answer>", "length", None, True),
         (f"{TREE_STEP} 9\n= 20 30", "length", ("token_insert", 1), False),
         ("\n".join([TREE_STEP] * 4), "length", ("non_termination", None), False),
+        (TREE_STEP + "\ninorder[LEAF LEAF] 20" * 12, "length", ("non_termination", None), False),
+        (TREE_STEP + "\ninorder[LEAF LEAF] 20" * 4, "length", ("truncated", None), False),
         ("<think>It is 20 30 50 70. So the answer", "length", ("truncated", None), False),
         (
             "inorder[70 LEAF LEAF] = 70\nOutput so far: 70\nNow the",
