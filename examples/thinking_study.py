@@ -11,16 +11,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-# The problems are small, so that a small model's thinking mostly ends within its limit.
+# The problems are small and few, so that the study takes 90 minutes on two cores.
 INORDER = "--task inorder --depth 3 --size 4"
 INSERT = "--task bst-insert --depth 3"
 OFF = "--effort none --max-tokens 500 --problems 12"
-ON = "--effort high --max-tokens 2200 --problems 8"
+ON = "--effort high --max-tokens 2200 --samples 1"
 RUNS = {
     "inorder-off": f"run {INORDER} {OFF} --samples 2",
-    "inorder-on": f"run {INORDER} {ON} --samples 1",
+    "inorder-on": f"run {INORDER} {ON} --problems 8",
     "bst-insert-off": f"run {INSERT} {OFF} --samples 1",
-    "bst-insert-on": f"run {INSERT} {ON} --samples 1",
+    "bst-insert-on": f"run {INSERT} {ON} --problems 5",
     "inorder-planted": f"intervene {INORDER} {OFF} --samples 1 --at 0.5",
 }
 # Both modes get the same prompt, and the sampling that SmolLM3 comes with.
