@@ -28,6 +28,7 @@ class Judge:
         self._agree = workings.notation.agree
         self._sides: dict[Side, Judged] = {}
         self._known: set[Term] = set()  # the calls that have been given their right value
+        self._of_examples: set[Term] = set()  # the values of the examples that the text cites
         self._fruitless = self._wrong_forecasts = 0
 
     @property
@@ -81,10 +82,22 @@ class Judge:
         if claim.subject is Subject.PART and not claim.is_certain and judged.about in self._known:
             # It may be a check by another method, whose result is not meant to be the same.
             judged.counts &= claim.standing >= Standing.CONCLUDED or not judged.is_value
+        if self._is_of_an_example(judged):
+            judged.is_true = judged.about = judged.left = judged.origin = None
         judged.counts &= judged.is_true is not None
         if judged.counts and judged.is_true and judged.is_value and judged.about:
             self._known.add(judged.about)
         return judged
+
+    def _is_of_an_example(self, judged: Judged) -> bool:
+        """Of the prompt's, too, a text says "the entire expression" and "the final result"."""
+        claim, value = judged.claim, judged.value
+        if value is None or value in self._workings.call_by_value:
+            return False
+        is_cited = claim.side.is_function and english.cites_example(claim.since)
+        if is_cited and not self._copies_problem(judged):
+            self._of_examples.add(value)
+        return value in self._of_examples and not claim.lefts
 
     def _evaluated(self, claim: Claim, term: Term | None) -> Judged:
         judged = Judged(claim, term)

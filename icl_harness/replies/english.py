@@ -62,6 +62,10 @@ def with_operators(text: str) -> str:
     return text
 
 
+def with_empty_lists(text: str) -> str:
+    return text.replace("[empty]", "[]")
+
+
 # What joins two terms
 
 
@@ -111,6 +115,7 @@ _RUNS_ON = _any_of(
     "(?:hundred|thousand|million|billion|trillion|ten|one|unit|digit|dozen)s? percent something "
     "or more less with_(?:a_|the_)?(?:carry|borrow|remainder) carry(?:ing)? carried "
     "borrow(?:ed|ing)? after_(?:carry|borrow)(?:ing)? "
+    "with_(?:(?:a|the|its|two|no)_)?(?:left|right|child|children|leaves|leafs) "
     "followed concatenated appended of ish perhaps maybe probably"
 )
 _ENDS_AFTER_VERB = re.compile(rf"$|\W|{_CONNECTIVES}")
@@ -380,7 +385,11 @@ _PARTS = _finder(
     "child intermediate partial step input first second decimal so_far digits? side "
     "(?:that|this|recursive)_call sub-?calls? half"
 )
-_WHOLE = _finder("final_(?:result|value) (?:whole|entire)_(?:thing|expression|tree)_\\w+")
+# What "the entire tree is" may be its shape, and no result.
+_WHOLE = _finder(
+    "final_(?:result|value) (?:whole|entire)_(?:thing|expression|result|traversal)_\\w+ "
+    "(?:whole|entire)_tree_(?!is\\b)\\w+ (?:of|for)_the_(?:whole|entire)_tree_is"
+)
 _ANSWER = _finder("answer")
 # The one word of other languages that is worth knowing, with the little that follows it.
 _ANSWER_ABROAD = re.compile(
@@ -399,6 +408,7 @@ _CORRECTIONS = _finder(
     "error wrong incorrect recalculate however"
 )
 _CHECKS = _finder("check double-check checking verify verifying verification confirm sanity note")
+_THE_EXAMPLE = _finder("(?<!for_)examples?(?:'s)?")
 _NEW_PROBLEMS = _finder("example another exercise problem question input q")
 
 
@@ -462,6 +472,10 @@ def corrects(words: str) -> bool:
 
 def checks(words: str) -> bool:
     return bool(_CHECKS.search(words))
+
+
+def cites_example(words: str) -> bool:
+    return bool(_THE_EXAMPLE.search(words))
 
 
 def sets_new_problem(words: str) -> bool:

@@ -141,6 +141,7 @@ class Lexer:
         """The text with its signs made the notation's, and its tokens."""
         notation = self.notation
         if "++" in self.vocabulary:
+            text = english.with_empty_lists(text)
             if _DIGIT.search(text):
                 text = _VALUES_IN_A_ROW.sub(lambda row: _JOINS.sub(" ", row[0]), text)
         elif notation.has_numbers and not notation.is_code:

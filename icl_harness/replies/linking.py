@@ -68,7 +68,9 @@ class Linker:
         applied = self._glossary.call_on(previous.side) if is_applied else None
         left = applied or previous.side
         side = self._right_side(place, left)
-        claim = Claim(side, (left,), binds=previous.binds)
+        # In "a is 1, b is 2", what stands between the verbs is no term, and ends a's definition.
+        is_apart = link is Link.VERB and left.term is None
+        claim = Claim(side, (left,), binds=None if is_apart else previous.binds)
         if previous.subject is Subject.CALL and not previous.lefts:
             # A call and its value are one step.
             claim.caller = previous.caller
@@ -225,6 +227,16 @@ class Linker:
         if is_free and not place.span.is_doubtful and english.ends_term(place.after, None):
             claim.subject = self._subject(claim, place)
             claim.is_certain = claim.subject is Subject.WHOLE
+        elif not is_equation and self._opens_the_whole(claim.side, place):
+            claim.subject, claim.is_certain = Subject.WHOLE, True
+
+    def _opens_the_whole(self, side: Side, place: Place) -> bool:
+        """As in "the entire traversal is [1] + [2] = [1, 2]", whose equation is true."""
+        if place.next_link is not Link.EQUALS or place.span.is_doubtful or side.term is None:
+            return False
+        is_list = side.is_value and side.term.symbol.is_list and len(side.term.args) > 1
+        is_result = is_list and side.term.sort == self._glossary.problem.sort
+        return is_result and english.introduces(place.lead) and english.names_the_whole(place.lead)
 
     def _ask_whole_chain(self, claim: Claim, place: Place) -> None:
         """As `a = b = c?` does."""

@@ -164,3 +164,35 @@ def test_no_run_of_anything_makes_the_reader_raise(problem):
     for piece in pieces:
         text = f"A = 9\n{piece * 400}"
         assert verdict_on(problem, text, thinking=text).thinking.claims >= 0
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("The example was inorder[665 LEAF LEAF].\nSo the final result is 665.", None),
+        ("The example was inorder[665 LEAF LEAF].\nSo the final result is 20 665.", 2),
+        ("The example was inorder[665 LEAF LEAF].\ninorder[70 LEAF LEAF] = 665", 2),
+        ("The example is inorder[665 LEAF LEAF].\nThe entire expression becomes [] 665 [].", None),
+        ("The example is inorder[665 LEAF LEAF].\nThe final result is 665.\nThe answer is 50.", 3),
+        ("So the final result is 665.", 1),
+        ("The left subtree is 20 with a right child.\nSo the final result is 20 50 70.", 2),
+        ("The entire tree is 50 with left child 20 and right child 70.", None),
+        ("The inorder of the entire tree is 50.", 1),
+        (
+            "left_side is 20, l_l is LEAF, r_r is 30 LEAF LEAF.\nSo inorder[left_side] is 20 30.",
+            None,
+        ),
+        ("The entire traversal is:\n[20] + [50] + [70] = [20, 50, 70]", 2),
+        ("The entire traversal is:\n[20, 30] + [50] + [70] = [20, 30, 50, 70]", None),
+        ("So the inorder for 20 is [empty] + 30 + [empty] = [30].", 1),
+        ("So the inorder for 30 is [empty] + 30 + [empty] = [30].", None),
+    ],
+)
+def test_talk_of_an_example_or_of_a_shape_is_told_from_a_result(text, line):
+    slip = thinking_of(text, "tree", reply="").error
+    assert (slip and slip.line) == line
+
+
+def test_a_reply_that_ends_with_the_value_of_the_example_is_wrong_there():
+    verdict = verdict_on("tree", "The example was inorder[665 LEAF LEAF].\nThe answer is 665.")
+    assert (verdict.answer_correct, verdict.error.line) == (False, 2)
