@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-# The problems are small and few, so that the study takes 90 minutes on two cores.
+# The problems are small and few: on two cores, a 3B model thinks for minutes about each.
 INORDER = "--task inorder --depth 3 --size 4"
 INSERT = "--task bst-insert --depth 3"
 OFF = "--effort none --max-tokens 500 --problems 12"

@@ -344,7 +344,8 @@ _REJECTED = re.compile(
 )
 _COUNTERFACTUAL = re.compile(r"(?:, )?(?:it|we|the \w+) would")
 _OTHER_ORDER = r"(?:pre|post|in|level)-?order"  # the task's own has become "result" by now
-_EXAMPLE = _finder(rf"would could 'd \w+'d example like say e\.g\. {_OTHER_ORDER}")
+_ASIDE = "(?:note|notice|recall)_that$ (?:similarly|(?:by|for)_comparison)(?:_,)?$"
+_EXAMPLE = _finder(rf"would could 'd \w+'d example like say e\.g\. {_OTHER_ORDER} {_ASIDE}")
 
 
 @lru_cache(4096)

@@ -196,3 +196,25 @@ def test_talk_of_an_example_or_of_a_shape_is_told_from_a_result(text, line):
 def test_a_reply_that_ends_with_the_value_of_the_example_is_wrong_there():
     verdict = verdict_on("tree", "The example was inorder[665 LEAF LEAF].\nThe answer is 665.")
     assert (verdict.answer_correct, verdict.error.line) == (False, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("Note that S(X1 X1 X0 X1 X1 X0 01) = X0 X0 X1 X1 X1 X0 01.", None),
+        ("Similarly, S(X1 X1 X0 X1 X1 X0 01) = X0 X0 X1 X1 X1 X0 01.", None),
+        ("Note that S(X1 X1 X0 X1 X1 X0 01) = X0 X1 X1 X1 X1 X0 01.", 1),
+        ("Note that the problem is S(X1 X1 X0 X1 X1 X0 01).", 1),
+    ],
+)
+def test_an_aside_on_a_like_problem_is_no_bad_copy_but_must_be_true(text, line):
+    problem = icl_harness.load_task("succ").problem("S(X1 X0 X1 X0 01)")
+    error = problem.check(f"{text}\n{problem.reference}").error
+    assert (error and error.line) == line
+
+
+def test_an_aside_that_gives_the_answer_is_a_bad_copy():
+    problem = icl_harness.load_task("succ").problem("S(X1 X0 X1 X0 01)")
+    aside = "Note that S(X1 X1 X0 X1 X1 X0 01) = X0 X0 X1 X1 X1 X0 01."
+    verdict = problem.check(f"{aside}\nThe answer is X0 X0 X1 X1 X1 X0 01.")
+    assert (verdict.answer_correct, verdict.error.line) == (False, 1)
