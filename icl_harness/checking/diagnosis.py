@@ -43,6 +43,8 @@ def diagnose(
         kind = "early_stop"
     if not kind and notation.has_numbers and is_reordered(wanted, tokens, parses=term is not None):
         kind = "wrong_order"
+    if not kind and tokens.count("*") > written.count("*") and _only_loses(wanted, written):
+        kind = "token_drop"  # `7 (3 + 4)` is read as a product, but may have lost its operator
     kind = kind or edit_kind(without(ignored, wanted), without(ignored, tokens))
     if not kind and term is not None and is_step and reaches(before, term, _any_result):
         kind = "miscalculation"
@@ -81,6 +83,10 @@ def _miscalculations(term: Term) -> list[Term]:
 def _any_result(term: Term) -> list[Term]:
     """Several operations done in one go, one of them wrongly."""
     return [ANY_VALUE] if term.symbol.kind is Kind.OPERATOR else contraction(term)
+
+
+def _only_loses(expected: list[str], written: list[str]) -> bool:
+    return edit_kind(without("()", expected), without("()", signed(written))) == "token_drop"
 
 
 def _drops_calls_only(expected: list[str], found: list[str], notation: Notation) -> bool:

@@ -43,6 +43,14 @@ def test_a_step_that_swaps_the_subtrees_is_set_beside_the_next_step():
     assert (error.kind, error.expected) == ("wrong_order", f"inorder[{subtree}] 505 inorder[LEAF]")
 
 
+@pytest.mark.parametrize(
+    ("problem", "line"),
+    [("-1 - (-9 + 7 - 2)", "= -1 (-2 - 2)"), ("((-4 + -1) - 4) - (3 - 1)", "= (-5 - 4) (3 - 1)")],
+)
+def test_a_lost_operator_is_a_drop_though_the_line_reads_as_a_product(problem, line):
+    assert first_error(verdict_on(("arithmetic", None, problem), line)) == ("token_drop", 1)
+
+
 def test_the_papers_figure_24_has_the_wrong_order():
     problem = ("inorder", None, "inorder[901 (907 LEAF (437 LEAF LEAF)) LEAF]")
     reply = [
