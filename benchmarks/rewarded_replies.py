@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.labelled_replies import MEASURES, Row, asked_in
 from icl_harness.integrations.credit import Attempt, reasoning_credit, trace_credit
-from icl_harness.replies.thinking import split_thinking
+from icl_harness.reading.thinking import split_thinking
 
 
 def attempt_in(row: Row) -> Attempt:

@@ -18,8 +18,8 @@ from icl_harness.errors import InputError, validating
 from icl_harness.problems import task as tasks
 from icl_harness.problems.trust import trusting
 from icl_harness.providers.base import ProviderError
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import Reply
-from icl_harness.replies.thinking import parts_of
 from icl_harness.results import metrics
 from icl_harness.results.scoring import Scored
 from icl_harness.running.budget import BudgetReached

@@ -6,8 +6,8 @@ from icl_harness.calculus.terms import Kind, Term, subterms
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content, is_near
 from icl_harness.checking.workings import Workings
-from icl_harness.replies import english
-from icl_harness.replies.claims import Claim, Stance, Standing
+from icl_harness.reading import english
+from icl_harness.reading.claims import Claim, Stance, Standing
 
 _LONGEST_MEMORY = 2_000  # characters
 

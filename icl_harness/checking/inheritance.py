@@ -8,7 +8,7 @@ from icl_harness.calculus.terms import Term
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError
-from icl_harness.replies.claims import Subject
+from icl_harness.reading.claims import Subject
 
 
 def mark_fresh(claims: list[Judged], workings: Workings) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from icl_harness.calculus.terms import Term
-from icl_harness.replies.claims import Claim
+from icl_harness.reading.claims import Claim
 
 
 @dataclass(slots=True, eq=False)

@@ -16,8 +16,8 @@ from icl_harness.checking.provenance import first_stray
 from icl_harness.checking.truth import Judge
 from icl_harness.checking.workings import Workings, workings_of
 from icl_harness.errors import LimitError
-from icl_harness.replies.claims import Standing, Subject
-from icl_harness.replies.reader import extract
+from icl_harness.reading.claims import Standing, Subject
+from icl_harness.reading.reader import extract
 
 MAX_REPLY_CHARACTERS = 50_000_000
 _STUCK = 10  # lines

@@ -14,8 +14,8 @@ from icl_harness.checking.likeness import content
 from icl_harness.checking.sentences import explain_false_line
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError
+from icl_harness.reading.claims import Side
 from icl_harness.records import ErrorKind, FirstError
-from icl_harness.replies.claims import Side
 
 _MOST_COMPARED = 500  # calls
 

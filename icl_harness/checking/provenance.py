@@ -14,7 +14,7 @@ from icl_harness.checking.likeness import content, is_inside, is_near
 from icl_harness.checking.operands import Operands, magnitude, numbers_in, run_of
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError
-from icl_harness.replies.claims import Stance, Standing, Subject
+from icl_harness.reading.claims import Stance, Standing, Subject
 
 _MOST_TRIALS = 500  # calls that are worked out again
 

@@ -13,10 +13,10 @@ from icl_harness.checking.naming import name_error
 from icl_harness.checking.truth import Judge
 from icl_harness.checking.workings import Workings, workings_of
 from icl_harness.errors import InputError
+from icl_harness.reading.claims import Side, Stance, Standing, Subject
+from icl_harness.reading.markup import split_lines
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import Mark, Reply, Slip, Thinking
-from icl_harness.replies.claims import Side, Stance, Standing, Subject
-from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import parts_of
 
 _LONGEST_ALIGNED = 20_000  # characters of a line
 _DISTINCTIVE = 3  # characters: a shorter value turns up by chance

@@ -11,9 +11,9 @@ from icl_harness.checking.judged import Judged
 from icl_harness.checking.likeness import content
 from icl_harness.checking.workings import Workings
 from icl_harness.errors import LimitError, NotRun, OutOfFuel
-from icl_harness.replies import english
-from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
-from icl_harness.replies.places import has_words
+from icl_harness.reading import english
+from icl_harness.reading.claims import Claim, Side, Stance, Standing, Subject
+from icl_harness.reading.places import has_words
 
 _MOST_FRUITLESS = 8  # terms that use up their fuel, before a text's other strange ones are let be
 _WRONG_FORECASTS = 2

@@ -11,7 +11,7 @@ from icl_harness.calculus.reducer import normal_form, step
 from icl_harness.calculus.terms import NUMBER, Kind, Term, subterms
 from icl_harness.checking.likeness import Likeness
 from icl_harness.errors import LimitError
-from icl_harness.replies.claims import Side
+from icl_harness.reading.claims import Side
 
 _MOST_INSPECTED = 200  # calls whose variables are looked at
 

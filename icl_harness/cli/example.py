@@ -3,9 +3,9 @@
 from rich.text import Text
 
 from icl_harness.cli.console import printable, stdout
+from icl_harness.reading.markup import split_lines
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply
-from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import parts_of
 from icl_harness.results.examples import slip_of
 from icl_harness.results.scoring import Scored
 

@@ -5,7 +5,7 @@ from itertools import dropwhile, pairwise, takewhile
 
 from icl_harness.checking.judged import Judged
 from icl_harness.checking.judging import Judgement
-from icl_harness.replies.claims import Stance, Standing
+from icl_harness.reading.claims import Stance, Standing
 
 _ALTERNATIVE = re.compile(
     r"\W*(or|maybe|perhaps|possibly|alternatively|if not|it (could|may|might))\b[^.]{0,30}"

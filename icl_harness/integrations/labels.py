@@ -11,10 +11,10 @@ from icl_harness.checking.thinking import judge_thinking
 from icl_harness.checking.verdicts import shows_step
 from icl_harness.integrations.export import FORMAT_VERSION
 from icl_harness.providers.turns import as_dicts, as_text
+from icl_harness.reading.claims import Stance
+from icl_harness.reading.markup import ARROW, plain_rows, split_lines
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
-from icl_harness.replies.claims import Stance
-from icl_harness.replies.markup import ARROW, plain_rows, split_lines
-from icl_harness.replies.thinking import parts_of
 from icl_harness.results.scoring import Scored, score
 from icl_harness.running.run_folder import RunFolder
 

@@ -13,7 +13,7 @@ from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.problems.task import Task
-from icl_harness.replies.markup import plain_term
+from icl_harness.reading.markup import plain_term
 
 # Line ends, the marks of chat templates, Markdown and LaTeX, an apostrophe, and a date.
 _BREAK = re.compile(

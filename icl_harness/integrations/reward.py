@@ -6,7 +6,7 @@ from typing import Any
 from icl_harness.errors import InputError, LimitError
 from icl_harness.integrations.credit import RIGHT, Attempt, reasoning_credit, trace_credit
 from icl_harness.integrations.export import FACTS, is_foreign, read_facts
-from icl_harness.replies.thinking import MARKS, ends_in_thinking, split_thinking
+from icl_harness.reading.thinking import MARKS, ends_in_thinking, split_thinking
 
 Text = str | Sequence[Mapping[str, Any]]  # plain, or the turns of a chat
 Credit = Callable[[Attempt], float]

@@ -9,8 +9,8 @@ from icl_harness.providers.base import FatalError, ProviderError, Request
 from icl_harness.providers.models import Traits
 from icl_harness.providers.open_blocks import as_thinking, may_be_in_open_block, shows_open_block
 from icl_harness.providers.turns import prompt_tokens
+from icl_harness.reading.thinking import split_thinking
 from icl_harness.records import Reply
-from icl_harness.replies.thinking import split_thinking
 
 THINKING_ROOM = 25_000
 _CUT_TO_STOP = 3

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from icl_harness.providers.turns import begun_turn
+from icl_harness.reading.thinking import first_mark
 from icl_harness.records import Problem, Reply
-from icl_harness.replies.thinking import first_mark
 
 
 def shows_open_block(reply: Reply, problem: Problem) -> bool:

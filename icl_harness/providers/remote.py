@@ -33,8 +33,8 @@ from icl_harness.providers.services import SERVICES, Fields, service_at
 from icl_harness.providers.streams import StreamError
 from icl_harness.providers.triage import Triage
 from icl_harness.providers.turns import begun_turn, cannot_continue
+from icl_harness.reading.thinking import split_thinking
 from icl_harness.records import IS_SUMMARY, Reply, Usage
-from icl_harness.replies.thinking import split_thinking
 
 STREAM_ABOVE = 4_096  # proxies cut a connection that stays silent while a long reply is written
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from icl_harness.providers.base import FatalError
+from icl_harness.reading.thinking import MARKS
 from icl_harness.records import Message, Problem
-from icl_harness.replies.thinking import MARKS
 
 _GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
 TOKENS_A_MESSAGE = 8  # for its role and separators

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from icl_harness.pages.text import Quote
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import Reply
-from icl_harness.replies.thinking import parts_of
 from icl_harness.reporting.differences import around_parting
 from icl_harness.reporting.links import link, sample_id
 from icl_harness.results.examples import Examples, slip_of

@@ -13,9 +13,9 @@ from icl_harness.checking.styles import STYLES
 from icl_harness.checking.thinking import marked_claims
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import Task
+from icl_harness.reading.markup import split_lines
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import FirstError, Prefix, Reply, Verdict
-from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import parts_of
 from icl_harness.reporting.differences import differences
 from icl_harness.reporting.excerpts import Span, clipped, excerpt, line_that_gives, pieces
 from icl_harness.reporting.trees import tree_nodes

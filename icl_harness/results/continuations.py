@@ -11,9 +11,9 @@ from icl_harness.checking.judging import Judgement
 from icl_harness.checking.styles import STYLES, check_reply, read_reply
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
+from icl_harness.reading.markup import split_lines
+from icl_harness.reading.thinking import split_thinking
 from icl_harness.records import Prefix, Reply, Verdict
-from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import split_thinking
 
 Outcome = Literal["recovered", "propagated", "derailed", "unfinished"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)

@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
+from icl_harness.reading.markup import split_lines
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply, Thinking, Verdict
-from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import parts_of
 from icl_harness.results.continuations import Continued
 from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.scoring import Scored

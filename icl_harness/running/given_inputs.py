@@ -11,7 +11,7 @@ from icl_harness.errors import InputError
 from icl_harness.files import read_text
 from icl_harness.problems.cell import MAX_DEPTH
 from icl_harness.problems.task import Task
-from icl_harness.replies.markup import plain_term
+from icl_harness.reading.markup import plain_term
 from icl_harness.running.spec import RunSpec
 from icl_harness.tables import column_name, read_rows
 

@@ -1,8 +1,8 @@
 """`--rules own` has two stages: a model states rules, and then gets them back with new problems."""
 
 from icl_harness.problems.cell import summary_used_by
+from icl_harness.reading.thinking import split_thinking
 from icl_harness.records import Reply
-from icl_harness.replies.thinking import split_thinking
 from icl_harness.running.plan import Plan
 from icl_harness.running.run_folder import RunFolder
 

@@ -12,8 +12,8 @@ from icl_harness.checking.styles.trace import TRACE
 from icl_harness.checking.thinking import judge_thinking, summarise_thinking
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import Finish, Reply, Verdict
-from icl_harness.replies.thinking import parts_of
 
 STYLES = {style.name: style for style in (DIRECT, STEP, TRACE, CALLS)}
 STYLE_NAMES = (*STYLES, STATING_RULES)

@@ -10,8 +10,8 @@ from jinja2 import TemplateError
 
 from icl_harness.providers.base import FatalError
 from icl_harness.providers.turns import Begun, as_dicts, as_text, begun_turn, shared_part
+from icl_harness.reading.thinking import MARKS, split_thinking
 from icl_harness.records import Message, Problem
-from icl_harness.replies.thinking import MARKS, split_thinking
 
 _OPENING_TOKENS = 32  # enough to spell any opening mark
 _OPENINGS = tuple(marks.opening for marks in MARKS)

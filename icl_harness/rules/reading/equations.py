@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 
 from icl_harness.calculus.terms import BOOL
-from icl_harness.replies.markup import ARROW
+from icl_harness.reading.markup import ARROW
 from icl_harness.rules.reading.items import (
     CLOSERS,
     STOP,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import count, islice
 
-from icl_harness.replies.markup import ARROW
+from icl_harness.reading.markup import ARROW
 from icl_harness.rules.reading.items import CLOSERS, NAME, STOP, TOKEN
 
 _DEFINITION = re.compile(

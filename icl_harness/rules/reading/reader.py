@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 
 from icl_harness.calculus.terms import BOOL, NUMBER, Kind, Rule, Symbol, variables
-from icl_harness.replies.markup import numbered_lines
-from icl_harness.replies.thinking import split_thinking
+from icl_harness.reading.markup import numbered_lines
+from icl_harness.reading.thinking import split_thinking
 from icl_harness.rules.reading import wording
 from icl_harness.rules.reading.equations import Equation, Sentence, find_equations
 from icl_harness.rules.reading.items import Group, tokens_of

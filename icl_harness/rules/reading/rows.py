@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from icl_harness.replies.markup import ANSWER_END, ANSWER_START, ARROW, DASH, plain_rows
+from icl_harness.reading.markup import ANSWER_END, ANSWER_START, ARROW, DASH, plain_rows
 from icl_harness.rules.reading.items import NAME, STOP, Group, to_items, tokens_of, words_of
 from icl_harness.rules.reading.lexicon import Lexicon
 from icl_harness.rules.reading.matches import flattened

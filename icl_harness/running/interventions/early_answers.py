@@ -14,9 +14,9 @@ from icl_harness.problems.prefixes import ANSWER_NOW, cut, with_prefix
 from icl_harness.problems.questions import Question, estimate_tokens
 from icl_harness.problems.templates import Renderer
 from icl_harness.providers.base import Provider
+from icl_harness.reading.markup import split_lines
+from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply
-from icl_harness.replies.markup import split_lines
-from icl_harness.replies.thinking import parts_of
 from icl_harness.running.by_model import joined, value_for
 from icl_harness.running.config import read_spec
 from icl_harness.running.interventions.spec import InterventionSpec

@@ -8,7 +8,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from icl_harness.replies.claims import Stance, Standing
+from icl_harness.reading.claims import Stance, Standing
 
 
 def _any_of(words: str) -> str:

@@ -1,11 +1,11 @@
 """What the rows above leave open: chains that a leading sign goes on with, and drawn calls."""
 
-from icl_harness.replies import english
-from icl_harness.replies.claims import Claim, Side, Standing, Subject
-from icl_harness.replies.english import Link
-from icl_harness.replies.glossary import Glossary
-from icl_harness.replies.places import SIGNS, Place, has_words
-from icl_harness.replies.spans import Row
+from icl_harness.reading import english
+from icl_harness.reading.claims import Claim, Side, Standing, Subject
+from icl_harness.reading.english import Link
+from icl_harness.reading.glossary import Glossary
+from icl_harness.reading.places import SIGNS, Place, has_words
+from icl_harness.reading.spans import Row
 
 _OPEN_CHAINS = 4
 

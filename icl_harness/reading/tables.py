@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from icl_harness.replies import english
-from icl_harness.replies.markup import is_table_row
+from icl_harness.reading import english
+from icl_harness.reading.markup import is_table_row
 
 _RULE = re.compile(r"[-|:\s]*+")
 _NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")

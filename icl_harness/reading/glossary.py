@@ -9,11 +9,11 @@ from functools import cached_property, partial
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import NUMBER, Kind, Symbol, Term, subterms
 from icl_harness.errors import LimitError
-from icl_harness.replies import english
-from icl_harness.replies.claims import Side
-from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer
-from icl_harness.replies.places import Place
-from icl_harness.replies.spellings import Speller, balanced
+from icl_harness.reading import english
+from icl_harness.reading.claims import Side
+from icl_harness.reading.lexer import CLOSERS, OPENERS, Lexer
+from icl_harness.reading.places import Place
+from icl_harness.reading.spellings import Speller, balanced
 
 _LONGEST_SHORT_FORM = 16  # tokens
 _OPEN_PLANS = 2

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from icl_harness.replies import english
-from icl_harness.replies.brackets import REMARK, Placed, in_context, without_remarks
-from icl_harness.replies.layout import Line
-from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer, Role
-from icl_harness.replies.markup import ANSWER_END, ANSWER_START, CELL, DASH, has_opening, plain_rows
+from icl_harness.reading import english
+from icl_harness.reading.brackets import REMARK, Placed, in_context, without_remarks
+from icl_harness.reading.layout import Line
+from icl_harness.reading.lexer import CLOSERS, OPENERS, Lexer, Role
+from icl_harness.reading.markup import ANSWER_END, ANSWER_START, CELL, DASH, has_opening, plain_rows
 
 _OWN, _FOREIGN, _WORD, _SIGN, _STOP = Role  # looking into an enum is slow
 

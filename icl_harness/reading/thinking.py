@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from icl_harness.reading.markup import line_ends_of
 from icl_harness.records import Reply
-from icl_harness.replies.markup import line_ends_of
 
 
 class Marks(NamedTuple):

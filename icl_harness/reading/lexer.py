@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import NUMBER, Kind, variables
-from icl_harness.replies import english
-from icl_harness.replies.markup import ANSWER_START, ARROW
+from icl_harness.reading import english
+from icl_harness.reading.markup import ANSWER_START, ARROW
 
 OPENERS = {"(": ")", "[": "]", "{": "}"}
 CLOSERS = frozenset(OPENERS.values())

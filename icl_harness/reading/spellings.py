@@ -8,7 +8,7 @@ from icl_harness.calculus.forms import APPLICATION
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.parser import ParseError
 from icl_harness.calculus.terms import NUMBER, Term
-from icl_harness.replies.lexer import CLOSERS, OPENERS
+from icl_harness.reading.lexer import CLOSERS, OPENERS
 
 _SEPARATORS = (",", ";")
 _SHORT = 8  # tokens

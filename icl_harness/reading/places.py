@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from icl_harness.replies import english
-from icl_harness.replies.claims import Side
-from icl_harness.replies.english import Link
-from icl_harness.replies.spans import Row, Span
+from icl_harness.reading import english
+from icl_harness.reading.claims import Side
+from icl_harness.reading.english import Link
+from icl_harness.reading.spans import Row, Span
 
 SIGNS = {"=": Link.EQUALS, "==": Link.EQUALS, "→": Link.ARROW}
 COMPARISONS = frozenset(["<", ">", "<=", ">=", "!="])

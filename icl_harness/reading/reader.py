@@ -12,15 +12,15 @@ from functools import lru_cache
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term, element_of
-from icl_harness.replies.claims import Claim, Side
-from icl_harness.replies.glossary import Glossary
-from icl_harness.replies.layout import laid_out
-from icl_harness.replies.lexer import Lexer
-from icl_harness.replies.linking import Linker
-from icl_harness.replies.markup import bare_step, numbered_parts
-from icl_harness.replies.spans import Splitter
-from icl_harness.replies.spellings import Speller
-from icl_harness.replies.tables import Tables
+from icl_harness.reading.claims import Claim, Side
+from icl_harness.reading.glossary import Glossary
+from icl_harness.reading.layout import laid_out
+from icl_harness.reading.lexer import Lexer
+from icl_harness.reading.linking import Linker
+from icl_harness.reading.markup import bare_step, numbered_parts
+from icl_harness.reading.spans import Splitter
+from icl_harness.reading.spellings import Speller
+from icl_harness.reading.tables import Tables
 
 
 def extract(

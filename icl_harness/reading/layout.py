@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from icl_harness.replies.lexer import Lexer
-from icl_harness.replies.markup import is_table_row
-from icl_harness.replies.tables import Tables
+from icl_harness.reading.lexer import Lexer
+from icl_harness.reading.markup import is_table_row
+from icl_harness.reading.tables import Tables
 
 _DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|(?=  |$))*+")
 _FENCE = re.compile(r"(?:```|~~~)[a-z]*")

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from icl_harness.replies import english
-from icl_harness.replies.lexer import CLOSERS, OPENERS, Lexer, Role, Token
+from icl_harness.reading import english
+from icl_harness.reading.lexer import CLOSERS, OPENERS, Lexer, Role, Token
 
 Placed = tuple[Token, int, int]  # with its start and its end in the row
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from icl_harness.calculus.terms import subterms
-from icl_harness.replies import english
-from icl_harness.replies.carryover import Carryover
-from icl_harness.replies.claims import Claim, Side, Stance, Standing, Subject
-from icl_harness.replies.english import Link
-from icl_harness.replies.glossary import Glossary
-from icl_harness.replies.places import COMPARISONS, Place, has_words, places
-from icl_harness.replies.spans import Row
+from icl_harness.reading import english
+from icl_harness.reading.carryover import Carryover
+from icl_harness.reading.claims import Claim, Side, Stance, Standing, Subject
+from icl_harness.reading.english import Link
+from icl_harness.reading.glossary import Glossary
+from icl_harness.reading.places import COMPARISONS, Place, has_words, places
+from icl_harness.reading.spans import Row
 
 _LONGEST_MEMORY = 400  # characters of words between two terms
 _MOST_BETWEEN = 3  # terms, from the subject of a sentence to what it returns
