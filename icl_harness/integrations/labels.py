@@ -15,6 +15,7 @@ from icl_harness.reading.claims import Stance
 from icl_harness.reading.markup import ARROW, plain_rows, split_lines
 from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
+from icl_harness.results.human_grades import reply_id
 from icl_harness.results.scoring import Scored, score
 from icl_harness.running.run_folder import RunFolder
 
@@ -59,6 +60,7 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
         return None
     first_error = len(steps.texts) - 1 if steps.kind else -1
     return {
+        "id": reply_id(sample),
         "prompt": as_text(as_dicts(sample.problem.messages)),
         "completions": steps.texts,
         "labels": [index != first_error for index in range(len(steps.texts))],
