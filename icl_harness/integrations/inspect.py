@@ -5,8 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from click import ClickException
 from inspect_ai import Task, task
-from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import Sample
 from inspect_ai.log import read_eval_log
 from inspect_ai.model import (
@@ -18,7 +18,6 @@ from inspect_ai.model import (
 )
 from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import TaskState, generate
-from rich.markup import escape
 
 from icl_harness.api.tasks import draw_problems
 from icl_harness.checking.styles import check_reply
@@ -36,12 +35,8 @@ _MESSAGES: dict[str, Any] = {
 }
 
 
-class _BadOptionError(InputError, PrerequisiteError):
-    """The one kind of error that Inspect shows with no traceback."""
-
-    def __init__(self, cause: str) -> None:
-        InputError.__init__(self, cause)
-        self.message = f"error: {escape(cause)}"
+class _BadOptionError(ClickException, InputError):
+    """Inspect's command is built on click, which shows this kind of error with no traceback."""
 
 
 @task

@@ -89,6 +89,9 @@ def connect(address: str, device: str | None = None) -> Iterator[Cluster]:
         raise InputError(f"`{address}` is no Ray address: write HOST:PORT or auto, or give none")
     with needs_extra("ray", "--ray"):
         import ray
+
+        # Ray has no public switch that keeps it from contacting outside addresses, so these
+        # are private names, and `pyproject.toml` allows only the release that they were read in.
         from ray._private import ray_constants
         from ray._private.node import Node
     options: dict[str, Any] = {"logging_level": "ERROR", "log_to_driver": False}

@@ -75,7 +75,7 @@ class Shapes:
             for kind in _COLLECTIONS:
                 if issubclass(kind, origin):
                     return self._of_collection(kind, args, [e for e in examples if type(e) is kind])
-        if getattr(origin, "_is_protocol", False):  # such as `Comparable`
+        if typing.Protocol in getattr(origin, "__bases__", ()):  # such as `Comparable`
             return self._of_examples(examples)
         raise UnknownType(getattr(origin, "__name__", str(origin)))
 

@@ -87,25 +87,24 @@ def _cause(error: BaseException) -> str:
 
 
 class _PackedLinear(nn.Module):
-    """A linear layer whose weight is laid out once for oneDNN, not at every call."""
+    """A linear layer whose weight is handed to oneDNN, which multiplies faster on a CPU."""
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
-        self.weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 32)
-        self.bias = linear.bias
+        self.weight = linear.weight.detach().to_mkldnn()
+        self.bias = None if linear.bias is None else linear.bias.detach().to_mkldnn()
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
-        return y
+        return nn.functional.linear(x.to_mkldnn(), self.weight, self.bias).to_dense()
 
 
 def pack_linear_layers(model: Any) -> None:
     """Up to twice the speed on an x86 CPU, for a model that reads no layer's weight itself."""
     if model.device.type != "cpu" or "AVX" not in torch.backends.cpu.get_cpu_capability():
         return
-    try:  # these operators are torch's own, and not every build has them for every precision
+    try:  # not every build of torch has oneDNN for every precision
         _PackedLinear(nn.Linear(8, 8, dtype=model.dtype))(torch.ones(1, 8, dtype=model.dtype))
-    except (AttributeError, RuntimeError):
+    except RuntimeError:
         return
     for parent in list(model.modules()):
         for name, child in list(parent.named_children()):
