@@ -69,7 +69,7 @@ HEADINGS = {
         "effort": Flag(Several, "Reasoning effort.", "E"),
         "temperature": Flag(float, "Sent only when given."),
         "top_p": Flag(Several, "Sent only when given.", "[MODEL=]P"),
-        "param": Flag(Several, "Any other field of a request: top_k=20.", "[MODEL=]KEY=JSON"),
+        "param": Flag(Several, "Any other field of a request: seed=1.", "[MODEL=]KEY=JSON"),
         "max_tokens": Flag(int, "Of a reply.", default="derived from the reference reply"),
     },
     "Servers": {
@@ -77,6 +77,15 @@ HEADINGS = {
             Several, "A compatible server. Gets no key unless one is named.", "[MODEL=]URL"
         ),
         "api_key_env": Flag(Several, "The variable that holds the key.", "[MODEL=]NAME"),
+        "header": Flag(Several, "Sent with each request, and never stored.", "[MODEL=]NAME=VALUE"),
+        "route": Flag(
+            Several,
+            "completions, for a base model; or chat, or responses.",
+            "[MODEL=]ROUTE",
+            "the one that the model needs",
+        ),
+        "rpm": Flag(Several, "The most requests a minute to each model.", "[MODEL=]N"),
+        "tpm": Flag(Several, "The most tokens a minute to each model.", "[MODEL=]N"),
         "concurrency": Flag(int, "Requests at once.", default="the provider's"),
         "timeout": Flag(float, "Seconds to wait on a silent call."),
         "device": Flag(str, "For local models: cuda, mps or cpu.", default="the best here"),

@@ -103,6 +103,7 @@ class Cell(Setup):
     param: tuple[str, ...] = ()  # each `KEY=JSON`, in order of key: a cell must be hashable
     max_tokens: PositiveInt | None = None
     base_url: str | None = None
+    route: Literal["chat", "responses", "completions"] | None = None  # None leaves it to us
     revision: str | None = None  # of local weights, which can change under one name
     held_out: str | None = None  # the revisions of the checkpoints whose training is left out
     intervention: Intervention | None = None

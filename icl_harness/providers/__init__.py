@@ -1,6 +1,6 @@
 """Models, behind one narrow interface. Each module is imported only when its model is chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
@@ -22,6 +22,7 @@ class Connection:
     api_key_env: str | None = None
     timeout: float = 600.0
     device: str | None = None
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # they may hold keys
 
 
 def split_model(model: str) -> tuple[str, str]:

@@ -8,7 +8,6 @@ from icl_harness.errors import validating
 from icl_harness.problems.cell import Cell, PromptOptions, Setup, digest
 from icl_harness.problems.task import Task
 from icl_harness.providers.base import Provider
-from icl_harness.running.by_model import params_for, value_for
 from icl_harness.running.held_out import trained_revisions
 from icl_harness.running.spec import RunSpec
 
@@ -40,7 +39,7 @@ def _combinations(
         for name, task in tasks.items()
     )
     for task, style, depth, size, model, effort in combinations:
-        provider, top_p = providers[model], value_for(model, spec.top_p)
+        provider = providers[model]
         with validating():
             yield Cell(
                 **own[task],
@@ -51,8 +50,7 @@ def _combinations(
                 model=model,
                 effort=effort,
                 temperature=spec.temperature,
-                top_p=None if top_p is None else float(top_p),
-                param=params_for(model, spec.param),
+                **spec.call_options(model),
                 max_tokens=spec.max_tokens,
                 base_url=(spec.connection(model).base_url and provider.endpoint) or None,
                 revision=provider.revision,

@@ -9,12 +9,14 @@ from icl_harness.errors import InputError, validating
 from icl_harness.files import read_text
 from icl_harness.problems.sources import task_file
 from icl_harness.providers import split_model
-from icl_harness.running.by_model import EVERY_MODEL, split, split_param
+from icl_harness.running.by_model import EVERY_MODEL, Setting
 from icl_harness.running.spec import RunSpec
 
 S = TypeVar("S", bound=RunSpec)
 
 CONFIG_VERSION = 1
+_SECRETS = ("api_key_env", "header")
+_BY_MODEL = ("base_url", *_SECRETS, "route", "top_p", "param", "price", "rpm", "tpm")
 
 
 @overload
@@ -31,28 +33,24 @@ def read_spec(config: Path | None, flags: dict[str, Any], kind: type[RunSpec] = 
         if not settings:
             return spec
         filed = kind.model_validate({"task": "any"} | settings)
-    for name in ("base_url", "api_key_env", "top_p", "param", "price"):  # servers before their keys
+    for name in _BY_MODEL:  # servers before their keys
         own = getattr(spec, name) if name in flags else ()
-        named = {_model_in(name, setting) for setting in own}
-        rest = (s for s in getattr(filed, name) if _model_in(name, s) not in named)
-        rest = (s for s in rest if EVERY_MODEL not in named and _still_holds(name, s, filed, spec))
-        spec = spec.model_copy(update={name: (*rest, *own)})
+        named = {setting.model for setting in own}
+        rest = (s for s in getattr(filed, name) if named.isdisjoint({s.model, EVERY_MODEL}))
+        kept = (setting for setting in rest if _still_holds(name, setting, filed, spec))
+        spec = spec.model_copy(update={name: (*kept, *own)})
     return spec
 
 
-def _model_in(name: str, setting: str) -> str:
-    return (split_param if name == "param" else split)(setting)[0]
-
-
-def _still_holds(name: str, setting: str, filed: RunSpec, spec: RunSpec) -> bool:
+def _still_holds(name: str, setting: Setting[Any], filed: RunSpec, spec: RunSpec) -> bool:
     """What a file says of one model or host does not follow a flag to another."""
-    model = _model_in(name, setting)
+    model = setting.model
     if model and model not in spec.model:
         return spec.model == filed.model  # then it is a slip, which is refused later
-    if name == "api_key_env" and model:
+    if name in _SECRETS and model:
         return _server(spec, model) == _server(filed, model)
-    if name == "api_key_env":  # it goes to each model that is left with no key of its own
-        keyed = {_model_in(name, key) for key in filed.api_key_env}
+    if name in _SECRETS:  # it goes to each model that is left with none of its own
+        keyed = {other.model for other in getattr(filed, name) if other.name == setting.name}
         meant = {_server(filed, m) for m in filed.model if m not in keyed}
         left = (m for m in spec.model if m not in keyed or _server(spec, m) != _server(filed, m))
         return all(_server(spec, m) in meant for m in left)

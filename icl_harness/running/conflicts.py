@@ -8,12 +8,21 @@ from urllib.parse import urlsplit
 from icl_harness.errors import InputError, flag_of
 from icl_harness.problems.cell import STATING_RULES
 from icl_harness.providers.base import Provider
-from icl_harness.providers.prices import Rates, read_rates
+from icl_harness.providers.prices import Rates
 from icl_harness.records import Usage
-from icl_harness.running.by_model import EVERY_MODEL, split, split_param
+from icl_harness.running.by_model import EVERY_MODEL, values_for
 from icl_harness.running.spec import MAX_SAMPLES, RunSpec
 
-_BY_MODEL = {"base_url": "URL", "api_key_env": "NAME", "top_p": "P", "param": "KEY=JSON"}
+_BY_MODEL = {
+    "base_url": "URL",
+    "api_key_env": "NAME",
+    "header": "NAME=VALUE",
+    "route": "ROUTE",
+    "top_p": "P",
+    "param": "KEY=JSON",
+    "rpm": "N",
+    "tpm": "N",
+}
 
 
 def given_rates(spec: RunSpec, providers: Mapping[str, Provider]) -> dict[str, Rates]:
@@ -21,10 +30,11 @@ def given_rates(spec: RunSpec, providers: Mapping[str, Provider]) -> dict[str, R
     paid = [model for model, provider in providers.items() if provider.endpoint] or [*providers]
     rates = {}
     for price in spec.price:
-        model, text = split(price)
+        model = price.model
         if model not in providers and (model or len(paid) > 1):
-            raise InputError(f"--price must name one of the run's models, as in {paid[0]}={text}")
-        rates[model or paid[0]] = read_rates(text)
+            example = f"{paid[0]}={price.value.input:g},{price.value.output:g}"
+            raise InputError(f"--price must name one of the run's models, as in {example}")
+        rates[model or paid[0]] = price.value
     return rates
 
 
@@ -33,10 +43,7 @@ def unclear_settings(spec: RunSpec) -> list[str]:
     warnings = []
     for name, value in _BY_MODEL.items():
         flag, models = flag_of(name), spec.model
-        pairs = map(split_param if name == "param" else split, getattr(spec, name))
-        targets = Counter(
-            (model, split(text)[0] if name == "param" else "") for model, text in set(pairs)
-        )
+        targets = Counter((setting.model, setting.name) for setting in set(getattr(spec, name)))
         # The values are not shown, as they may hold keys.
         spelling = " ".join(f"{flag} {model}={value}" for model in models)
         for (model, key), times in targets.items():
@@ -69,15 +76,26 @@ def refuse_oversized(spec: RunSpec) -> None:
             raise InputError(f"a run has at most {most:,} {what}, and this has {count:,}: {fix}")
 
 
-def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
-    keys = dict(map(split, spec.api_key_env))
+def _refuse_shared_secrets(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
+    """A key or a header that names no model must not reach two hosts."""
     hosts = {m: urlsplit(p.endpoint).netloc for m, p in providers.items() if p.endpoint}
-    sharing = sorted({host for model, host in hosts.items() if model not in keys})
-    if EVERY_MODEL in keys and len(sharing) > 1:
-        raise InputError(
-            f"--api-key-env would send one key to {' and '.join(sharing)}: name its model, as in "
-            f"--api-key-env {next(iter(hosts))}=NAME"
-        )
+    for field, what in [("api_key_env", "key"), ("header", "header")]:
+        flag, settings = flag_of(field), getattr(spec, field)
+        for name in {setting.name for setting in settings if setting.model == EVERY_MODEL}:
+            with_own = {setting.model for setting in settings if setting.name == name}
+            sharing = sorted({host for model, host in hosts.items() if model not in with_own})
+            if len(sharing) > 1:
+                raise InputError(
+                    f"{flag} would send one {what} to {' and '.join(sharing)}: name its model, "
+                    f"as in {flag} {next(iter(hosts))}={_BY_MODEL[field]}"
+                )
+
+
+def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
+    _refuse_shared_secrets(spec, providers)
+    for model, provider in providers.items():
+        if not provider.endpoint and values_for(model, spec.route):
+            raise InputError(f"--route is for servers, and not for {model}: write --route MODEL=…")
     finds_rules = STATING_RULES in spec.style or spec.rules == "own"
     if (spec.hints, spec.traces) != ("none", "hidden") and not finds_rules:
         raise InputError("--hints and --traces are for --style rules and --rules own: add one")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -11,7 +12,9 @@ from icl_harness.checking.styles import known_style
 from icl_harness.problems.cell import MAX_DEPTH, Depth, PromptOptions
 from icl_harness.problems.task import Task
 from icl_harness.providers import DEFAULT_MODEL, Connection, public_url
+from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.running import by_model
+from icl_harness.running.by_model import AS_WRITTEN, Setting, single, value_for, values_for
 
 T = TypeVar("T")
 
@@ -44,7 +47,7 @@ def _read_sizes(given: Any) -> list[int]:
     return read_depths(given, "size", MAX_SIZE)
 
 
-ByModel = Annotated[tuple[str, ...], BeforeValidator(by_model.reader())]
+ByModel = tuple[Setting[T], ...]
 Several = Annotated[tuple[T, ...], BeforeValidator(_distinct_items)]
 
 
@@ -60,21 +63,25 @@ class RunSpec(PromptOptions):
     inputs: Path | None = None
     effort: Several[str] = ()
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    top_p: Annotated[tuple[str, ...], BeforeValidator(by_model.read_shares)] = ()
-    param: Annotated[tuple[str, ...], BeforeValidator(by_model.read_params)] = ()
+    top_p: Annotated[ByModel[float], single(by_model.read_share), AS_WRITTEN] = ()
+    param: Annotated[ByModel[str], by_model.PARAMS, AS_WRITTEN] = ()  # each value is JSON
     max_tokens: PositiveInt | None = None
-    base_url: ByModel = ()
+    base_url: Annotated[ByModel[str], single(str), AS_WRITTEN] = ()
+    route: Annotated[ByModel[str], single(by_model.read_route), AS_WRITTEN] = ()
     prompts: Path | None = None
     held_out: bool = False
 
     # These say how much is asked, and how, but not what: changing them resumes the same run.
     problems: int = Field(default=20, ge=1, le=MAX_PROBLEMS)
     samples: int = Field(default=5, ge=1, le=MAX_SAMPLES)
-    api_key_env: ByModel = ()
+    api_key_env: Annotated[ByModel[str], single(str), AS_WRITTEN] = ()
+    header: Annotated[ByModel[str], by_model.HEADERS, AS_WRITTEN] = ()
+    rpm: Annotated[ByModel[int], single(by_model.read_count), AS_WRITTEN] = ()
+    tpm: Annotated[ByModel[int], single(by_model.read_count), AS_WRITTEN] = ()
     concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY)
     timeout: float = Field(default=Connection.timeout, gt=0, allow_inf_nan=False)
     budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
-    price: Annotated[tuple[str, ...], BeforeValidator(by_model.read_prices)] = ()
+    price: Annotated[ByModel[Rates], single(read_rates), AS_WRITTEN] = ()
     batch: bool = False
     device: str | None = None
     out: Path | None = None
@@ -88,13 +95,26 @@ class RunSpec(PromptOptions):
         return [depth for depth in task.inputs if depth in self.depth or not self.depth]
 
     def connection(self, model: str) -> Connection:
-        url, key = (by_model.value_for(model, s) for s in (self.base_url, self.api_key_env))
-        return Connection(url, key, self.timeout, self.device)
+        return Connection(
+            base_url=value_for(model, self.base_url),
+            api_key_env=value_for(model, self.api_key_env),
+            timeout=self.timeout,
+            device=self.device,
+            headers=tuple(values_for(model, self.header).items()),
+        )
+
+    def call_options(self, model: str) -> dict[str, Any]:
+        """The fields of `Cell` that each model has its own of."""
+        params = values_for(model, self.param)
+        return {
+            "top_p": value_for(model, self.top_p),
+            "param": tuple(sorted(f"{name}={value}" for name, value in params.items())),
+            "route": value_for(model, self.route),
+        }
 
     def stored(self) -> dict[str, Any]:
         """For `run.json`: no key, and a plain value where there is only one size or server."""
-        pairs = map(by_model.split, self.base_url)
-        urls = [by_model.joined(model, public_url(url) or "") for model, url in pairs]
+        urls = [str(replace(url, value=public_url(url.value) or "")) for url in self.base_url]
         lists: dict[str, list[Any]] = {"size": list(self.size), "base_url": urls}
         plain = {name: own if own[1:] else next(iter(own), None) for name, own in lists.items()}
-        return self.model_dump(mode="json", exclude={"api_key_env"}) | plain
+        return self.model_dump(mode="json", exclude={"api_key_env", "header"}) | plain

@@ -63,7 +63,7 @@ def test_a_key_does_not_follow_a_flag_to_another_host(config):
     assert read_spec(config(EXPERIMENT), {"base_url": "http://127.0.0.1:2"}).api_key_env == ()
     file = config('task = "succ"\nmodel = "gpt-4"\napi-key-env = "LAB_KEY"')
     assert read_spec(file, {"model": ["claude-opus-5"]}).api_key_env == ()
-    assert read_spec(file, {"model": ["gpt-4o"]}).api_key_env == ("LAB_KEY",)
+    assert read_spec(file, {"model": ["gpt-4o"]}).connection("gpt-4o").api_key_env == "LAB_KEY"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from icl_harness.providers.base import Provider
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply
-from icl_harness.running.by_model import joined, value_for
+from icl_harness.running.by_model import Setting, value_for
 from icl_harness.running.config import read_spec
 from icl_harness.running.interventions.spec import InterventionSpec
 from icl_harness.running.plan import Plan
@@ -25,7 +25,7 @@ from icl_harness.running.planning import empty_plan
 from icl_harness.running.run_folder import REPLIES, RunFolder, Sample
 
 _SHARES = (0, 0.25, 0.5, 0.75)
-_OF_THE_CALL = {"temperature", "top_p", "param", "max_tokens", "base_url"}  # these may be changed
+_OF_THE_CALL = {"temperature", "top_p", "param", "max_tokens", "base_url", "route"}  # changeable
 _ROOM_AROUND_ANSWER = 32  # tokens
 
 
@@ -170,11 +170,13 @@ def _spec_for(cells: list[Cell], spec: InterventionSpec, source: RunFolder) -> I
         name: tuple(dict.fromkeys(value for cell in cells if (value := getattr(cell, name))))
         for name in ("task", "model", "style", "depth")
     }
-    urls = {cell.model: cell.base_url for cell in cells if cell.base_url}
-    prices = {m: ",".join(f"{r:f}" for r in rates) for m, rates in source.manifest.prices.items()}
+    stored: dict[str, Mapping[str, Any]] = {
+        "base_url": {cell.model: cell.base_url for cell in cells if cell.base_url},
+        "price": source.manifest.prices,
+    }
     kept = {}
-    for name, stored in [("base_url", urls), ("price", prices)]:
+    for name, values in stored.items():
         given = getattr(spec, name)
-        unset = (m for m in lists["model"] if m in stored and not value_for(m, given))
-        kept[name] = (*given, *(joined(model, stored[model]) for model in unset))
+        unset = (m for m in lists["model"] if m in values and value_for(m, given) is None)
+        kept[name] = (*given, *(Setting(model, values[model]) for model in unset))
     return spec.model_copy(update=lists | kept | {"samples": 1})
