@@ -15,14 +15,21 @@ ErrorKind = Literal[
     "token_insert",
     "token_substitution",
     "wrong_subproblem",
+    "wrong_branch",
+    "wrong_builtin",
+    "wrong_index",
     "malformed",
     "other",
+    "unlocated",
     "truncated",
     "no_progress",
     "overshoot",
     "refusal",
     "no_answer",
 ]
+# How a false line is known: the text says it as an equation, a reader model wrote it as one, or it
+# was found by following a wrong answer back.
+Basis = Literal["stated", "transcribed", "inferred"]
 IS_SUMMARY = "thinking_is_summary"  # a note on a reply whose thinking another model rewrote
 CAUTION = "caution"  # a note on a reply that may mislead: the sentence that tells the user why
 
@@ -93,6 +100,15 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
+class Moment:
+    """The point of a program's execution that a false line speaks of."""
+
+    line: int  # of the program as the prompt shows it, from 1
+    code: str
+    variables: Mapping[str, str] = field(hash=False)  # their true values there
+
+
+@dataclass(frozen=True, slots=True)
 class FirstError:
     kind: ErrorKind
     explanation: str
@@ -100,6 +116,8 @@ class FirstError:
     step: int | None = None  # which of the equations that were checked, from 1
     expected: str | None = None
     found: str | None = None
+    basis: Basis | None = None  # None when no line is blamed
+    moment: Moment | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +129,9 @@ class Slip:
     expected: str | None
     found: str | None
     explanation: str
-    corrected: bool  # that term, or one that holds it, gets its right value later
+    corrected: bool  # the last word on that term, or on one that holds it, is right
+    basis: Basis = "stated"
+    moment: Moment | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +141,7 @@ class Thinking:
     lines_unread: int
     answer_line: int | None  # where the right answer first appears
     error: Slip | None
+    lines_of_work: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,3 +170,4 @@ class Verdict:
     thinking: Thinking | None = None
     fresh_errors: int = 0  # claims that are false even by the reply's own earlier values
     inherited_errors: int = 0  # those that only carry an earlier error on
+    lines_of_work: int = 0  # those with a number, a string or a token of the task, read or not
