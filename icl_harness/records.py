@@ -27,9 +27,9 @@ ErrorKind = Literal[
     "refusal",
     "no_answer",
 ]
-# How a false line is known: the text says it as an equation, a reader model wrote it as one, or it
-# was found by following a wrong answer back.
-Basis = Literal["stated", "transcribed", "inferred"]
+# How a false line is known: the text says it as an equation, a reader model wrote it as one, it
+# was found by following a wrong answer back, or a person's grade names it.
+Basis = Literal["stated", "transcribed", "inferred", "graded"]
 IS_SUMMARY = "thinking_is_summary"  # a note on a reply whose thinking another model rewrote
 CAUTION = "caution"  # a note on a reply that may mislead: the sentence that tells the user why
 
@@ -129,7 +129,9 @@ class Slip:
     expected: str | None
     found: str | None
     explanation: str
-    corrected: bool  # the last word on that term, or on one that holds it, is right
+    # Whether the last word on that term, or on one that holds it, is right. It is unknown for a
+    # slip that only a person found.
+    corrected: bool | None
     basis: Basis = "stated"
     moment: Moment | None = None
 

@@ -109,13 +109,22 @@ def _agreement(runs: Sequence[Results]) -> Table:
             " and ".join(pair["graders"]),
             f"{pair['replies']:,}",
             f"{pair['agreed']:,}",
-            "–" if pair["kappa"] is None else f"{pair['kappa']:.2f}",
+            *_kappa(pair),
         ]
         for results in runs
         for pair in results.agreement
     ]
     header = [*["Run"] * (len(runs) > 1), "Grades of", "Graders"]
-    caption = "Agreement between graders, over the replies that both decided."
-    return Table(
-        "agreement", [*header, "Replies", "Agreed", "Cohen's kappa"], rows, caption, len(header)
+    caption = (
+        "Agreement between graders, over the replies that both decided. Kappa is 1 if they always "
+        "agree, and 0 if they agree no more than by chance. Low and High are the ends of its 95% "
+        "interval."
     )
+    figures = ["Replies", "Agreed", "Cohen's kappa", "Low", "High"]
+    return Table("agreement", [*header, *figures], rows, caption, len(header))
+
+
+def _kappa(pair: dict[str, Any]) -> list[str]:
+    if pair["kappa"] is None:
+        return ["–"] * 3
+    return [f"{value:.2f}" for value in (pair["kappa"], *pair["interval"])]

@@ -1,10 +1,9 @@
-"""Grades that people gave, stored beside a run's replies, and how far they agree."""
+"""Grades that people gave, stored beside a run's replies, and which of several counts."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any, get_args
+from statistics import multimode
+from typing import NamedTuple, get_args
 
 from filelock import FileLock
 from pydantic import BaseModel
@@ -17,16 +16,66 @@ from icl_harness.running.run_folder import Sample
 FORMAT_VERSION, FILE = 1, "grades.json"
 AUTOMATIC, UNSURE = "automatic", "needs_review"
 _RULE_GRADES = ("correct", "incorrect", UNSURE)
+# These say how a reply ends, and not that anything in it is false.
+ENDINGS = ("truncated", "refusal", "no_answer", "no_progress", "overshoot")
+# Thinking gives no answer of its own, so only a false line can be wrong with it.
+THINKING_GRADES = (
+    *_RULE_GRADES,
+    *(kind for kind in get_args(ErrorKind) if kind not in (*ENDINGS, "unlocated")),
+)
+
+
+class Grade(NamedTuple):
+    """Of one text: a reply, or its thinking."""
+
+    name: str  # "correct", "incorrect", UNSURE or a kind of error
+    line: int | None = None  # the first false one, from 1
+
+    def __str__(self) -> str:
+        return f"{self.name} on line {self.line}" if self.line else self.name
 
 
 class Entry(BaseModel):
+    """What one grader wrote about one reply."""
+
     grade: str | None = None
+    line: int | None = None
+    thinking_grade: str | None = None
+    thinking_line: int | None = None
     notes: str = ""
+
+    @property
+    def of_reply(self) -> Grade | None:
+        return Grade(self.grade, self.line) if self.grade else None
+
+    @property
+    def of_thinking(self) -> Grade | None:
+        return Grade(self.thinking_grade, self.thinking_line) if self.thinking_grade else None
+
+    def __str__(self) -> str:
+        thinking = self.of_thinking and f"{self.of_thinking} in the thinking"
+        return ", and ".join(map(str, filter(None, [self.of_reply, thinking])))
+
+    def updated(self, later: "Entry") -> "Entry":
+        """An empty cell erases nothing, but a line does not outlive the grade that it went with."""
+        changes = later.model_dump(exclude_defaults=True)
+        if later.grade not in (None, self.grade):
+            changes["line"] = later.line
+        if later.thinking_grade not in (None, self.thinking_grade):
+            changes["thinking_line"] = later.thinking_line
+        return self.model_copy(update=changes)
+
+    def contradicts(self, other: "Entry") -> bool:
+        mine, theirs = (e.model_dump(exclude={"notes"}, exclude_none=True) for e in (self, other))
+        return any(mine[name] != theirs[name] for name in mine.keys() & theirs.keys())
+
+
+Graders = dict[str, dict[str, Entry]]  # by the grader's name, then by the reply's id
 
 
 class _Stored(BaseModel):
     version: int = FORMAT_VERSION
-    graders: dict[str, dict[str, Entry]] = {}  # by name, then by the reply's id
+    graders: Graders = {}
 
 
 def grades_for(style: str) -> tuple[str, ...]:
@@ -39,6 +88,11 @@ def reply_id(sample: Sample) -> str:
     return "r" + digest([*sample.key, sample.outcome.text], 14)
 
 
+def typed_id(text: object) -> str:
+    """An id as it comes back in a person's file, perhaps in capitals or with stray signs."""
+    return "".join(filter(str.isalnum, str(text))).lower()
+
+
 def _load(folder: Path) -> _Stored:
     file = folder / FILE
     if not file.exists():
@@ -46,67 +100,76 @@ def _load(folder: Path) -> _Stored:
     return read_stored(file, _Stored, FORMAT_VERSION, "remove it, and import the sheets again")
 
 
-def load_grades(folder: Path) -> dict[str, dict[str, str]]:
+def load_grades(folder: Path) -> dict[str, dict[str, Entry]]:
     """By the reply's id, then by grader."""
-    grades: dict[str, dict[str, str]] = {}
-    for grader, entries in _load(folder).graders.items():
+    return by_reply(_load(folder).graders)
+
+
+def by_reply(graders: Graders) -> dict[str, dict[str, Entry]]:
+    """Notes alone are no grade."""
+    grades: dict[str, dict[str, Entry]] = {}
+    for grader, entries in graders.items():
         for name, entry in entries.items():
-            if entry.grade is not None:
-                grades.setdefault(name, {})[grader] = entry.grade
+            if entry.grade or entry.thinking_grade:
+                grades.setdefault(name, {})[grader] = entry
     return grades
 
 
+def grades_lock(folder: Path) -> FileLock:
+    return FileLock(folder / ".grades.lock")
+
+
 def store_grades(folder: Path, grader: str, entries: Mapping[str, Entry]) -> int:
-    """Add to a grader's entries. An empty cell erases nothing. Returns how many grades changed."""
-    with FileLock(folder / ".grades.lock"):
-        stored, changed = _load(folder), 0
-        grader = next((g for g in stored.graders if g.casefold() == grader.casefold()), grader)
-        own = stored.graders.setdefault(grader, {})
-        for name, new in entries.items():
-            old = own.get(name, Entry())
-            own[name] = Entry(grade=new.grade or old.grade, notes=new.notes or old.notes)
-            changed += old.grade not in (None, own[name].grade)
-        write_atomically(folder / FILE, stored.model_dump_json(indent=1))
+    """Returns how many of the grader's earlier grades changed."""
+    with grades_lock(folder):
+        stored = _load(folder)
+        changed = add_entries(stored.graders, grader, entries)
+        write_atomically(folder / FILE, stored.model_dump_json(indent=1, exclude_none=True))
     return changed
 
 
-def majority(grades: Iterable[str]) -> str:
-    """Graders who are unsure abstain, and a tie leaves the reply ungraded."""
-    first, second, *_ = [
-        *Counter(g for g in grades if g != UNSURE).most_common(2),
-        (UNSURE, 0),
-        ("", -1),
-    ]
-    return first[0] if first[1] > second[1] else UNSURE
+def add_entries(graders: Graders, grader: str, entries: Mapping[str, Entry]) -> int:
+    grader = next((known for known in graders if known.casefold() == grader.casefold()), grader)
+    own, changed = graders.setdefault(grader, {}), 0
+    for name, new in entries.items():
+        old = own.get(name, Entry())
+        own[name] = old.updated(new)
+        changed += old.contradicts(new)
+    return changed
 
 
-def cohen_kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
-    """None when both gave one and the same grade throughout, as chance alone would then agree."""
-    ones, others = Counter(a for a, _ in pairs), Counter(b for _, b in pairs)
-    by_chance = sum(count * others[grade] for grade, count in ones.items())
-    agreed, total = sum(a == b for a, b in pairs), len(pairs)
-    return None if by_chance == total**2 else (agreed * total - by_chance) / (total**2 - by_chance)
+def leading(grades: Iterable[Grade | None]) -> list[Grade]:
+    """Those with the most votes, each with the line that most of its voters give.
+
+    Graders who are unsure abstain.
+    """
+    decided = [grade for grade in grades if grade and grade.name != UNSURE]
+    leaders = []
+    for name in multimode(grade.name for grade in decided):
+        lines = multimode(grade.line for grade in decided if grade.name == name and grade.line)
+        leaders.append(Grade(name, lines[0] if len(lines) == 1 else None))
+    return leaders
 
 
-def agreement(replies: Iterable[Mapping[str, str]]) -> list[dict[str, Any]]:
-    """For each pair of graders, over the replies that both decided."""
-    pairs: dict[tuple[str, ...], list[tuple[str, str]]] = {}
-    for grades in replies:
-        decided = sorted(
-            (g for g in grades if grades[g] != UNSURE), key=lambda g: (g == AUTOMATIC, g)
-        )
-        for one, other in combinations(decided, 2):
-            pair = grades[one], grades[other]
-            # `incorrect` names no kind, so it agrees with any.
-            if "incorrect" in pair and "correct" not in pair:
-                pair = ("incorrect", "incorrect")
-            pairs.setdefault((one, other), []).append(pair)
-    return [
-        {
-            "graders": list(names),
-            "replies": len(both),
-            "agreed": sum(a == b for a, b in both),
-            "kappa": cohen_kappa(both),
-        }
-        for names, both in sorted(pairs.items())
-    ]
+def majority(grades: Iterable[Grade | None]) -> Grade | None:
+    """The grade that counts. A tie leaves the reply ungraded."""
+    leaders = leading(grades)
+    return leaders[0] if len(leaders) == 1 else None
+
+
+def is_disputed(entries: Collection[Entry]) -> bool:
+    """Graders are tied, on a grade or on its line."""
+
+    def is_tied(grades: list[Grade | None]) -> bool:
+        leaders = leading(grades)
+        if len(leaders) != 1:
+            return bool(leaders)
+        [(name, line)] = leaders
+        return line is None and any(g and g.name == name and g.line for g in grades)
+
+    of_reply, of_thinking = [e.of_reply for e in entries], [e.of_thinking for e in entries]
+    return is_tied(of_reply) or is_tied(of_thinking)
+
+
+def disputed_ids(grades: Mapping[str, Mapping[str, Entry]]) -> set[str]:
+    return {name for name, entries in grades.items() if is_disputed(entries.values())}

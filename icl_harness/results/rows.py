@@ -39,7 +39,7 @@ class SampleRow(NamedTuple):
     went_back: bool | None = None
     same_answer: bool | None = None
     went_on: bool | None = None
-    judged: Verdict | str | None = None  # whole, for the page; or the limit that the reply is past
+    judged: Verdict | str | None = None  # the checker's, for the page; or the limit that it met
     thinking_claims: int | None = None  # None if there is no thinking
     thinking_false_claims: int | None = None
     thinking_lines_unread: int | None = None
@@ -87,7 +87,8 @@ def sample_row(scored: Scored) -> SampleRow:
         error_step=error.step if error else None,
         own_rules=scored.own_rules,
         answer=verdict.answer,
-        judged=verdict,
+        grade=scored.grade if scored.human_grades else None,
+        judged=scored.automatic,
         fresh_errors=verdict.fresh_errors,
         inherited_errors=verdict.inherited_errors,
     )
@@ -100,21 +101,7 @@ def sample_row(scored: Scored) -> SampleRow:
         )
     if verdict.thinking is not None:
         row = row._replace(**_thinking_columns(verdict.thinking, thinking, reply))
-    return _overruled(row._replace(grade=scored.grade)) if scored.human else row
-
-
-def _overruled(row: SampleRow) -> SampleRow:
-    """A person's grade on a trace. A kind names the first error, which the answer may survive."""
-    if row.grade in (UNSURE, row.error or "correct"):
-        return row
-    is_right, is_trace = row.grade == "correct", row.trace_valid is not None
-    if row.grade == "incorrect":
-        row = row._replace(answer_correct=False, error=row.error or "other")
-    elif is_right:
-        row = row._replace(answer_correct=True, error=None, error_line=None, error_step=None)
-    else:
-        row = row._replace(error=row.grade)
-    return row._replace(trace_valid=is_right, trace_exact=False) if is_trace else row
+    return row
 
 
 def _thinking_columns(verdict: Thinking, text: str, reply: Reply) -> dict[str, Any]:

@@ -5,8 +5,9 @@ from collections.abc import Collection
 from typing import Any
 
 from icl_harness.problems.cell import Cell
+from icl_harness.results.agreement import Graded, agreement
 from icl_harness.results.estimates import interval
-from icl_harness.results.human_grades import AUTOMATIC, UNSURE, agreement
+from icl_harness.results.human_grades import AUTOMATIC, UNSURE
 from icl_harness.results.scoring import OWN_OUTCOMES, Scored
 from icl_harness.running.run_folder import RunFolder
 
@@ -24,11 +25,11 @@ class RuleTally:
         self._counts: Counter[str] = Counter()  # of grades, faults and outcomes
         self._depths: Counter[int | None] = Counter()
         self._graded_problems: set[int] = set()
-        self.graded_by_people: list[dict[str, str]] = []
+        self.graded_by_people: list[Graded] = []
 
     def add(self, scored: Scored) -> None:
         if scored.human:
-            self.graded_by_people.append({**scored.human, AUTOMATIC: scored.automatic_grade})
+            self._add_grades(scored)
         if scored.own_rules:
             self._counts[scored.own_rules] += 1
         if (rules := scored.rules) is None:
@@ -42,10 +43,23 @@ class RuleTally:
             )
             self._depths[rules.holds_to_depth] += 1
 
+    def _add_grades(self, scored: Scored) -> None:
+        if grades := scored.human_grades:
+            grades[AUTOMATIC] = scored.automatic_grade
+            self.graded_by_people.append(Graded(scored.problem_key, grades))
+        if scored.automatic and scored.verdict:
+            was_right, is_right = scored.automatic.answer_correct, scored.verdict.answer_correct
+        elif scored.rules and UNSURE not in (scored.rules.grade, scored.grade):
+            was_right, is_right = scored.rules.grade == "correct", scored.grade == "correct"
+        else:
+            return
+        self._counts["to_right" if is_right else "to_wrong"] += was_right != is_right
+
     def summary(self) -> dict[str, Any]:
         counts = self._counts
         summary: dict[str, Any] = {
             "human_graded": len(self.graded_by_people),
+            "answers_overruled": {way: counts[way] for way in ("to_right", "to_wrong")},
             "agreement": agreement(self.graded_by_people),
         }
         if self.cell.applies_own_rules:

@@ -12,7 +12,8 @@ from icl_harness.errors import LimitError
 from icl_harness.problems.cell import Cell, summary_used_by
 from icl_harness.problems.task import Task
 from icl_harness.records import Finish, Reply, Verdict
-from icl_harness.results.human_grades import UNSURE, load_grades, majority, reply_id
+from icl_harness.results.corrections import as_graded
+from icl_harness.results.human_grades import UNSURE, Entry, load_grades, majority, reply_id
 from icl_harness.results.verdicts import Outcome, with_verdicts
 from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.own_rules import OwnRules
@@ -29,19 +30,33 @@ class Scored:
     unchecked: str | None = None  # which limit
     rules: RuleGrade | None = None  # for the style `rules`
     own_rules: str | None = None  # for `--rules own`: one of `OWN_OUTCOMES`
-    human: Mapping[str, str] | None = None  # grades, by grader
+    human: Mapping[str, Entry] | None = None  # by grader
+    automatic: Verdict | None = None  # the checker's own, before people's grades corrected it
+
+    @property
+    def problem_key(self) -> tuple[str, str]:
+        """The same for all replies to one problem, in whatever cell."""
+        return self.sample.cell.task, self.sample.problem.input
 
     @property
     def automatic_grade(self) -> str:
-        if self.verdict is not None:
-            unnamed = "correct" if self.verdict.answer_correct else "incorrect"
-            return self.verdict.error.kind if self.verdict.error else unnamed
+        if self.automatic is not None:
+            unnamed = "correct" if self.automatic.answer_correct else "incorrect"
+            return self.automatic.error.kind if self.automatic.error else unnamed
         return self.rules.grade if self.rules else UNSURE
+
+    @property
+    def human_grades(self) -> dict[str, str]:
+        """Of the visible reply, by grader."""
+        return {grader: own.grade for grader, own in (self.human or {}).items() if own.grade}
 
     @property
     def grade(self) -> str:
         """The one that counts."""
-        return majority(self.human.values()) if self.human else self.automatic_grade
+        if not (self.human and self.human_grades):
+            return self.automatic_grade
+        settled = majority(entry.of_reply for entry in self.human.values())
+        return settled.name if settled else UNSURE
 
     @property
     def explanation(self) -> str | None:
@@ -96,7 +111,8 @@ class Scorer:
             return scored
         if not isinstance(verdict, Verdict):
             return Scored(sample, None, verdict, human=human)
-        scored = Scored(sample, verdict, human=human)
+        graded = as_graded(verdict, human.values(), problem.answer) if human else verdict
+        scored = Scored(sample, graded, human=human, automatic=verdict)
         if problem.cell in self._sources:
             return replace(scored, own_rules=self._own_outcome(scored, reply))
         return scored

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from openpyxl import load_workbook
 
-from icl_harness.results.human_grades import cohen_kappa, majority
+from icl_harness.results.agreement import cohen_kappa
+from icl_harness.results.human_grades import Grade, majority
 
 AWKWARD = ["01", "+1", "-1", "@SUM(A1)", "1/2", "TRUE", "'quoted", "a\x00b\x1b", "x" * 40_000]
 BY_PERSON = {"correct": "correct", "incorrect": "incorrect", "needs_review": "correct"}
@@ -180,7 +181,7 @@ def test_kappa_on_a_worked_table():
     pairs = [("a", "a")] * 20 + [("a", "b")] * 5 + [("b", "a")] * 10 + [("b", "b")] * 15
     assert cohen_kappa(pairs) == pytest.approx(0.4)
     assert cohen_kappa([("a", "a")] * 3) is None
-    assert majority(["correct", "needs_review", "needs_review"]) == "correct"
+    assert majority(map(Grade, ["correct", "needs_review", "needs_review"])) == Grade("correct")
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")

@@ -12,21 +12,17 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
 from icl_harness.problems.cell import STATING_RULES
-from icl_harness.results.human_grades import grades_for
+from icl_harness.reporting.sheets.columns import NUMBERED, TO_FILL, WIDTHS, first_column
+from icl_harness.results.human_grades import THINKING_GRADES, grades_for
 
-# Every column that a sheet can have, with its greatest width. What a grader needs comes first.
-WIDTHS = {"id": 18, "examples": 48, "problem": 30, "reference": 36, "reply": 70}
-WIDTHS |= {"human_grade": 18, "notes": 26, "automatic_grade": 19, "counterexample": 24}
-WIDTHS |= {"explanation": 40, "task": 18, "model": 24}
-_CODE, _TO_FILL = (
-    ("id", "examples", "problem", "reference", "reply", "counterexample"),
-    ("human_grade", "notes"),
-)
+_CODE = ("id", "examples", "problem", "reference", "reply", *NUMBERED, "counterexample")
 _LINE_HEIGHT, _MOST_HEIGHT = 13, 409  # points; Excel allows no higher row
+_LONGEST_LIST = 255  # characters; Excel takes a longer drop-down list only from cells
 
 _INSTRUCTIONS = [
     ("How to grade", "Choose a grade in the column human_grade, and write what you like in notes."),
     ("", "You may sort, filter and skip rows. Leave the column id as it is."),
+    ("", "In an audit, grade every row: skipping the hard ones would bias the result."),
     ("", "A row shows about 30 lines. Double-click a longer reply to read the rest."),
     ("", "Then save, and run: icl-harness sheet import RUN FILE --grader YOUR_NAME"),
 ]
@@ -41,6 +37,15 @@ _RULES = [
         "needs_review",
         "You cannot tell. The reply then counts as ungraded, unless another grader decides it.",
     ),
+]
+_THINKING = [
+    ("Thinking", "Grade it apart from the reply. A long text goes on in the next column."),
+    (
+        "human_thinking_grade",
+        "correct if it states nothing false. Otherwise the kind of its first false statement, "
+        "even if the model corrects that later, or incorrect if you name no kind.",
+    ),
+    ("human_thinking_line", "The number of the line with that statement."),
 ]
 
 
@@ -59,6 +64,11 @@ def _trace_rubric() -> list[tuple[str, str]]:
         *((kind, meaning) for kind, (_, meaning) in KINDS.items()),
         ("incorrect", "The answer is wrong, and you name no kind."),
         ("needs_review", "You cannot tell."),
+        (
+            "human_line",
+            "The number of the first false line: 3 for the line that begins with L3. "
+            "Leave it empty if no line is false.",
+        ),
     ]
 
 
@@ -92,7 +102,7 @@ def _append(
 
 def _width(name: str, texts: Sequence[str]) -> int:
     longest = max(len(line) for text in (name, *texts) for line in text.split("\n"))
-    return WIDTHS[name] if name in _TO_FILL else min(longest + 5, WIDTHS[name])
+    return WIDTHS[name] if name in TO_FILL else min(longest + 5, WIDTHS[first_column(name)])
 
 
 def _add_sheet(book: Workbook, title: str, widths: Sequence[int]) -> Any:
@@ -104,6 +114,20 @@ def _add_sheet(book: Workbook, title: str, widths: Sequence[int]) -> Any:
     return sheet
 
 
+def _offer(sheet: Any, grades: Sequence[str], column: str, rows: int) -> None:
+    source = '"' + ",".join(grades) + '"'
+    if len(source) > _LONGEST_LIST:
+        tab = sheet.parent.create_sheet(f"choices_{column}")
+        tab.sheet_state = "hidden"
+        for grade in grades:
+            tab.append([grade])
+        source = f"{tab.title}!$A$1:$A${len(grades)}"
+    choices = DataValidation("list", source, allow_blank=True, showErrorMessage=True)
+    choices.error = "Choose a grade from the list. The tab rubric explains them."
+    choices.add(f"{column}2:{column}{rows + 1}")
+    sheet.data_validations.append(choices)
+
+
 def grading_workbook(header: list[str], grid: list[list[str]], styles: Collection[str]) -> bytes:
     book = Workbook(write_only=True)
     for style in _styles():
@@ -113,14 +137,18 @@ def grading_workbook(header: list[str], grid: list[list[str]], styles: Collectio
     sheet = _add_sheet(book, "replies", widths)
     sheet.freeze_panes = "B2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(header))}{len(grid) + 1}"
-    grades = ",".join(grades_for("trace" if has_traces else "rules"))
-    choices = DataValidation("list", f'"{grades}"', allow_blank=True, showErrorMessage=True)
-    choices.error = "Choose a grade from the list. The tab rubric explains them."
-    column = get_column_letter(header.index("human_grade") + 1)
-    choices.add(f"{column}2:{column}{len(grid) + 1}")
-    sheet.data_validations.append(choices)
+    letters = {name: get_column_letter(number) for number, name in enumerate(header, 1)}
+    grades = grades_for("trace" if has_traces else "rules")
+    _offer(sheet, grades, letters["human_grade"], len(grid))
+    if has_thinking := "human_thinking_grade" in letters:
+        _offer(sheet, THINKING_GRADES, letters["human_thinking_grade"], len(grid))
+    if STATING_RULES not in styles:  # every row shows the same text with line numbers
+        sheet.column_dimensions[letters["reply"]].hidden = True
     _append(sheet, 1, header, ["heading"] * len(header), widths)
-    looks = ["to fill" if n in _TO_FILL else "terms" if n in _CODE else "words" for n in header]
+    looks = [
+        "to fill" if n in TO_FILL else "terms" if first_column(n) in _CODE else "words"
+        for n in header
+    ]
     for number, texts in enumerate(grid, 2):
         _append(sheet, number, texts, looks, widths)
 
@@ -129,6 +157,7 @@ def grading_workbook(header: list[str], grid: list[list[str]], styles: Collectio
         _INSTRUCTIONS,
         _RULES * (STATING_RULES in styles),
         _trace_rubric() if has_traces else [],
+        _THINKING if has_thinking else [],
     ):
         for index, texts_of_row in enumerate(part):
             number += 1
