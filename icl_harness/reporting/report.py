@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from icl_harness.pages.figures import to_bytes
 from icl_harness.pages.page import Block, Card, Plot, Section, Table, render_page, save, slug
@@ -15,20 +15,25 @@ from icl_harness.reporting.accuracy import overview
 from icl_harness.reporting.breaking import at_a_glance
 from icl_harness.reporting.browser import browser_blocks
 from icl_harness.reporting.findings import by_subject
+from icl_harness.reporting.predictions import prediction_findings, prediction_table
 from icl_harness.results.labels import Labelled
 
 B = TypeVar("B", Plot, Table)
 
 
 class Report:
-    def __init__(self, cells: Sequence[Labelled]) -> None:
+    def __init__(self, cells: Sequence[Labelled], judge: dict[str, Any] | None = None) -> None:
+        """`judge` is the score of a judge's predictions."""
         self.cells = cells
+        said = [*parts.findings(cells), *(prediction_findings(judge) if judge else [])]
         cards = [
             Card(subject, [(finding.sentence, finding.is_warning) for finding in own])
-            for subject, own in by_subject(parts.findings(cells)).items()
+            for subject, own in by_subject(said).items()
         ]
         findings = Section("Findings", [*at_a_glance(cells), *cards], overview(cells))
         self.sections: list[Section] = [findings, *parts.sections(cells)]
+        if judge:
+            self.sections.append(Section("The judge's predictions", [prediction_table(judge)]))
 
     def save_page(self, path: Path) -> None:
         cells = self.cells

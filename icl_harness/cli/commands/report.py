@@ -1,6 +1,7 @@
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -21,21 +22,32 @@ def command(
     tables: Annotated[
         Path | None, Option(metavar="DIR", help="Save its tables as CSV, Markdown and LaTeX.")
     ] = None,
+    predictions: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Score a judge's first_error for each id that `export --labels` wrote.",
+        ),
+    ] = None,
 ) -> None:
     """Score stored runs, and compare them. This calls no model."""
     from icl_harness.cli.results import show_comparisons, show_findings, show_results, warn
+    from icl_harness.cli.text_table import print_table
+    from icl_harness.reporting.predictions import prediction_findings, prediction_table
     from icl_harness.results.document import as_document
     from icl_harness.results.labels import label_cells
     from icl_harness.results.metrics import load_results
     from icl_harness.results.paired import compare
 
     _check_destinations(html, figures, tables)
-    results = [load_results(run) for run in {run.resolve(): run for run in runs}.values()]
+    runs = list({run.resolve(): run for run in runs}.values())
+    judge = _score_judge(predictions, runs) if predictions else None
+    results = [load_results(run) for run in runs]
     cells = label_cells(results)
     if html or figures or tables:
         from icl_harness.reporting.report import Report
 
-        report = Report(cells)
+        report = Report(cells, judge)
         for what, path, save in [
             ("The page is", html, report.save_page),
             ("The figures are", figures, report.save_figures),
@@ -47,13 +59,30 @@ def command(
     if as_json or not stdout.is_terminal:  # there, the findings say the same
         warn(cells)
     if as_json:
-        print(json.dumps(as_document(results, cells), indent=2))
+        document = as_document(results, cells) | ({"predictions": judge} if judge else {})
+        print(json.dumps(document, indent=2))
         return
     from icl_harness.reporting.parts import findings  # loads matplotlib
 
-    show_findings(findings(cells))
+    show_findings([*findings(cells), *(prediction_findings(judge) if judge else [])])
     show_results(cells)
     show_comparisons(compare(cells))
+    if judge:
+        print()
+        print_table(prediction_table(judge))
+
+
+def _score_judge(path: Path, runs: Sequence[Path]) -> dict[str, Any]:
+    from icl_harness.integrations.labels import labelled_rows
+    from icl_harness.records import Reply
+    from icl_harness.results.human_grades import reply_id
+    from icl_harness.results.predictions import read_predictions, score_predictions
+    from icl_harness.running.run_folder import RunFolder
+
+    predictions, folders = read_predictions(path), list(map(RunFolder, runs))
+    ids = {reply_id(s) for run in folders for s in run.samples() if isinstance(s.outcome, Reply)}
+    rows = (row for run in folders for row in labelled_rows(run) if row)
+    return score_predictions(path, predictions, rows, ids)
 
 
 def _check_destinations(html: Path | None, *folders: Path | None) -> None:
