@@ -106,6 +106,7 @@ class Term:
         "is_normal",
         "is_value",
         "normal",
+        "record",
         "reduct",
         "size",
         "symbol",
@@ -121,6 +122,9 @@ class Term:
     # The reducer's memory: the normal form, and the result of one contraction at the root.
     normal: Term | None
     reduct: Term | None
+    # What a `Native` remembers of this call. In a weak table, each call of a deep recursion would
+    # be freed from inside the callback of the one before, until Python's stack ran out.
+    record: Any
 
     @property
     def sort(self) -> str:
@@ -170,7 +174,7 @@ def _create(key: object, symbol: Symbol, args: tuple[Term, ...], value: Any = 0)
     term = Term()
     term.symbol, term.args, term.value, term.size = symbol, args, value, size
     term.is_value = term.is_normal = is_value
-    term.normal = term.reduct = None
+    term.normal = term.reduct = term.record = None
     entry = _Entry(term, _forget)
     entry.key = key
     if _interned.setdefault(key, entry) is entry:  # one atomic step, so it needs no lock

@@ -17,6 +17,7 @@ from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
 from icl_harness.results.human_grades import reply_id
 from icl_harness.results.scoring import Scored, score
+from icl_harness.results.stored_answers import as_asked
 from icl_harness.running.run_folder import RunFolder
 
 
@@ -42,8 +43,9 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
     if verdict is None or not isinstance(reply, Reply):
         return None
     cell, task, (visible, thinking) = sample.cell, run.task(sample.cell.task), parts_of(reply)
-    notation = task.notation_for(cell)
-    problem = task.read_term(sample.problem.input, notation)
+    problem, notation, has_steps = as_asked(task, cell, sample.problem.input, sample.problem.answer)
+    if not has_steps:
+        return None
     thought = Steps([])
     if verdict.thinking and not reply.notes.get(IS_SUMMARY):
         judgement = judge_thinking(problem, reply, notation, verdict.answer)

@@ -39,6 +39,9 @@ class Language:
     is_run: bool = False  # reading a file runs it, so the file must be trusted
     # With this range of values and these sample calls, if any. None: drawn from datatypes.
     draws: Callable[[Program, tuple[int, int] | None, Sequence[Term]], Draws] | None = None
+    failure: Callable[[Program], str] = lambda _: ""  # why a program that was read cannot be run
+    # Gives a call this value from now on, where a value is found by running.
+    assume: Callable[[Term, Term], None] = lambda call, value: None
 
 
 LANGUAGES = {
@@ -54,6 +57,8 @@ LANGUAGES = {
             strategies=("value",),
             is_run=True,
             draws=python.sampler,
+            failure=python.failure,
+            assume=python.assume,
         ),
     ]
 }

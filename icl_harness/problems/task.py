@@ -232,8 +232,13 @@ def _task(name: str, source: Source) -> Task:
     return Task(name, source)
 
 
-def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Task:
-    """`is_named` says that the user pointed at this source, and did not only receive it."""
+def task_from_source(
+    name: str, source: Source, *, is_named: bool = False, is_stored: bool = False
+) -> Task:
+    """`is_named` says that the user pointed at this source, and did not only receive it.
+
+    `is_stored` says that its answers are stored, so it is of use even if it no longer runs.
+    """
     is_remembered = is_named and LANGUAGES[source.language].is_run
     if is_remembered:
         trust.remember(code_of(name, source))
@@ -243,6 +248,10 @@ def task_from_source(name: str, source: Source, *, is_named: bool = False) -> Ta
             "RUN_OR_FILE` shows it: if you trust it, add --trust to that or to any command"
         )
     task = _task(name, source)
+    if not is_stored and (failure := task.language.failure(task.program)):
+        _task.cache_clear()  # what it lacks may be there the next time
+        with _blaming(name, source.suffix):
+            raise InputError(failure)
     if is_remembered and task.function:  # FILE:NAME is the same code
         trust.remember(code_of(name, source, task.function.name))
     return task

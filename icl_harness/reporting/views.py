@@ -9,7 +9,6 @@ from typing import Any
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.styles import STYLES
 from icl_harness.checking.thinking import marked_claims
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import Task
@@ -20,6 +19,7 @@ from icl_harness.reporting.differences import differences
 from icl_harness.reporting.excerpts import Span, clipped, excerpt, line_that_gives, pieces
 from icl_harness.reporting.trees import tree_nodes
 from icl_harness.results.scoring import Scored
+from icl_harness.results.stored_answers import Asked, as_asked
 
 _PROSE = 4_000  # characters kept of a long message in a prompt
 _THINKING, _FALSE_LINES = 30_000, 5  # characters from its start, and false lines past them
@@ -67,9 +67,12 @@ class Views:
 
     def _solution(self, scored: Scored, lines: Sequence[str], task: Task) -> View:
         sample, verdict = scored.sample, scored.verdict
-        notation = task.notation_for(sample.cell)
-        problem = task.read_term(sample.problem.input, notation)
-        reference = self._reference(problem, notation, sample.cell.style)
+        try:
+            asked = as_asked(task, sample.cell, sample.problem.input, sample.problem.answer)
+        except LimitError:
+            return {"reference": excerpt([f"= {sample.problem.answer}"])}
+        problem, notation = asked.term, asked.notation
+        reference = self._reference(asked, sample.cell.style)
         view: View = {"tree": self._tree(problem, notation.about(problem))}
         if sample.problem.prefix:
             view |= _given(sample.problem.prefix, reference, notation)
@@ -80,9 +83,9 @@ class Views:
         return view | {"reference": excerpt(reference, [view.get("due")])}
 
 
-def _reference(problem: Term, notation: Notation, style: str) -> list[str]:
+def _reference(asked: Asked, style: str) -> list[str]:
     try:
-        return STYLES[style].reference(problem, notation).split("\n")
+        return asked.reference(style).split("\n")
     except LimitError as error:
         return [f"There is none to show, as {error}."]
 

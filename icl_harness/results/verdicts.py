@@ -2,22 +2,23 @@
 
 import gc
 import multiprocessing
+import os
 import signal
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
 import loky
 
-from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.task import Task
 from icl_harness.records import Finish, Prefix, Reply, Verdict
 from icl_harness.results.continuations import check_continuation
+from icl_harness.results.stored_answers import Asked, as_asked, check_answer_alone
 from icl_harness.running.run_folder import REPLIES, RunFolder, Sample
 
 Outcome = Verdict | str | None  # a text names the limit that a reply is past; None has no trace
@@ -25,12 +26,14 @@ Outcome = Verdict | str | None  # a text names the limit that a reply is past; N
 BYTES_A_WORKER = 3_000_000  # of stored replies: fewer would not repay starting it
 _MOST_WORKERS = 16  # one process reads the run, and cannot feed more
 _IDLE_SECONDS = 300  # after which a worker ends, even if its parent was killed
+_SAFE_PATH = "PYTHONSAFEPATH"
 BATCH_SAMPLES, _BATCH_CHARACTERS = 500, 1_000_000
 
 
 class _Question(NamedTuple):
     problem: str
     cell: str
+    answer: str
     text: str
     finish: Finish
     thinking: str
@@ -50,11 +53,16 @@ def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
             yield from zip(batch, _judge(_job(run, batch)), strict=True)
         return
     # Unlike the standard library's, these workers neither fork nor run the user's script again.
-    pool = loky.ProcessPoolExecutor(workers, timeout=_IDLE_SECONDS, initializer=_start_worker)
+    with _safe_path():
+        pool = loky.ProcessPoolExecutor(
+            workers, timeout=_IDLE_SECONDS, initializer=_start_worker, env={_SAFE_PATH: "1"}
+        )
     waiting: deque[tuple[list[Sample], loky.Future]] = deque()
     try:
         for batch in batches:
-            waiting.append((batch, pool.submit(_judge, _job(run, batch))))
+            job = _job(run, batch)
+            with _safe_path():
+                waiting.append((batch, pool.submit(_judge, job)))
             if len(waiting) > 3 * workers:
                 samples, verdicts = waiting.popleft()
                 yield from zip(samples, verdicts.result(), strict=True)
@@ -62,6 +70,24 @@ def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
             yield from zip(samples, verdicts.result(), strict=True)
     finally:
         pool.shutdown(kill_workers=not all(verdicts.done() for _, verdicts in waiting))
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """A Python process that starts inside imports nothing from the working folder.
+
+    That may be a run from someone else, with a `select.py` in it. Besides its workers, the pool
+    starts two processes that clean up after it, and they take this process's environment.
+    """
+    before = os.environ.get(_SAFE_PATH)
+    os.environ[_SAFE_PATH] = "1"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_SAFE_PATH]
+        else:
+            os.environ[_SAFE_PATH] = before
 
 
 def _workers(run: RunFolder) -> int:
@@ -100,28 +126,28 @@ def _question(sample: Sample) -> _Question | None:
     if not isinstance(reply, Reply):
         return None
     said = (reply.text, reply.finish, reply.thinking)
-    return _Question(problem.input, problem.cell, *said, problem.prefix)
+    return _Question(problem.input, problem.cell, problem.answer, *said, problem.prefix)
 
 
 def _judge(job: _Job) -> list[Outcome]:
     """A problem's samples go together, as the checker shares work among them. Many are equal."""
 
     @lru_cache(1)
-    def read(name: str, problem: str) -> tuple[Term, Notation]:
-        task, cell = job.cells[name]
-        notation = task.notation_for(cell)
-        return task.read_term(problem, notation), notation
+    def read(name: str, problem: str, answer: str) -> Asked:
+        return as_asked(*job.cells[name], problem, answer)
 
     found: dict[_Question | None, Outcome] = {None: None}
     for question in sorted(set(filter(None, job.questions)), key=lambda own: own[:2]):
-        problem, name, text, finish, thinking, prefix = question
+        problem, name, answer, text, finish, thinking, prefix = question
         try:
-            term, notation = read(name, problem)
+            term, notation, has_steps = asked = read(name, problem, answer)
             cell = job.cells[name][1]
-            if prefix is None:
+            reply = Reply(text, finish=finish, thinking=thinking)
+            if not has_steps:
+                found[question] = check_answer_alone(asked, reply, is_continued=bool(prefix))
+            elif prefix is None:
                 found[question] = check_reply(term, text, notation, cell.style, finish, thinking)
             else:
-                reply = Reply(text, finish=finish, thinking=thinking)
                 found[question] = check_continuation(term, reply, notation, cell, prefix)
         except LimitError as error:
             found[question] = str(error)

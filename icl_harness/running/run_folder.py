@@ -83,7 +83,7 @@ class RunFolder:
 
     def task(self, name: str) -> Task:
         """The task as it was when the run was made."""
-        return task_from_source(name, self.manifest.tasks[name])
+        return task_from_source(name, self.manifest.tasks[name], is_stored=True)
 
     @cached_property
     def problems(self) -> dict[str, dict[int, Problem]]:

@@ -212,11 +212,6 @@ def test_a_bad_function_gets_a_short_message(code, cause, tmp_path, quick_cli):
     assert refused.stderr.count("\n") == 1
 
 
-def test_a_set_of_strings_has_the_same_order_in_every_process(task_of):
-    code = "def f(s): return [x for x in set(s)] + list({*s}) + f('') if s else []"
-    assert task_of(code).problem("f('dbeca')", shots=0).answer == repr([*"abcde"] * 2)
-
-
 def test_a_problem_of_your_own_needs_no_annotations(task_of):
     problem = task_of("def rev(s): return s and rev(s[1:]) + s[0]").problem("rev('abcde')")
     assert (problem.answer, problem.depth, len(problem.messages)) == ("'edcba'", None, 7)

@@ -8,12 +8,12 @@ from icl_harness.calculus.program import Program
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages.python.gathering import gather
-from icl_harness.languages.python.machine import Function, Machine
+from icl_harness.languages.python.machine import Function, Machine, function_of
 from icl_harness.languages.python.notation import PythonNotation
 from icl_harness.languages.python.outline import INPUTS, Outline
 from icl_harness.languages.python.sampling import SizeSearch
 
-__all__ = ["gather", "notation", "read_function", "sampler"]
+__all__ = ["assume", "failure", "gather", "notation", "read_function", "sampler"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,16 @@ def read_function(text: str, name: str | None = None, require: str | None = None
     return _Program(
         {}, functions, functions[entry], True, machine, machine.functions[entry], require
     )
+
+
+def failure(program: Program) -> str:
+    """Why the file cannot be run, or nothing. Its problems and values can be read even so."""
+    assert isinstance(program, _Program)
+    return program.machine.module.failure
+
+
+def assume(call: Term, value: Term) -> None:
+    function_of(call).assume(call, value)
 
 
 def notation(program: Program, *_: object) -> Notation:

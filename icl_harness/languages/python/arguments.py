@@ -155,9 +155,8 @@ def _documented_calls(machine: Machine, function: Function) -> list[dict[str, An
         ast.get_docstring(node) or "" for node in (function.definition.node, outline.module)
     )
     statements = [s for text in docstrings for s in _statements(text, function.name)]
-    try:
-        module = Module(outline, re.findall(r"\w+", " ".join(statements)), [])
-    except InputError:
+    module = Module(outline, re.findall(r"\w+", " ".join(statements)), [])
+    if module.failure:
         return []
 
     def spy(*args: Any, **keywords: Any) -> Any:

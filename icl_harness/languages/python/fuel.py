@@ -2,12 +2,14 @@
 
 import io
 import operator
+import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from math import inf
 from typing import Any, TypeVar
@@ -19,9 +21,15 @@ T = TypeVar("T")
 PROBLEM_FUEL = 2_000_000  # calls and turns of loops
 REPLY_FUEL = 20_000
 MAX_CALL_DEPTH = 6_000
-_SHALLOW, _FRAMES, _STACK_BYTES = 100, 10 * MAX_CALL_DEPTH, 256 << 20
+_SHALLOW, _FRAMES = 100, 20 * MAX_CALL_DEPTH
+_STACK_BYTES = 255 << 20  # Windows refuses 256 MiB
+# From 3.12, Python limits each thread's recursion through C, whatever its stack and recursion
+# limit. So a deep call goes on in a new thread after this many levels.
+_LEVELS_A_THREAD = 200 if sys.version_info >= (3, 12) else MAX_CALL_DEPTH + 1
+_FURTHER_STACK_BYTES = 16 << 20
 _SECONDS = 60  # for what fuel cannot see, such as a loop that sleeps
 _MAX_BITS = 10 * MAX_NUMBER_BITS
+_ENDLESS = "takes too many steps, or does not end"
 _SEQUENCES = (str, bytes, list, tuple)
 
 
@@ -86,7 +94,7 @@ def _metered(work: Callable[[], T], meter: _Meter) -> T:
 def tick(cost: int = 1) -> bool:
     _meter.left -= cost
     if _meter.left < 0 or time.monotonic() > _meter.deadline:
-        raise Exhausted("takes too many steps, or does not end")
+        raise Exhausted(_ENDLESS)
     return True
 
 
@@ -94,11 +102,51 @@ def left() -> int:
     return _meter.left
 
 
-def descend(depth: int) -> None:
+def descend(depth: int, call: Callable[[], T]) -> T:
+    """Make a call that lies this deep."""
     if depth > _SHALLOW and _meter.is_shallow:
         raise _NeedsStack
     if depth > MAX_CALL_DEPTH:
         raise Exhausted(f"does not end, or is more than {MAX_CALL_DEPTH:,} calls deep")
+    return call() if depth % _LEVELS_A_THREAD else _in_further_thread(call)
+
+
+def _in_further_thread(call: Callable[[], T]) -> T:
+    meter, outer = _meter, _meter.thread
+
+    def go_on() -> T:
+        meter.thread = threading.get_ident()
+        return call()
+
+    threading.stack_size(_FURTHER_STACK_BYTES)
+    try:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(copy_context().run, go_on).result()
+    finally:
+        meter.thread = outer
+
+
+@contextmanager
+def alarm() -> Iterator[None]:
+    """Ends one long operation, such as a sleep or a regular expression, at the time limit.
+
+    Only the main thread can have an alarm, and not on Windows. One that is already set is kept.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    if not (is_main and hasattr(signal, "setitimer")) or signal.getitimer(signal.ITIMER_REAL)[0]:
+        yield
+        return
+    handler = signal.signal(signal.SIGALRM, _ring)
+    signal.setitimer(signal.ITIMER_REAL, _SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
+
+
+def _ring(*_: object) -> None:
+    raise Exhausted(_ENDLESS)
 
 
 def _within(size: int, most: int) -> None:
@@ -112,6 +160,13 @@ def sized(value: T) -> T:
     elif isinstance(value, _SEQUENCES):
         _within(len(value), MAX_TERM_SIZE)
     return value
+
+
+def counted(numbers: T) -> T:
+    """A range that C may walk, as in `sum(range(n))`, is paid for beforehand."""
+    if isinstance(numbers, range):
+        tick(max(0, (numbers.stop - numbers.start) // numbers.step) // 100)
+    return numbers
 
 
 def times(left: Any, right: Any) -> Any:

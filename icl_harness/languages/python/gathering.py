@@ -7,11 +7,13 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from types import FunctionType, ModuleType
 from typing import Any
 
 from icl_harness.errors import InputError
-from icl_harness.languages.python.outline import INPUTS, attributes, names_bound, names_used
+from icl_harness.languages.python.outline import INPUTS, Outline, attributes
+from icl_harness.languages.python.scopes import names_bound, names_used
 
 
 def gather(function: Callable[..., Any]) -> tuple[str, str]:
@@ -30,6 +32,7 @@ def gather(function: Callable[..., Any]) -> tuple[str, str]:
     # In a notebook, `inputs` may be anything.
     if isinstance(inputs, FunctionType) and inputs.__code__.co_argcount == 2:
         gatherer.add(INPUTS, inputs, {})
+    gatherer.refuse_lost_set_up()
     return name, "\n".join([*gatherer.imports, *gatherer.statements]) + "\n"
 
 
@@ -56,6 +59,7 @@ def _closure(function: Any) -> dict[str, Any]:
 class _Gatherer:
     def __init__(self, entry: FunctionType) -> None:
         self._entry, self._done = entry, set[str]()
+        self._as_written: set[str] = set()  # taken as their statement, and not as their value
         self.imports: list[str] = []
         self.statements: list[str] = []
         self.around = dict(entry.__globals__)
@@ -97,6 +101,7 @@ class _Gatherer:
                         self.add(name, value, {})
 
     def _statement(self, name: str, value: Any, is_local: bool) -> ast.stmt:
+        self._as_written.add(name)
         if is_local and value.__name__ == name:
             with suppress(OSError, TypeError, SyntaxError):
                 return ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
@@ -106,6 +111,7 @@ class _Gatherer:
             if written and self._fills(name):
                 return written
             ast.literal_eval(repr(value))
+            self._as_written.remove(name)
             return ast.parse(f"{name} = {value!r}").body[0]
         for statement in self._written(name):
             return statement
@@ -119,11 +125,34 @@ class _Gatherer:
             if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
         )
 
+    def refuse_lost_set_up(self) -> None:
+        """What is taken as it was first written must not have been changed since."""
+        try:
+            outline = Outline("\n".join(map(ast.unparse, self._top_level)))
+        except InputError:
+            return
+        effects = outline.effects([self._entry.__name__])
+        taken = {ast.unparse(s) for text in self.statements for s in ast.parse(text).body}
+        for statement in outline.needed_by([self._entry.__name__]):
+            changed = effects.changed_by(statement) & self._as_written & self._done
+            if changed and (text := ast.unparse(statement)) not in taken:
+                raise InputError(
+                    f"`{text.splitlines()[0][:60]}` may change `{min(changed)}` after it is made: "
+                    "put the task in a .py file, and give that file's name"
+                )
+
     def _written(self, name: str) -> Iterator[ast.stmt]:
-        """The statements that bind a name, latest first, in the function's file or notebook."""
+        """The statements that bind a name, latest first."""
+        return (s for s in reversed(self._top_level) if name in names_bound(s))
+
+    @cached_property
+    def _top_level(self) -> list[ast.stmt]:
+        """The statements of the function's file or notebook."""
         texts = self._entry.__globals__.get("In")
         if not isinstance(texts, list):
             texts = ["".join(linecache.getlines(self._entry.__code__.co_filename))]
-        for text in reversed(texts):
+        statements = []
+        for text in texts:
             with suppress(SyntaxError):
-                yield from (s for s in reversed(ast.parse(text).body) if name in names_bound(s))
+                statements += ast.parse(text).body
+        return statements

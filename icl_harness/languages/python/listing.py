@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import count
 
-from icl_harness.languages.python.outline import own_nodes
+from icl_harness.languages.python.scopes import own_nodes
 
 
 def listing(statements: Sequence[ast.stmt], names: Mapping[str, str]) -> str:

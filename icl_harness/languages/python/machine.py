@@ -9,8 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from math import inf
 from types import FrameType
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, cast
 
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Kind, Symbol, Term, build
@@ -19,6 +18,7 @@ from icl_harness.languages.python import fuel, steps
 from icl_harness.languages.python.module import FILE, Invocation, Module, describe
 from icl_harness.languages.python.observers import Prompter, Record, Recorder, Sounder, TwoValues
 from icl_harness.languages.python.outline import Definition, Outline, with_nested
+from icl_harness.languages.python.surroundings import outside_reading
 from icl_harness.languages.python.values import (
     VALUE,
     Encoder,
@@ -29,6 +29,7 @@ from icl_harness.languages.python.values import (
 )
 
 _CHECKED_TWICE = 5_000  # fuel; cheaper calls will have shown the faults of a costlier one
+_VARIATIONS, _VARIATIONS_IF_COSTLY = 16, 2  # an even chance shows itself in all but 1 of 65,536
 _MOST_LOCALS = 200
 FAILURES = (Exception, SystemExit)
 Called = Callable[..., Any]
@@ -39,13 +40,17 @@ _CHANGES_ARGUMENTS = (
 _GIVES_TWO_VALUES = (
     "gives two values for one call: it may not use chance, the time, or what other calls change"
 )
+_DEPENDS_ON_PROCESS = (
+    "has a value that differs from one Python process to the next: it may not depend on `hash`, "
+    "on `id`, or on the order of a set of strings. Go through `sorted(...)` of the set instead"
+)
 
 
 class Machine:
     def __init__(self, outline: Outline, shown: Sequence[str], hidden: Sequence[str]) -> None:
         """`shown` names the task's function. `hidden` are those that only draw its inputs."""
         self.outline, self.shown = outline, outline.needed_by(shown)
-        self.hidden = hidden
+        self.hidden, self.outside = hidden, outside_reading(self.shown)
         definitions = _functions_in(outline, outline.needed_by([*shown, *hidden]))
         watched = _functions_in(outline, self.shown)
         self.module = Module(outline, [*shown, *hidden], watched)
@@ -61,7 +66,6 @@ class Machine:
             **{n: (f.symbol, f.signature) for n, f in self.functions.items() if n not in hidden},
         }
         self.module.namespace |= steps.hooks(self.callables)
-        self.records: WeakKeyDictionary[Term, Record] = WeakKeyDictionary()
 
     def call_of(self, invoked: Invocation, encoder: Encoder) -> Term | None:
         """None for a call that no term can stand for, as when an argument is a function."""
@@ -86,7 +90,6 @@ class Function:
         self.is_cached = False  # until a run shows it, as that of any problem with a repeat does
         sorts = () if signature.is_variadic else (VALUE,) * len(signature.names)
         self.symbol = Symbol(self.name, Kind.FUNCTION, VALUE, sorts, signature.names, native=self)
-        self._steps: WeakKeyDictionary[Term, Term | None] = WeakKeyDictionary()
 
     def value(self, call: Term) -> Term | None:
         return self.record(call).value
@@ -98,7 +101,13 @@ class Function:
         return self.record(call).asides
 
     def fault(self, call: Term) -> str:
+        if self._module.failure:
+            return f"cannot be run: {self._module.failure}"
+        if outside := self._machine.outside:
+            return f"reads {outside}, which no prompt shows: write the data into the task's file"
         record = self.record(call)
+        if not record.failure and record.may_vary and self._varies(call, record):
+            return _DEPENDS_ON_PROCESS
         if record.failure or record.cost > _CHECKED_TWICE:
             return record.failure
         again = self.record(call, anew=True)
@@ -113,12 +122,29 @@ class Function:
                 return "" if function.captured else _GIVES_TWO_VALUES
         return ""
 
+    def _varies(self, call: Term, record: Record) -> bool:
+        """Whether another process could give it, or one of its calls, another value."""
+        tries = _VARIATIONS if record.cost <= _CHECKED_TWICE else _VARIATIONS_IF_COSTLY
+        return any(
+            made.record is not None and other.value is not made.record.value
+            for variation in range(1, tries + 1)
+            for made, other in self._run(call, variation).items()
+        )
+
+    def assume(self, call: Term, value: Term) -> None:
+        """From now on the call has this value, and makes no other."""
+        call.record = Record(value)
+
     def record(self, call: Term, *, anew: bool = False) -> Record:
         """Raises `LimitError` for a call that does not end."""
-        known = self._machine.records
-        if not anew and (record := known.get(call)) is not None:
-            return record
+        if anew:
+            return self._run(call)[call]
+        if call.record is None:
+            for made, record in self._run(call).items():
+                made.record = made.record or record
+        return cast(Record, call.record)
 
+    def _run(self, call: Term, variation: int = 0) -> dict[Term, Record]:
         def work() -> dict[Term, Record]:
             self._module.observe(recorder := Recorder(self._machine))
             args = [decode(arg) for arg in call.args]
@@ -127,23 +153,22 @@ class Function:
             root.cost = fuel.PROBLEM_FUEL - fuel.left()
             if call.args != tuple(map(encode, self.signature.without_memos(args, decode))):
                 root.failure = _CHANGES_ARGUMENTS
+            if self._module.variation.is_consulted:
+                for record in recorder.records.values():
+                    record.may_vary = True
             return recorder.records
 
         try:
-            records = self._module.run(work, fuel.PROBLEM_FUEL)
+            return self._module.run(work, fuel.PROBLEM_FUEL, variation)
         except fuel.Exhausted as error:
             raise LimitError(f"a call of {self.name} {error}") from None
         except LimitError:
             raise
         except FAILURES as error:
-            records = {call: Record(failure=describe(error))}
+            return {call: Record(failure=describe(error))}
         except TwoValues:
-            records = {call: Record(failure=_GIVES_TWO_VALUES)}
-        if anew:
-            return records[call]
-        for made, record in records.items():
-            known.setdefault(made, record)
-        return known[call]
+            is_process = self._module.variation.is_consulted
+            return {call: Record(failure=_DEPENDS_ON_PROCESS if is_process else _GIVES_TWO_VALUES)}
 
     def invoke(self, args: Sequence[Any], maker: Called | None = None) -> Any:
         """Inside a run, call it on all its arguments, captured variables included."""
@@ -178,8 +203,9 @@ class Function:
     def step(self, call: Term) -> Term | None:
         if not self.recurses or self.lacks_steps:
             return None
-        if call not in self._steps:
-            value, term = self.value(call), None
+        record = self.record(call)
+        if not record.is_stepped:
+            value, term = record.value, None
             with suppress(*FAILURES, fuel.Exhausted):
                 args, maker = call.args, self._stepping
                 found = self._module.run(
@@ -188,8 +214,8 @@ class Function:
                 )
                 # It may hold a call that `and` spares CPython, and that has no value.
                 term = found if normal_form(found) is value else None
-            self._steps[call] = term
-        return self._steps[call]
+            record.step, record.is_stepped = term, True
+        return record.step
 
     @cached_property
     def lacks_steps(self) -> str:

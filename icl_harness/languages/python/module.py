@@ -7,15 +7,17 @@ import ast
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from contextvars import Context
 from copy import deepcopy
 from enum import Enum
 from functools import wraps
 from types import CodeType
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from icl_harness.errors import InputError
-from icl_harness.languages.python import fuel
+from icl_harness.languages.python import fuel, surroundings
 from icl_harness.languages.python.classes import constructor
+from icl_harness.languages.python.effects import Effects, is_enum, keeps_state
+from icl_harness.languages.python.library import BUILT_INS
 from icl_harness.languages.python.metering import HOOKS, Metering
 from icl_harness.languages.python.outline import Definition, Outline
 from icl_harness.languages.python.values import Signature, Unwritable, encode
@@ -56,36 +58,46 @@ def describe(error: BaseException) -> str:
     return f"raises {type(error).__name__}{line}" + (f": {cause}" if cause else "")
 
 
-def _is_run_once(statement: ast.stmt) -> bool:
+def _makes_class(statement: ast.stmt) -> bool:
     maker = getattr(getattr(statement, "value", None), "func", None)
-    makes_class = maker is not None and ast.unparse(maker).lower().endswith(("namedtuple", "enum"))
-    return makes_class or isinstance(statement, ast.Import | ast.ImportFrom | ast.ClassDef)
+    is_made = maker is not None and ast.unparse(maker).lower().endswith(("namedtuple", "enum"))
+    return is_made or isinstance(statement, ast.ClassDef)
 
 
-def _leave(*_: object) -> NoReturn:
-    raise RuntimeError("a task's code cannot ask for input, or exit")
+def _run_anew(statements: Sequence[ast.stmt], effects: Effects) -> list[ast.stmt]:
+    """So that no run leaves a trace in the next. Classes are slow to make, and seldom change."""
+    classes = {s.name: s for s in statements if isinstance(s, ast.ClassDef)}
+    changed = {name for s in statements for name in effects.changed_by(s)}
+    have_state = bool(changed & classes.keys()) or any(
+        keeps_state(s) or effects.changed_by(s) for s in classes.values()
+    )
+    return [
+        s
+        for s in statements
+        if not _makes_class(s) or (have_state and isinstance(s, ast.ClassDef) and not is_enum(s))
+    ]
 
 
 class Module:
     def __init__(
         self, outline: Outline, roots: Iterable[str], watched: Iterable[Definition]
     ) -> None:
+        roots = list(roots)
         self.statements = outline.needed_by(roots)
+        self._own = {
+            n.name for s in self.statements for n in ast.walk(s) if isinstance(n, ast.FunctionDef)
+        }
         self._watched = {function.node.lineno: function for function in watched}
         self._observer: Observer | None = None
+        self.variation = surroundings.Variation()  # that of the latest run
         self.namespace: dict[str, Any] = {"__name__": __name__, "__watch__": self._watch}
-        self.namespace |= HOOKS | {"input": _leave, "exit": _leave, "quit": _leave}
-        # All but imports and classes are run anew each time, so no run leaves a trace in the next.
-        self._anew = self.compiled([s for s in self.statements if not _is_run_once(s)])
-        whole = self.compiled(self.statements)
-        try:
-            fuel.bounded(lambda: exec(whole, self.namespace), fuel.PROBLEM_FUEL)
-        except ImportError as error:
-            raise InputError(
-                f"{error.msg}: install it, or copy into this file what the function needs from it"
-            ) from error
-        except (Exception, SystemExit, fuel.Exhausted) as error:
-            raise InputError(f"the file {describe(error)}") from error
+        self.namespace |= HOOKS | {"__builtins__": BUILT_INS}
+        self._anew = self.compiled(_run_anew(self.statements, outline.effects(roots)))
+        self.failure = self._load(self.statements)  # why the file cannot be run, if it cannot
+        if self.failure:  # its classes may still be needed, to read a stored run's values
+            for statement in self.statements:
+                if _makes_class(statement) or isinstance(statement, ast.Import | ast.ImportFrom):
+                    self._load([statement])
         self.classes = {
             name: constructor(kind, outline, self.statements)
             for name, kind in list(self.namespace.items())
@@ -93,22 +105,44 @@ class Module:
             if name == kind.__name__ and kind.__module__ == __name__
         }
 
-    def run(self, work: Callable[[], T], amount: int) -> T:
+    def _load(self, statements: Sequence[ast.stmt]) -> str:
+        code = self.compiled(statements)
+        try:
+            self._bounded(lambda: exec(code, self.namespace), fuel.PROBLEM_FUEL, 0)
+        except ImportError as error:
+            fix = "install it, or copy into this file what the function needs from it"
+            return f"{error.msg}: {fix}"
+        except (Exception, SystemExit, fuel.Exhausted) as error:
+            return f"the file {describe(error)}"
+        return ""
+
+    def run(self, work: Callable[[], T], amount: int, variation: int = 0) -> T:
         def anew() -> T:
             exec(self._anew, self.namespace)
+            for name, symbol in self.classes.items():
+                symbol.stand_for(self.namespace[name])
             try:
                 return work()
             finally:
                 self._observer = None
 
-        return fuel.bounded(anew, amount)
+        return self._bounded(anew, amount, variation)
+
+    def _bounded(self, work: Callable[[], T], amount: int, variation: int) -> T:
+        def apart() -> T:
+            with surroundings.variation(variation) as self.variation:
+                return Context().run(work)  # so `decimal`'s precision, say, is the file's own
+
+        with fuel.alarm():
+            return fuel.bounded(apart, amount)
 
     def observe(self, observer: Observer) -> None:
         """For the rest of this run."""
         self._observer = observer
 
     def compiled(self, statements: Sequence[ast.stmt]) -> CodeType:
-        module: ast.Module = Metering().visit(ast.Module(deepcopy(list(statements)), []))
+        module = ast.Module(deepcopy(list(statements)), [])
+        Metering(self._own).visit(module)
         for node in ast.walk(module):
             if isinstance(node, ast.FunctionDef) and (function := self._watched.get(node.lineno)):
                 captured = "".join(f"{name}," for name in function.closure[1])

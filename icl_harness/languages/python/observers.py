@@ -28,6 +28,9 @@ class Record:
     asides: list[Term] = field(default_factory=list)
     failure: str = ""  # why it cannot be a problem
     cost: int = 0  # in fuel, where it was run by itself
+    step: Term | None = None
+    is_stepped: bool = False  # `step` has been looked for
+    may_vary: bool = False  # its run used a hash, an address or the order of a set
 
 
 # Neither is an `Exception`, which the task's code might catch.
@@ -48,7 +51,6 @@ class Recorder:
         self.records: dict[Term, Record] = {}
 
     def __call__(self, invoked: Invocation) -> Any:
-        fuel.descend(len(self._open))
         call, caller = self._machine.call_of(invoked, self._encode), self._open[-1]
         if call is None:
             return self._inside(caller, invoked.proceed)
@@ -73,7 +75,7 @@ class Recorder:
     def _inside(self, record: Record, work: Callable[[], Any]) -> Any:
         self._open.append(record)
         try:
-            return work()
+            return fuel.descend(len(self._open) - 1, work)
         finally:
             self._open.pop()
 
@@ -99,7 +101,6 @@ class Sounder:
             return invoked.proceed()
         if len(below) > self._most:
             raise TooDeep
-        fuel.descend(len(below))
         fuel.tick(_WATCHING)
         key = _key(invoked, function.signature)
         if key in self._long:
@@ -110,7 +111,7 @@ class Sounder:
             below.append(0)
             before = fuel.left()
             try:
-                result = function.finished(invoked.proceed())
+                result = fuel.descend(len(below) - 1, lambda: function.finished(invoked.proceed()))
             finally:
                 depth = below.pop() + 1
             cost, may_skip = before - fuel.left(), self._most < inf and not function.captured

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
-import symtable
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from icl_harness.errors import InputError
+from icl_harness.languages.python.effects import ANYTHING, Effects
 from icl_harness.languages.python.methods import with_methods_as_functions
+from icl_harness.languages.python.scopes import names_bound, names_used, own_nodes
 
 INPUTS = "inputs"  # the function, if the file has one, that draws arguments
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +93,13 @@ class Outline:
             self._read(with_methods_as_functions(self.module.body))
 
     def _read(self, statements: list[ast.stmt]) -> None:
-        body = [s for s in statements if not _is_main_guard(s)]
+        body = [s for statement in statements for s in _as_imported(statement)]
         self.top = {s.name: Definition(s, None) for s in body if isinstance(s, ast.FunctionDef)}
         self.classes = {s.name: s for s in body if isinstance(s, ast.ClassDef)}
         self._statements = [
             s for s in body if not isinstance(s, ast.FunctionDef) or self.top[s.name].node is s
         ]
+        self._effects: dict[frozenset[str], Effects] = {}
         self._uses = {statement: names_used(statement) for statement in self._statements}
 
     def entry(self, name: str | None, helpers: Iterable[str | None] = ()) -> Definition:
@@ -136,10 +137,33 @@ class Outline:
         return found
 
     def needed_by(self, names: Iterable[str]) -> list[ast.stmt]:
-        """The statements that make these names, and all that they use, in the file's order."""
-        wanted, kept = {"*", *names}, set[ast.stmt]()
+        """The statements that make or change these names and all that they use, in order."""
+        names = set(names)
+        effects = self.effects(names)
+        kept = self._making(names, effects)
+        # A call that only tries the task out is left out, unless more set-up follows it: a cache
+        # may then hold values from before.
+        for index, statement in enumerate(self._statements):
+            if statement not in kept and (tried := effects.tries(statement)):
+                later = self._making(tried, effects).intersection(self._statements[index:])
+                if any(not isinstance(s, ast.FunctionDef | ast.ClassDef) for s in later):
+                    kept |= {statement, *self._making(self._uses[statement], effects)}
+        return [statement for statement in self._statements if statement in kept]
+
+    def effects(self, names: Iterable[str]) -> Effects:
+        """Those of the file's statements, where these names are the task's."""
+        roots = [self.top[name] for name in names if name in self.top]
+        reached = (f for root in roots for f in (root, *self._reached_by(root)))
+        tried = frozenset(function.name for function in reached if self.recurses(function))
+        if tried not in self._effects:
+            self._effects[tried] = Effects(self._statements, tried)
+        return self._effects[tried]
+
+    def _making(self, names: set[str], effects: Effects) -> set[ast.stmt]:
+        wanted, kept = {ANYTHING, *names}, set[ast.stmt]()
+        makes = {s: self._adds_to(s) | effects.changed_by(s) for s in self._statements}
         fields = {n: own for s in self._statements if (own := _fields(s)) for n in names_bound(s)}
-        while new := [s for s in self._statements if s not in kept and self._makes(s) & wanted]:
+        while new := [s for s in self._statements if s not in kept and makes[s] & wanted]:
             kept.update(new)
             wanted.update(*(self._uses[statement] for statement in new))
             # A function with no annotations names only the attributes of the class that it takes.
@@ -147,27 +171,12 @@ class Outline:
             read = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
             read.difference_update(*(own for name, own in fields.items() if name in wanted))
             wanted.update(name for name, own in fields.items() if read & own)
-        return [statement for statement in self._statements if statement in kept]
+        return kept
 
-    def _makes(self, statement: ast.stmt) -> set[str]:
-        """What it binds, or changes as in `TABLE[0] = 1` and `TABLE.append(1)`."""
-        # A class also adds to the values of its bases.
-        changed = {ast.unparse(base) for base in getattr(statement, "bases", ())} & {*self.classes}
-        for node in own_nodes(ast.Module([statement], [])):
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-                node = node.value.func if isinstance(node.value.func, ast.Attribute) else statement
-            elif not isinstance(getattr(node, "ctx", None), ast.Store):
-                continue
-            while isinstance(node, ast.Attribute | ast.Subscript):
-                node = node.value
-            if isinstance(node, ast.Name):
-                changed.add(node.id)
-        return names_bound(statement) | (changed - self._imported)
-
-    @cached_property
-    def _imported(self) -> set[str]:
-        imports = (s for s in self._statements if isinstance(s, ast.Import | ast.ImportFrom))
-        return set().union(*map(names_bound, imports))
+    def _adds_to(self, statement: ast.stmt) -> set[str]:
+        """What it binds. A class also adds to the values of its bases."""
+        bases = {ast.unparse(base) for base in getattr(statement, "bases", ())}
+        return names_bound(statement) | (bases & self.classes.keys())
 
 
 def with_nested(functions: Iterable[Definition]) -> list[Definition]:
@@ -175,15 +184,6 @@ def with_nested(functions: Iterable[Definition]) -> list[Definition]:
     for function in found:
         found += function.nested
     return found
-
-
-def own_nodes(scope: ast.AST) -> Iterator[ast.AST]:
-    """The nodes of a body, in order, but not those inside the functions and classes in it."""
-    stack = list(reversed(getattr(scope, "body", [])))
-    while stack:
-        yield (node := stack.pop())
-        if not isinstance(node, _SCOPES):
-            stack += reversed(list(ast.iter_child_nodes(node)))
 
 
 def attributes(node: ast.ClassDef) -> dict[str, ast.expr | None]:
@@ -216,53 +216,8 @@ def _fields(statement: ast.stmt) -> set[str]:
     return set()
 
 
-def _is_main_guard(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and "__name__" in ast.unparse(statement.test)
-
-
-def names_bound(statement: ast.stmt) -> set[str]:
-    names = set()
-    for node in own_nodes(ast.Module([statement], [])):
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            names.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(name := getattr(node, "name", None), str):
-            names.add(name)
-    return names
-
-
-def names_used(statement: ast.stmt) -> set[str]:
-    if isinstance(statement, ast.ImportFrom):
-        return set()
-    text = re.sub(r"^(\s*)nonlocal ", r"\1global ", ast.unparse(statement), flags=re.MULTILINE)
-    declared = isinstance(statement, ast.FunctionDef) and {
-        name
-        for node in own_nodes(statement)
-        if isinstance(node, ast.Nonlocal)
-        for name in node.names
-    }
-    with warnings.catch_warnings(action="ignore"):
-        tables = [symtable.symtable(text, "", "exec")]
-    names = {symbol.get_name() for symbol in tables[0].get_symbols() if symbol.is_referenced()}
-    for table in tables:
-        tables += table.get_children()
-    outside = {s.get_name() for table in tables[1:] for s in table.get_symbols() if s.is_global()}
-    if isinstance(statement, ast.FunctionDef):  # a `nonlocal` inside it may name its own variable
-        own = {node.arg for node in ast.walk(statement.args) if isinstance(node, ast.arg)}
-        shared = {n for s in own_nodes(statement) if isinstance(s, ast.Global) for n in s.names}
-        outside -= own.union(*map(names_bound, statement.body)) - shared - (declared or set())
-    return names | outside | _quoted_types(statement)
-
-
-def _quoted_types(statement: ast.stmt) -> set[str]:
-    """The names in annotations such as `list["Node"]`."""
-    annotations = [
-        annotation
-        for node in ast.walk(statement)
-        for annotation in (getattr(node, "annotation", None), getattr(node, "returns", None))
-        if annotation is not None
-    ]
-    if isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Subscript | ast.BinOp):
-        annotations.append(statement.value)  # perhaps an alias
-    return {name for node in annotations for name in re.findall(r"\w+", ast.unparse(node))}
+def _as_imported(statement: ast.stmt) -> list[ast.stmt]:
+    """Of a test of `__name__`, the branch that importing the file takes."""
+    if not isinstance(statement, ast.If) or "__name__" not in (test := ast.unparse(statement.test)):
+        return [statement]
+    return statement.body if re.match(r"not |\S+ != ", test) else statement.orelse

@@ -12,7 +12,7 @@ from typing import Any
 from icl_harness.calculus.terms import Symbol, Term, build
 from icl_harness.languages.python import operators as ops
 from icl_harness.languages.python.metering import hook_call
-from icl_harness.languages.python.outline import own_nodes
+from icl_harness.languages.python.scopes import own_nodes
 from icl_harness.languages.python.values import DICT, LIST, TUPLE, Signature, encode
 
 _FORMS = {"list": LIST, "tuple": TUPLE, "dict": DICT, "set": ops.SET_DISPLAY}

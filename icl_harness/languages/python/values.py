@@ -79,9 +79,13 @@ class Class(Symbol):
     def __init__(self, kind: type, attributes: Sequence[str], *, is_frozen: bool) -> None:
         sorts = (VALUE,) * len(attributes)
         super().__init__(kind.__name__, Kind.CONSTRUCTOR, VALUE, sorts, tuple(attributes))
-        self.type: Any = kind
         self.is_frozen = is_frozen  # nothing assigns to an attribute of a finished instance
         self.signature = Signature(self.parameters, len(attributes))
+        self.stand_for(kind)
+
+    def stand_for(self, kind: type) -> None:
+        """A class that holds state is made anew for each run."""
+        self.type: Any = kind
         setattr(kind, _SYMBOL, self)
 
     def instance(self, values: Sequence[Any]) -> Any:
