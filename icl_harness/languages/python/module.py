@@ -6,7 +6,7 @@ import __future__
 import ast
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import Context
 from copy import deepcopy
 from enum import Enum
@@ -84,9 +84,12 @@ class Module:
     ) -> None:
         roots = list(roots)
         self.statements = outline.needed_by(roots)
-        self._own = {
-            n.name for s in self.statements for n in ast.walk(s) if isinstance(n, ast.FunctionDef)
-        }
+        nodes = [node for statement in self.statements for node in ast.walk(statement)]
+        self._own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        # Fuel sees all but what these do, and an alarm costs as much as a short run.
+        self._needs_alarm = any(
+            isinstance(node, ast.alias) or getattr(node, "id", "") == "pow" for node in nodes
+        )
         self._watched = {function.node.lineno: function for function in watched}
         self._observer: Observer | None = None
         self.variation = surroundings.Variation()  # that of the latest run
@@ -133,7 +136,7 @@ class Module:
             with surroundings.variation(variation) as self.variation:
                 return Context().run(work)  # so `decimal`'s precision, say, is the file's own
 
-        with fuel.alarm():
+        with fuel.alarm() if self._needs_alarm else nullcontext():
             return fuel.bounded(apart, amount)
 
     def observe(self, observer: Observer) -> None:

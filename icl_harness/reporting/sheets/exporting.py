@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from icl_harness.checking.styles import STYLES
-from icl_harness.errors import InputError
+from icl_harness.errors import InputError, LimitError
 from icl_harness.files import write_atomically, writing
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
@@ -16,6 +16,7 @@ from icl_harness.reporting.excerpts import clipped
 from icl_harness.reporting.sheets import columns, workbooks
 from icl_harness.results.human_grades import reply_id
 from icl_harness.results.scoring import Scored, score
+from icl_harness.results.stored_answers import as_asked
 from icl_harness.running.run_folder import RunFolder
 from icl_harness.tables import read_rows
 
@@ -101,9 +102,9 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, str]:
         return row | shown | {"counterexample": found.input if found else ""}
     reference = f"= {problem.answer}"
     if problem.reference_tokens < _CELL_CHARACTERS:
-        task = run.task(cell.task)
-        notation = task.notation_for(cell)
-        reference = STYLES[cell.style].reference(task.read_term(problem.input, notation), notation)
+        with suppress(LimitError):
+            asked = as_asked(run.task(cell.task), cell, problem.input, problem.answer)
+            reference = asked.reference(cell.style)
     return row | {"problem": problem.input, "reference": reference} | _lines_to_grade(reply)
 
 
