@@ -97,7 +97,11 @@ def _note(scored: Scored) -> str:
     if scored.verdict and scored.verdict.error and scored.verdict.error.line:
         note = note.partition(": expected `")[0].rstrip(".") + "."  # the rest is marked in place
     graded = [f"Graded {grade} by {grader}." for grader, grade in (scored.human or {}).items()]
-    return " ".join([*graded, *["The checker says:"] * bool(graded), note])
+    if not graded:
+        return note
+    if scored.automatic and scored.explanation != scored.automatic.explanation:
+        return " ".join([note, *graded, f"The checker's own grade is {scored.automatic_grade}."])
+    return " ".join([*graded, "The checker says:", note])
 
 
 def _marked(stretches: Sequence[tuple[int, int]], mark: str) -> list[Span]:
@@ -138,13 +142,13 @@ def _thinking(problem: Term, reply: Reply, notation: Notation, verdict: Verdict)
     thinking, slip = verdict.thinking, verdict.thinking.error
     marks: defaultdict[int, list[Span]] = defaultdict(list)
     for mark in marked_claims(problem, reply, notation, verdict.answer):
-        marks[mark.line].append((mark.start, mark.end, mark.state))
+        if slip or mark.state == "true":  # a grader may have found no slip where the checker did
+            marks[mark.line].append((mark.start, mark.end, mark.state))
     notes = [f"False claims: {thinking.false_claims:,} of {thinking.claims:,}."]
     if slip:
-        notes += [
-            clipped(slip.explanation),
-            f"It is {'' if slip.corrected else 'never '}corrected.",
-        ]
+        notes.append(clipped(slip.explanation))
+    if slip and slip.corrected is not None:
+        notes.append(f"It is {'' if slip.corrected else 'never '}corrected.")
     if thinking.answer_line:
         notes.append(f"The right answer first appears on line {thinking.answer_line:,}.")
     near = [slip.line if slip else None, thinking.answer_line]
