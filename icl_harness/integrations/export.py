@@ -8,7 +8,7 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages import LANGUAGES, Source
-from icl_harness.problems.task import task_from_source
+from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.turns import as_text
 from icl_harness.records import Verdict
 
@@ -58,12 +58,17 @@ def _missing(column: str) -> InputError:
     return InputError(f"the column `{column}` is missing: keep all those of `icl-harness export`")
 
 
-def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, str]:
-    if row.get("version", FORMAT_VERSION) > FORMAT_VERSION:
-        raise InputError(f"the export has format version {row['version']}: upgrade icl-harness")
+def task_in(row: Mapping[str, Any]) -> Task:
+    version = str(row.get("version"))  # it is text once the row has been in a CSV file
+    if version.isdecimal() and int(version) > FORMAT_VERSION:
+        raise InputError(f"the export has format version {version}: upgrade icl-harness")
     if missing := [name for name in _NEEDED if row.get(name) is None]:
         raise _missing(missing[0])
-    task = task_from_source(row["task"], source_in(row)).reducing(row.get("strategy"))
+    return task_from_source(row["task"], source_in(row))
+
+
+def read_facts(row: Mapping[str, Any]) -> tuple[Term, Notation, str]:
+    task = task_in(row).reducing(row.get("strategy"))
     notation = task.notation(row["notation"], row["symbols"])
     return task.read_term(row["input"], notation), notation, row["style"]
 

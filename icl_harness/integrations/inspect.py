@@ -100,7 +100,7 @@ def log_rows(path: Path) -> Iterator[Row]:
         asked = sample.input
         prompt = asked if isinstance(asked, str) else [message.model_dump() for message in asked]
         cells = {"input": prompt, "target": sample.target} | by_column_name(sample.metadata)
-        cells |= {"id": name, "reply": None}
+        cells |= {"id": name, "reply": None, "model": log.eval.model}
         if reply := _reply_in(sample.output):
             cells |= {
                 "reply": reply.text,

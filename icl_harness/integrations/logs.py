@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -10,62 +10,87 @@ from pathlib import Path
 from typing import Any
 
 from icl_harness.errors import InputError, needs_extra
+from icl_harness.integrations.columns import Field
+from icl_harness.problems.cell import digest
 from icl_harness.providers.base import ProviderError
 from icl_harness.providers.faults import error_in
 from icl_harness.providers.openai_routes import CHAT, RESPONSES, is_null
 from icl_harness.providers.routes import is_blank
-from icl_harness.tables import Row, by_column_name, column_name, complete, rows_as_found
+from icl_harness.tables import Row, by_column_name, rows_as_found
 
-COLUMNS = ("input", "reply", "thinking", "finish_reason", "id", "task")
+WHOLE_PROMPT = "whole prompt"  # a log's own record of it. No column's name has a space
 
 _INSPECT_JSON = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _OF_A_RUN = {"cell", "problem", "sample", "time"}
+_OF_A_SAMPLE = ("reply", "thinking", "finish_reason")
 _MAP_THEM = "say which is which, as in --column input=question --column reply=response"
 
 
-def read_columns(given: Iterable[str]) -> dict[str, str]:
-    """The file's name for each of our columns that has another."""
-    columns = {}
-    for each in given:
-        ours, _, theirs = map(column_name, each.partition("="))
-        if ours not in COLUMNS or not theirs:
-            raise InputError(
-                f"--column takes one of {', '.join(COLUMNS)} and then the file's name for it, "
-                f"as in input=question, not `{each}`"
-            )
-        columns[ours] = theirs
-    return columns
-
-
 def read_replies(
-    path: Path, required: Sequence[str], columns: Mapping[str, str], requests: Path | None = None
+    path: Path, required: Sequence[str], columns: Mapping[str, Field], requests: Path | None = None
 ) -> Iterator[Row]:
     """A column that is required or named, and in no row, is one error. So rows wait for it."""
-    header = [columns.get(name, name) for name in required]
+    fields = {name: Field(name) for name in required} | dict(columns)
+    header = [fields[name].flat_name for name in required]
     waiting: list[Row] = []
-    first, is_fit, unseen = None, False, set(columns.values())
-    for found in _rows(path, header, requests):
-        first = first or (found if found.cells else None)
-        is_fit = is_fit or set(header) <= found.cells.keys()
-        row = complete(found, header)
-        renamed = {ours: row.cells[name] for ours, name in columns.items() if name in row.cells}
-        unseen.difference_update(found.cells)
-        cells = row.cells | renamed
-        waiting.append(replace(row, cells=cells if is_fit else {"id": cells.get("id")}))
+    first, is_fit, unseen = None, False, set(columns)
+    for row in _rows(path, header, requests):
+        found = _values(row.cells, fields)
+        lacking = [fields[name].path for name in required if name not in found]
+        if first is None and row.cells:
+            first = (row.cells.keys(), lacking)
+        is_fit = is_fit or not lacking
+        unseen.difference_update(found)
+        fault = row.fault or (f"it has no `{lacking[0]}`" if lacking else None)
+        cells = {name: cell for name, cell in row.cells.items() if name not in fields} | found
+        cells = cells if is_fit else {"id": cells.get("id")}
+        waiting += _samples(Row(row.where, cells, fault))
         if is_fit and not unseen:
             yield from waiting
             waiting.clear()
     if first and (unseen or not is_fit):
-        raise InputError(_why_unfit(path, first.cells.keys(), sorted(unseen) if is_fit else header))
+        keys, lacking = first
+        named = [fields[name].path for name in sorted(unseen)]
+        raise InputError(_why_unfit(path, keys, named if is_fit else lacking))
     yield from waiting
 
 
-def _why_unfit(path: Path, keys: Collection[str], header: Sequence[str]) -> str:
+def _values(cells: Mapping[str, Any], fields: Mapping[str, Field]) -> dict[str, Any]:
+    found = {}
+    for ours, field in fields.items():
+        with suppress(LookupError):
+            found[ours] = field.value_in(cells)
+    return found
+
+
+def _samples(row: Row) -> list[Row]:
+    """A list of texts as the reply is several samples. Their other columns may be lists too."""
+    replies = row.cells.get("reply")
+    if not isinstance(replies, list) or any(isinstance(reply, dict) for reply in replies):
+        return [row]
+    lists = {n: row.cells[n] for n in _OF_A_SAMPLE if isinstance(row.cells.get(n), list)}
+    if any(len(values) not in (0, len(replies)) for values in lists.values()):
+        return [replace(row, fault=f"its lists differ in length: {', '.join(lists)}")]
+    parts = [
+        row.cells | {name: values[index] if values else None for name, values in lists.items()}
+        for index in range(len(replies) or 1)
+    ]
+    return _numbered(row, parts)
+
+
+def _numbered(row: Row, parts: Sequence[dict[str, Any]]) -> list[Row]:
+    """The samples of a row with the id 7 are 7.1, 7.2 and so on."""
+    if len(parts) > 1 and parts[0].get("id") is not None:
+        parts = [part | {"id": f"{part['id']}.{number}"} for number, part in enumerate(parts, 1)]
+    return [replace(row, cells=part) for part in parts]
+
+
+def _why_unfit(path: Path, keys: Collection[str], lacking: Sequence[str]) -> str:
     if _OF_A_RUN.issubset(keys):
         return f"{path} is a part of a run: give its folder to `icl-harness report {path.parent}`"
-    if "custom_id" in keys and "reply" in keys and "input" in header:
+    if "custom_id" in keys and "reply" in keys and "input" in lacking:
         return f"{path} is a batch's output, which has no prompts: give --requests its input file"
-    missing = " and ".join(f"`{name}`" for name in header if name not in keys)
+    missing = " and ".join(f"`{name}`" for name in lacking)
     return f"{path}: no row has {missing} (found: {', '.join(list(keys)[:20])}): {_MAP_THEM}"
 
 
@@ -77,23 +102,19 @@ def _rows(path: Path, header: Collection[str], requests: Path | None) -> Iterato
             from icl_harness.integrations.inspect import log_rows
         yield from log_rows(path)
         return
-    prompts, only_filter = _prompts(requests) if requests else None, None
+    prompts, filters = _prompts(requests) if requests else None, dict[str, Any]()
     for row in rows_as_found(path, header, _MAP_THEM, as_typed=True):
         cells = row.cells
         try:
             if "resps" in cells and "doc" in cells:
-                # lm-eval writes each sample once for each filter.
-                only_filter = only_filter or cells.get("filter")
-                parts = _of_lm_eval(cells) if cells.get("filter") == only_filter else []
+                parts = [] if _is_repeat(cells, filters) else [_of_lm_eval(cells)]
             elif "custom_id" in cells and isinstance(cells.get("response", 0), dict | None):
                 parts = _of_batch(cells, prompts)
             else:
                 parts = [cells]
         except (AttributeError, LookupError, TypeError, ValueError):
             row, parts = replace(row, fault="it is not as that tool writes a row"), [cells]
-        for number, part in enumerate(parts, 1):
-            numbered = {"id": f"{part['id']}.{number}"} if len(parts) > 1 else {}
-            yield replace(row, cells=part | numbered)
+        yield from _numbered(row, parts)
 
 
 def _is_inspect_log(path: Path) -> bool:
@@ -103,21 +124,31 @@ def _is_inspect_log(path: Path) -> bool:
     return path.suffix == ".eval"
 
 
-def _of_lm_eval(cells: dict[str, Any]) -> list[dict[str, Any]]:
+def _is_repeat(cells: dict[str, Any], filters: dict[str, Any]) -> bool:
+    """lm-eval writes each sample once for each filter, and does not always name the filter."""
+    sample = digest([cells["doc_id"], cells["arguments"], cells["resps"]], 32)
+    if sample not in filters:
+        filters[sample] = cells.get("filter")
+        return False
+    return cells.get("filter") is None or cells["filter"] != filters[sample]
+
+
+def _of_lm_eval(cells: dict[str, Any]) -> dict[str, Any]:
     """Its replies are taken before any filter, and its document's fields are columns too."""
     document, arguments = by_column_name(cells["doc"]), cells["arguments"]
     prompt = arguments["gen_args_0"]["arg_0"] if isinstance(arguments, dict) else arguments[0][0]
     if isinstance(prompt, list):  # the messages for an API, as JSON in a list of one
         prompt = json.loads(prompt[0]) if isinstance(prompt[0], str) else prompt
-    shared = {"input": prompt, "target": cells.get("target")} | document | {"id": cells["doc_id"]}
-    return [shared | {"reply": reply} for reply in chain.from_iterable(cells["resps"])]
+    replies = list(chain.from_iterable(cells["resps"]))
+    own = {"id": cells["doc_id"], "doc": cells["doc"], "reply": replies, WHOLE_PROMPT: prompt}
+    return {"input": prompt, "target": cells.get("target")} | document | own
 
 
 def _of_batch(cells: dict[str, Any], prompts: Mapping[str, Any] | None) -> list[dict[str, Any]]:
     name, response = cells["custom_id"], cells["response"] or {}
     shared = cells | {"id": name}
     if prompts is not None and name in prompts:
-        shared["input"] = prompts[name]
+        shared |= prompts[name]
     if response.get("status_code", 200) != 200 or not (body := response.get("body")):
         return [shared | {"reply": None}]
     if "output" in body:
@@ -141,5 +172,8 @@ def _prompts(requests: Path) -> dict[str, Any]:
         body = row.cells.get("body")
         if not isinstance(body, dict) or not isinstance(row.cells.get("custom_id"), str):
             raise InputError(f"{requests}, {row.where}: a batch's request has custom_id and body")
-        prompts[row.cells["custom_id"]] = body.get("messages") or body.get("input")
+        prompts[row.cells["custom_id"]] = {
+            "input": body.get("messages") or body.get("input"),
+            "model": body.get("model"),
+        }
     return prompts

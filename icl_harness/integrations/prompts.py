@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import normal_form
-from icl_harness.calculus.terms import Term
+from icl_harness.calculus.terms import Term, subterms
 from icl_harness.errors import InputError
 from icl_harness.problems.task import Task
 from icl_harness.reading.markup import plain_term
@@ -20,37 +20,64 @@ _BREAK = re.compile(
     r"\n|<\|\w+\|>|</?\w+>|\[/?INST\]|\\[()\[\]]|[$`]|(?<![\d)])(?<![\d)] )\*\*|\*\*(?!\s?[\d(])"
     r"|(?<=[a-z])'(?=[a-z])|\b\d{4}-\d\d-\d\d\b"
 )
-_PUNCTUATION = set(".,:;?!=\"'#")
+_PUNCTUATION = {*".,:;?!=\"'#", "=="}
 _SUM = re.compile(r"[\d)]\s*[^\w\s.,]{1,3}\s*[-(\d]")
 _RANGE = re.compile(r"\d+[-/]\d+")  # as in "2-3 lines"
 _ENGLISH = {"is", "in", "and", "or", "if", "then", "else", "for"}  # whatever a notation uses
 # A word that cannot be left out: `sqrt(4)`, `2 plus 3`, `x - 3`.
 _IN_A_SUM = re.compile(r"\w+\(|(?<=[\d)] )\w+ [\d(]|\w [-+*/]")
 _ASIDE = re.compile(r"(?<= )(?:\(|- )([A-Za-z]{2,}) ")  # as in "3 + 4 (show your work)"
-_SOLVED = re.compile(r"\s*=\s*[^\s?_.]")
+_SOLVED = re.compile(r"\s*==?\s*[^\s?_.=]")
 
 
 def problem_in(text: str, task: Task, notation: Notation, target: object = None) -> Term:
     """`target` is the right answer, where a log has it."""
-    with suppress(InputError):
-        return task.read_term(text, notation)
     try:
-        return task.read_term(plain_term(text), notation)
+        problem = _as_written(text, task, notation)
     except InputError:
         pieces = map(plain_term, reversed(_BREAK.split(text)))
         found = next((c for piece in pieces for c in [*_calls(piece, task, notation)][::-1]), None)
         if found is None:
             raise
-    problem = task.read_term(found, notation)
+        problem = task.read_term(found, notation)
+    else:
+        if _has_work(problem, task):
+            return problem
+        problem = _with_arguments(text, task, notation)
     answer = None
     with suppress(InputError):
         answer = notation.parse(plain_term(str(target or "?")), task.sort)
     if answer and answer.is_value and not notation.agree(normal_form(problem), answer):
         raise InputError(
-            f"its prompt seems to ask for {found[:80]}, but its target is another answer: "
-            "name the problem's own column, with --column input=NAME"
+            f"it seems to ask for {notation.show(problem)[:80]}, but its target is another "
+            "answer: name the problem's own column, with --column input=NAME"
         )
     return problem
+
+
+def _as_written(text: str, task: Task, notation: Notation) -> Term:
+    with suppress(InputError):
+        return task.read_term(text, notation)
+    return task.read_term(plain_term(text), notation)
+
+
+def _has_work(term: Term, task: Task) -> bool:
+    """In Python, `2 + 3` or `[1, 2][::-1]` calls nothing of the task's, so it is an argument."""
+    if task.has_rules:
+        return not term.is_value
+    functions = set(task.program.functions.values())
+    return any(part.symbol in functions for part in subterms(term))
+
+
+def _with_arguments(text: str, task: Task, notation: Notation) -> Term:
+    """Data sets of Python programs keep only a call's arguments in their column `input`."""
+    if task.has_rules or task.function is None:
+        raise InputError(
+            f"its input `{text[:80]}` is a value, with nothing to work out: "
+            "name the column that has the whole problem, with --column input=NAME"
+        )
+    name = notation.forms[task.function].tokens[0]
+    return _as_written(f"{name}({text.strip()})", task, notation)
 
 
 def _calls(line: str, task: Task, notation: Notation) -> Iterator[str]:

@@ -1,24 +1,63 @@
-"""Checking replies that come from anywhere, one row of a file at a time."""
+"""Replies that come from anywhere: what each row of a file asked, and what came back."""
 
-from dataclasses import asdict, dataclass, field, fields
+import re
+from dataclasses import dataclass, field
 from typing import Any
 
 from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import STYLES, check_reply, known_style
 from icl_harness.errors import InputError
-from icl_harness.integrations.export import FACTS, read_facts
+from icl_harness.integrations.chats import prompt_in, reply_in, text_of
+from icl_harness.integrations.export import FACTS, task_in
+from icl_harness.integrations.logs import WHOLE_PROMPT
 from icl_harness.integrations.prompts import problem_in
-from icl_harness.problems.cell import STATING_RULES
+from icl_harness.problems.cell import STATING_RULES, Setup
 from icl_harness.problems.task import Task, load_task
 from icl_harness.providers.stop_reasons import finish_of
-from icl_harness.records import Verdict
+from icl_harness.reading.thinking import MARKS, split_thinking
+from icl_harness.records import Failure, Message, Reply, Verdict
 from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.questions import examples_in
 from icl_harness.tables import Row
 
+_NAN = ("NaN", "nan")  # how pandas writes a missing value as text
+_NATURAL_END = re.compile(r"stop|end|eos|complete", re.IGNORECASE)
+_NO_REPLY = "the call gave no reply"
+_EMPTY = "its reply is empty or NaN, and no `finish_reason` shows that the call succeeded"
+
 
 @dataclass(frozen=True)
-class RowChecker:
+class Exchange:
+    """One row: a problem, and the reply to it or the failed call."""
+
+    task: Task
+    setup: Setup  # only the task, style, notation, symbols and strategy are known
+    input: str  # the problem in the task's notation; for the style `rules`, the examples
+    problem: Term | None  # None for the style `rules`
+    messages: tuple[Message, ...]
+    outcome: Reply | Failure
+    model: str | None  # as the row names it
+    id: str | None
+
+    @property
+    def notation(self) -> Notation:
+        return self.task.notation_for(self.setup)
+
+    def verdict(self) -> Verdict | RuleGrade:
+        """Raises `InputError` for a failed call, and for a reply past the checker's limits."""
+        reply, notation = self.outcome, self.notation
+        if isinstance(reply, Failure):
+            raise InputError(f"{reply.error}, so there is no verdict")
+        if self.problem is None:
+            examples = examples_in(self.input, self.task, notation)
+            return grade_rules(self.task, reply.text, notation, examples, reply.finish)[0]
+        style = self.setup.style
+        return check_reply(self.problem, reply.text, notation, style, reply.finish, reply.thinking)
+
+
+@dataclass(frozen=True)
+class RowReader:
     task: Task | None  # None leaves it to each row
     given: dict[str, str]  # the style, notation, symbols and strategy, where the user set them
     _tasks: dict[str, Task] = field(default_factory=dict)
@@ -27,75 +66,104 @@ class RowChecker:
         """A bad flag is one error, and not one a row."""
         known_style(self.given.get("style", "trace"))
         if self.task is not None:
-            _asked(self.task, self.given)
+            _setup(self.task, self.given)
 
     @property
     def states_rules(self) -> bool:
         return self.given.get("style") == STATING_RULES
 
-    def check(self, row: Row, position: int) -> dict[str, Any]:
-        """The line that `check --json` prints. A row that cannot be checked has `unchecked`."""
-        name = row.cells.get("id")
-        named = {"id": str(position if name in (None, "") else name).strip()}
-        try:
-            return named | self._verdict(row)
-        except InputError as error:
-            blank = (field.name for field in fields(RuleGrade if self.states_rules else Verdict))
-            return named | dict.fromkeys(blank) | {"unchecked": f"{row.where}: {error}"}
-
-    def _verdict(self, row: Row) -> dict[str, Any]:
+    def read(self, row: Row) -> Exchange:
+        """Raises `InputError` if the row does not show what was asked."""
         if row.fault is not None:
             raise InputError(row.fault)
         cells = row.cells
-        finish = finish_of(str(cells.get("finish_reason")))
-        thinking = _text(cells, "thinking") if cells.get("thinking") else ""
-        # A reply that spent its limit on thinking is null too, but it is no failed call.
-        if finish is None or (cells["reply"] is None and not (thinking and finish == "length")):
-            raise InputError("the call gave no reply, so there is no verdict")
-        reply = "" if cells["reply"] is None else _text(cells, "reply", "assistant")
         is_export = cells.get("task_toml") is not None  # it says how it was asked
-        facts = {n: _text(cells, n) for n in FACTS if is_export and cells.get(n) is not None}
-        settings = facts | self.given
-        if is_export and self.task is None and not self.states_rules:
-            version = int(facts["version"]) if facts.get("version", "").isdecimal() else 1
-            problem, notation, style = read_facts(settings | {"version": version})
-            known_style(style, or_rules=False)
-            return asdict(check_reply(problem, reply, notation, style, finish, thinking))
-        task, notation, style = _asked(self.task or self._named(_text(cells, "task")), settings)
-        if self.states_rules:
-            shown = _text(cells, "input") if cells.get("input") else ""
-            examples = examples_in(shown, task, notation)
-            return asdict(grade_rules(task, reply, notation, examples, finish)[0])
-        problem = problem_in(_text(cells, "input"), task, notation, cells.get("target"))
-        return asdict(check_reply(problem, reply, notation, style, finish, thinking))
+        facts = {n: text_of(cells[n], n) for n in FACTS if is_export and cells.get(n) is not None}
+        task = self.task or (task_in(facts) if is_export else self._named(label(cells, "task")))
+        setup = _setup(task, facts | self.given)
+        notation, problem = task.notation_for(setup), None
+        messages = prompt_in("" if cells.get("input") is None else cells["input"], "input")
+        text = next((m.content for m in reversed(messages) if m.role == "user"), "")
+        whole = _whole_prompt(cells, text) or messages
+        if not setup.states_rules:
+            reducing = task.reducing(setup.strategy)
+            problem = problem_in(text, reducing, notation, label(cells, "target"))
+            text = notation.show(problem)
+        elif not self.states_rules:
+            raise InputError("its style is `rules`: add --style rules")
+        outcome, names = _outcome(cells, whole), (label(cells, "model"), label(cells, "id"))
+        return Exchange(task, setup, text, problem, whole, outcome, *names)
 
-    def _named(self, name: str) -> Task:
+    def _named(self, name: str | None) -> Task:
         """It is the file that names it and not the user, so Python in it needs their trust."""
-        if not (name := name.strip()):
+        if name is None:
             raise InputError("its `task` is empty: fill it in, or give --task")
         if name not in self._tasks:
             self._tasks[name] = load_task(name, is_named=False)
         return self._tasks[name]
 
 
-def _asked(task: Task, settings: dict[str, str]) -> tuple[Task, Notation, str]:
-    task = task.reducing(settings.get("strategy"))
+def label(cells: dict[str, Any], column: str) -> str | None:
+    """A cell that names something, or None if it is missing or empty."""
+    value = cells.get(column)
+    return None if value is None or _is_nan(value) else str(value).strip() or None
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, str | float) and str(value) in _NAN
+
+
+def _setup(task: Task, settings: dict[str, str]) -> Setup:
+    """A setting that is the task's own is left unset, as `run` leaves it."""
+    strategy, name, symbols = map(settings.get, ("strategy", "notation", "symbols"))
+    reducing = task.reducing(strategy)
     style = known_style(settings.get("style", task.language.style))
     if style == STATING_RULES:
         task.needs_rules("finding rules")
     else:
-        STYLES[style].check_suits(task)
-    return task, task.notation(settings.get("notation"), settings.get("symbols")), style
+        STYLES[style].check_suits(reducing)
+    reducing.notation(name, symbols)  # refuses one that the task lacks
+    return Setup.model_validate(
+        {
+            "task": task.name,
+            "style": style,
+            "notation": None if name == task.notation_names[0] else name,
+            "symbols": symbols or "original",
+            "strategy": None if strategy == task.strategy else strategy,
+        }
+    )
 
 
-def _text(cells: dict[str, Any], column: str, role: str = "user") -> str:
-    """Of a list of chat messages, it is the last one in this role."""
-    value = cells.get(column, "")
-    if isinstance(value, list):
-        messages = (m for m in reversed(value) if isinstance(m, dict) and m.get("role") == role)
-        value = next(messages, {}).get("content")
-        if isinstance(value, list):
-            value = "".join(str(part.get("text", "")) for part in value if isinstance(part, dict))
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
-        raise InputError(f"its `{column}` must be text")
-    return str(value)
+def _whole_prompt(cells: dict[str, Any], asked: str) -> tuple[Message, ...]:
+    """What the model was sent, where the row has that beside its `input`."""
+    if WHOLE_PROMPT in cells:
+        return prompt_in(cells[WHOLE_PROMPT], "prompt")
+    try:
+        messages = prompt_in(cells.get("prompt"), "prompt")
+    except InputError:
+        return ()
+    return messages if any(asked in message.content for message in messages) else ()
+
+
+def _outcome(cells: dict[str, Any], prompt: tuple[Message, ...]) -> Reply | Failure:
+    text, thinking = reply_in(cells["reply"])
+    if label(cells, "thinking"):
+        thinking = text_of(cells["thinking"], "thinking")
+    reason = label(cells, "finish_reason")
+    finish = finish_of(reason or "")
+    # A server also gives null for a reply that spent its limit on thinking, or that it refused.
+    if finish is None or (text is None and finish == "stop"):
+        return Failure(_NO_REPLY)
+    if not text or _is_nan(text):
+        if finish == "stop" and not _NATURAL_END.search(reason or ""):
+            return Failure(_EMPTY)
+        text = text if text and not isinstance(cells["reply"], float) else ""
+    if not thinking and _opens_thinking(prompt):
+        text, thinking = split_thinking(text, is_open=True)
+    return Reply(text, finish=finish, thinking=thinking, stop_reason=reason)
+
+
+def _opens_thinking(prompt: tuple[Message, ...]) -> bool:
+    """Whether a chat template began the reply's block of thinking."""
+    openings = tuple(marks.opening for marks in MARKS)
+    return bool(prompt) and prompt[-1].content.rstrip().endswith(openings)

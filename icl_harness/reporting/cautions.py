@@ -10,6 +10,7 @@ from icl_harness.reporting.links import TRAITS, link
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, runs_of
 from icl_harness.results.paired import unlike_prompts
+from icl_harness.running.imported import rows_left_out
 
 _ENOUGH_PROBLEMS = 20
 _NOT_THINKING = (None, "none", "minimal")  # efforts at which a model need not think
@@ -38,6 +39,11 @@ def unseen_in_tables(cells: Sequence[Labelled]) -> list[Finding]:
     about_runs = [
         *unlike_prompts(runs),
         *(f"Note that {d}: the run's command fills it in." for d in damage),
+        *(
+            f"The run lacks {counted(count, 'row')} of {file}, which `check` could not read."
+            for results in runs
+            for file, count in rows_left_out(results.run.manifest).items()
+        ),
     ]
     return [
         *(Finding(own, s, True) for own in _by_model(cells) for s in _about_replies(own)),

@@ -9,6 +9,7 @@ from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
+from icl_harness.running.imported import UNKNOWN_LIMIT
 
 _FEWEST_PROBLEMS = 3  # among fewer, a constant does well by chance
 _NEARLY_ALWAYS, _CLEAR_GAIN = 0.9, 0.1
@@ -68,4 +69,5 @@ def control_blocks(cells: Sequence[Labelled]) -> list[Block]:
 
 def _mean(cell: Labelled, name: str) -> str:
     values = [getattr(p, name) for p in cell.results.run.problems[cell.summary["cell"]].values()]
-    return "–" if None in values else f"{fmean(values):,.0f}"
+    is_unknown = None in values or (name == "max_tokens" and UNKNOWN_LIMIT in values)
+    return "–" if is_unknown else f"{fmean(values):,.0f}"

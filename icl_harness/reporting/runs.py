@@ -15,7 +15,9 @@ from icl_harness.results.labels import (
     show,
 )
 from icl_harness.running.budget import dollars
+from icl_harness.running.imported import is_imported
 
+_KNOWN_OF_IMPORTS = ["inputs", "notation", "symbols", "strategy"]
 _COUNTS: dict[str, tuple[str, dict[str, Any] | None]] = {  # a heading, and which replies they are
     "samples": ("Scored", {"answer": ["right", "wrong"]}),
     "failed": ("Failed", {"kind": "failed"}),
@@ -69,7 +71,8 @@ def _settings(cells: Sequence[Labelled]) -> Table:
     rows = []
     groups = grouped(cells, lambda cell: (cell.summary["run"], cell.summary["model"]))
     for (run, model), own in groups.items():
-        values = {n: dict.fromkeys(show(cell.summary[n]) for cell in own) for n in SETTINGS}
+        names = _KNOWN_OF_IMPORTS if is_imported(own[0].cell) else SETTINGS
+        values = {n: dict.fromkeys(show(cell.summary[n]) for cell in own) for n in names}
         given = [f"{n} {' / '.join(found)}" for n, found in values.items() if list(found) != ["–"]]
         answered = sorted({name for cell in own for name in cell.summary["answered_by"]})
         rows.append([run, model, ", ".join(answered) or "–", ", ".join(given)])

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from icl_harness.records import Problem
+from icl_harness.running.imported import UNKNOWN_LIMIT
 
 _MANY_CUT = 0.1
 _RIGHT = object()  # one vote for every right answer, however it is written or was graded
@@ -42,7 +43,7 @@ def _constant(problems: Collection[Problem]) -> float:
 
 def _is_token_limited(problems: Collection[Problem], scored: pd.DataFrame) -> bool:
     """Many replies were cut before any false step, or failed where no trace might have fitted."""
-    tight = [p.index for p in problems if p.reference_tokens > p.max_tokens]
+    tight = [p.index for p in problems if UNKNOWN_LIMIT < p.max_tokens < p.reference_tokens]
     had_no_room = scored["problem"].isin(tight) & ~scored["answer_correct"].astype(bool)
     explained = had_no_room | (scored["error"] == "truncated")
     return bool(explained.any() and explained.mean() >= _MANY_CUT)

@@ -54,9 +54,22 @@ def _objects_in(value: Any, where: str, required: Collection[str]) -> Iterator[R
         yield Row(where, {}, f"it is no object with {' and '.join(required)}")
         return
     cells = by_column_name(value)
+    # A required name may be that of a field inside a cell, as `choices_0_text` is.
+    is_row = any(f"{name}_".startswith(f"{key}_") for name in required for key in cells)
     lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    if len(lists) != 1 or "role" in lists[0][0] or any(name in cells for name in required):
+    if not is_row and len(lists) == 1 and "role" not in lists[0][0]:  # as in {"results": [...]}
+        for number, item in enumerate(lists[0], 1):
+            yield from _objects_in(item, f"item {number}", required)
+    elif not is_row and _holds_rows_by_id(value):
+        for name, item in value.items():
+            yield Row(f"item {name}", {"id": name} | by_column_name(item))
+    else:
         yield Row(where, cells)
-        return
-    for number, item in enumerate(lists[0], 1):  # as in {"results": [...]}
-        yield from _objects_in(item, f"item {number}", required)
+
+
+def _holds_rows_by_id(value: dict[str, Any]) -> bool:
+    """As in {"0": {...}, "1": {...}}, where the objects have a key in common."""
+    items = list(value.values())
+    if not items or not all(isinstance(item, dict) for item in items):
+        return False
+    return bool(set(items[0]).intersection(*items))

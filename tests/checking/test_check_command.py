@@ -104,7 +104,7 @@ def test_the_real_command_streams_standard_input_and_prints_the_whole_contract(c
         ('{"input": "(1 + 1)"}', "no `reply`"),
         ('{"input": "(1 + 1)", "reply": null}', "no verdict"),
         ('{"input": "(1 + 1)", "reply": "", "finish_reason": "error"}', "no verdict"),
-        ('{"input": "(1 + 1)", "reply": ["2"]}', "must be text"),
+        ('{"input": "(1 + 1)", "reply": {"a": "2"}}', "must be text"),
         ('{"input": "(1 + ", "reply": "2"}', "no term of arithmetic"),
         (
             json.dumps({"input": "(1 + 1)", "reply": "= 2"}).replace("(1 + 1)", "(" * 30_000),

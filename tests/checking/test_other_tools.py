@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import icl_harness
@@ -44,10 +45,114 @@ def test_a_named_column_must_be_in_some_row(check):
     assert outcomes(result) == ["1: right", "2: unchecked"]
 
 
-def test_an_empty_cell_is_wrong_with_a_warning(quick_cli, tmp_path):
-    (tmp_path / "a.csv").write_text("input,reply,finish_reason\n1+1,,\n1+2,,\n1+3,,length\n")
-    result = quick_cli("check", "a.csv", "--task", "arithmetic")
-    assert "2 wrong (no_answer)" in result.stderr and "warning: 2 empty replies" in result.stderr
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+def test_a_failed_call_that_pandas_saved_is_not_scored(quick_cli, tmp_path, suffix):
+    nan = float("nan")
+    table = pd.DataFrame(
+        {
+            "input": "1 + 1",
+            "reply": [nan, "", "NaN", nan, "", "", "2"],
+            "finish_reason": [nan, "unknown", nan, "length", "stop", "error", nan],
+            "thinking": nan,
+        }
+    )
+    path = tmp_path / f"a.{suffix}"
+    if suffix == "jsonl":  # Python's own writer keeps the word NaN
+        path.write_text("".join(json.dumps(row) + "\n" for row in table.to_dict("records")))
+    else:
+        getattr(table, f"to_{suffix.replace('xlsx', 'excel')}")(path, index=False)
+    result = quick_cli("check", path, "--task", "arithmetic", status=2)
+    expected = ["unchecked"] * 3 + ["wrong", "wrong", "unchecked", "right"]
+    assert [outcome.partition(": ")[2] for outcome in outcomes(result)] == expected
+    assert "no `finish_reason` shows that the call succeeded" in result.stderr
+    assert "Thinking" not in result.stdout
+
+
+def lm_eval_row(prompt, *replies, doc=None, number=0, **more):
+    arguments = {"gen_args_0": {"arg_0": prompt, "arg_1": {}}}
+    return {"doc_id": number, "doc": doc or {}, "arguments": arguments, "resps": [replies]} | more
+
+
+def test_an_input_may_hold_only_the_arguments(check, tmp_path):
+    (tmp_path / "back.py").write_text("def f(s):\n    return s and f(s[1:]) + s[0]\n")
+    rows = [lm_eval_row("?", reply, doc={"input": "'dog'"}) for reply in ("'god'", "'dog'")]
+    rows += [{"id": 1, "input": "'do' + 'g'", "reply": "'god'"}]
+    assert outcomes(check(rows, "--task", "back.py")) == ["0: right", "0: wrong", "1: right"]
+    rows = [
+        {"task": "gcd", "input": "12, 18", "reply": "6"},
+        {"task": "gcd", "input": "12, 18", "reply": "6", "target": "2"},
+        {"task": "gcd", "input": "12", "reply": "12"},
+        {"task": "succ", "input": "X1 01", "reply": "X1 01"},
+        {"task": "arithmetic", "input": 7, "reply": "7"},
+    ]
+    assert outcomes(check(rows, status=2)) == ["1: right", *(f"{n}: unchecked" for n in "2345")]
+
+
+@pytest.mark.parametrize("filters", [(None, None), ("strict", "flexible")])
+def test_lm_eval_s_filters_repeat_no_sample(check, filters):
+    rows = [
+        lm_eval_row(prompt, *replies, number=number) | ({"filter": name} if name else {})
+        for name in filters
+        for number, (prompt, *replies) in enumerate([("1 + 1 =", "2", "2"), ("1 + 2 =", "4")])
+    ]
+    lines = check(rows, "--task", "arithmetic", "--json").stdout.splitlines()
+    assert [json.loads(line)["id"] for line in lines] == ["0.1", "0.2", "1"]
+
+
+def test_a_prompt_that_opens_the_thinking_makes_the_reply_start_in_it(check):
+    opened, doc = "<|User|>What is 2 * 3?<|Assistant|><think>\n", {"input": "2 * 3"}
+    rows = [
+        lm_eval_row(opened, "2 * 3 = 6\nBut wait", doc=doc),
+        lm_eval_row(opened, "2 * 3 = 5\n</think>\n= 6", doc=doc),
+        {"input": "2 * 3", "prompt": opened, "reply": "2 * 3 = 6\nBut wait"},
+        {"input": opened, "reply": "= 6", "thinking": "2 * 3 = 6"},
+        {"input": "Reason after <think>, then answer.\n2 * 3", "reply": "= 6"},
+    ]
+    lines = check(rows, "--task", "arithmetic", "--json").stdout.splitlines()
+    assert [json.loads(line)["answer"] for line in lines] == [None, "6", None, "6", "6"]
+
+
+def test_a_chat_s_thinking_is_kept_apart_in_every_shape(check):
+    slip, text = "2 + 2 = 5", "= (4 * 3)\n= 12"
+    replies = [
+        [{"role": "assistant", "content": text, "reasoning_content": slip}],
+        {"role": "assistant", "content": text, "reasoning": slip},
+        [{"role": "assistant", "content": [{"type": "reasoning", "text": slip}, {"text": text}]}],
+        [{"from": "gpt", "value": [{"type": "thinking", "thinking": slip}, {"text": text}]}],
+    ]
+    prompt = [{"role": "HUMAN", "prompt": "(2 + 2) * 3"}]
+    rows = [{"prompt": prompt, "completion": reply, "task": "default"} for reply in replies]
+    names = ["--column", "input=prompt", "--column", "reply=completion"]
+    lines = check(rows, "--task", "arithmetic", "--json", *names).stdout.splitlines()
+    verdicts = list(map(json.loads, lines))
+    assert [(v["trace_valid"], v["thinking"]["error"]["line"]) for v in verdicts] == [(True, 1)] * 4
+
+
+def test_an_object_of_rows_by_id_is_read(check):
+    rows = {"a": {"q": "1 + 1 =", "prediction": "2"}, "b": {"q": "1 + 2 =", "prediction": "2"}}
+    names = ["--column", "input=q", "--column", "reply=prediction"]
+    assert outcomes(check([rows], "--task", "arithmetic", *names)) == ["a: right", "b: wrong"]
+
+
+def test_a_column_may_be_a_field_inside_another(check, quick_cli, tmp_path):
+    response = {"text": ["= 6", "= 5"], "reasonings": ["2 * 3 = 7", None]}
+    details = [{"doc": {"query": "2 * 3"}, "model_response": response, "metric": {"em": 1}}]
+    pd.DataFrame(details).to_parquet(tmp_path / "details.parquet")
+    names = ["input=doc.query", "reply=model_response.text", "thinking=model_response.reasonings"]
+    flags = ["--task", "arithmetic", *(f"--column={name}" for name in names)]
+    for result in (quick_cli("check", "details.parquet", *flags), check(details, *flags)):
+        assert outcomes(result) == ["1: right", "2: wrong"]
+        assert result.stdout.count("Thinking: a slip") == 1
+
+    rows = [{"input": "2 * 3", "choices": [{"text": "5"}, {"text": "6"}]}]
+    rows += [{"input": "2 * 3", "choices": None}, {"input": "2 * 3", "choices": []}]
+    for path, first in [("choices.0.text", "1: wrong"), ("choices[-1].text", "1: right")]:
+        result = check(rows, "--task", "arithmetic", f"--column=reply={path}", status=2)
+        assert outcomes(result) == [first, "2: unchecked", "3: unchecked"]
+    result = check(rows[:1], "--task", "arithmetic", "--column=reply=choices.0.txt", status=2)
+    assert "no row has `choices.0.txt`" in result.stderr
+    (tmp_path / "flat.csv").write_text("doc.query,model_response.text\n2 * 3,6\n")
+    assert outcomes(quick_cli("check", "flat.csv", *flags[:-1])) == ["1: right"]
 
 
 def test_a_batch_s_row_is_a_failed_call_where_it_is_for_run(check):
@@ -112,6 +217,8 @@ def test_the_output_of_a_batch_is_joined_to_its_input(check, tmp_path):
         ("inorder", "Give `inorder[5 (3 LEAF LEAF) LEAF]`, one step a line.", "3 5"),
         ("inorder", "inorder[1 LEAF LEAF]\n= 1\n\ninorder[5 (3 LEAF) LEAF]", None),
         ("gcd", "If gcd(4, 2) = 2, what's gcd(12, 18) and why? Don't guess.", "6"),
+        ("gcd", "assert gcd(4, 2) == 2\nassert gcd(12, 18) == ??\n[/PYTHON]\n[ANSWER]", "6"),
+        ("gcd", "assert gcd(12, 18) ==", "6"),
     ],
 )
 def test_the_problem_is_found_in_a_prompt_or_the_row_gets_no_verdict(check, task, prompt, answer):
