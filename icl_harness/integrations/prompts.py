@@ -27,6 +27,7 @@ _ENGLISH = {"is", "in", "and", "or", "if", "then", "else", "for"}  # whatever a 
 # A word that cannot be left out: `sqrt(4)`, `2 plus 3`, `x - 3`.
 _IN_A_SUM = re.compile(r"\w+\(|(?<=[\d)] )\w+ [\d(]|\w [-+*/]")
 _ASIDE = re.compile(r"(?<= )(?:\(|- )([A-Za-z]{2,}) ")  # as in "3 + 4 (show your work)"
+_ARGUMENTS = re.compile(r"\s*(?:[-\d\"'(\[{]|\w+[(=,])")  # how they start, and prose does not
 _SOLVED = re.compile(r"\s*==?\s*[^\s?_.=]")
 
 
@@ -37,9 +38,12 @@ def problem_in(text: str, task: Task, notation: Notation, target: object = None)
     except InputError:
         pieces = map(plain_term, reversed(_BREAK.split(text)))
         found = next((c for piece in pieces for c in [*_calls(piece, task, notation)][::-1]), None)
-        if found is None:
+        if found is not None:
+            problem = task.read_term(found, notation)
+        elif not task.has_rules and _ARGUMENTS.match(text):
+            problem = _with_arguments(text, task, notation)
+        else:
             raise
-        problem = task.read_term(found, notation)
     else:
         if _has_work(problem, task):
             return problem
