@@ -7,7 +7,7 @@ from functools import cache
 from math import ceil, floor
 from typing import Literal
 
-from icl_harness.results.posterior import Posterior, Tally
+from icl_harness.results.posterior import Crossing, Posterior, Tally
 
 Limit = Literal["model", "token_limit", "budget", "max_depth", "max_calls", "failed_calls"]
 
@@ -95,15 +95,12 @@ class Search:
 
     def finding(self, stopped_by: Limit | None = None) -> Finding:
         """Whole depths bound the interval, because nothing between two of them can be measured."""
-        measured = Posterior(self.tallies, self.max_depth)
-        uncut = Posterior(self.tallies, self.max_depth, doubts_cuts=True)
+        crossing = Crossing(self.tallies, self.max_depth)
+        measured, is_cut = crossing.measured, crossing.is_cut
         first = self.first_depth or 1
         low = min(floor(measured.low), self._answered) if measured.low >= first else 0
-        high = max(ceil(max(measured.high, uncut.high)), first)
+        high = max(ceil(crossing.high), first)
         is_bounded = high <= self._answered
-        is_cut = uncut.median > ceil(measured.high) or (
-            measured.high <= self._answered < uncut.high
-        )
         is_spent = self.calls >= self.max_calls
         limit: Limit = "max_calls"
         if stopped_by is not None:

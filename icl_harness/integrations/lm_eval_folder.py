@@ -10,9 +10,10 @@ from typing import Any
 from icl_harness.api.tasks import Problem
 from icl_harness.files import write_atomically
 from icl_harness.integrations.export import FORMAT_VERSION, exported
+from icl_harness.problems.questions import estimate_tokens
 
 GROUP = "icl_harness"
-_ROOM = 1024  # tokens, beyond one for each character of the longest reference reply
+_ROOM = 1024  # tokens, beyond those of the longest reference reply
 
 # lm-eval has no paths relative to a YAML file, but it imports code that lies beside one.
 _LOADER = """from pathlib import Path
@@ -35,7 +36,7 @@ def write_folder(problems: Iterable[Problem], folder: Path) -> None:
     write_atomically(folder / f"{GROUP}_task.py", _LOADER)
     for name, rows in cells.items():
         write_atomically(folder / f"{name}.jsonl", "".join(json.dumps(r) + "\n" for r in rows))
-        limit = max(len(row["completion"][0]["content"]) for row in rows) + _ROOM
+        limit = max(estimate_tokens(row["completion"][0]["content"]) for row in rows) + _ROOM
         write_atomically(
             folder / f"{name}.yaml",
             f"task: {name}\nclass: !function {GROUP}_task.Task\n"

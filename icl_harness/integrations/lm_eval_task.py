@@ -12,6 +12,7 @@ from icl_harness.checking.styles import check_reply
 from icl_harness.errors import LimitError
 from icl_harness.files import read_text
 from icl_harness.integrations.export import MEASURES, measures_of, read_facts
+from icl_harness.integrations.lm_eval_limits import fit_limit, window_of
 from icl_harness.problems.trust import trusting
 from icl_harness.providers.turns import as_text
 
@@ -27,6 +28,7 @@ class Recursion(ConfigurableTask):  # type: ignore[misc]
         own = {name: value for name, value in config.items() if name != "class"}
         fixed = {"num_fewshot": 0, "metric_list": _METRICS, "process_results": _measures}
         super().__init__(config=_SETTINGS | own | fixed)
+        self._window = window_of(self.config.metadata)  # lm-eval puts --model_args there
 
     def download(self, *_: Any) -> None:
         lines = read_text(self.folder / f"{self.config.task}.jsonl").split("\n")
@@ -53,6 +55,14 @@ class Recursion(ConfigurableTask):  # type: ignore[misc]
         settings = self.config.generation_kwargs
         settings["until"] = settings["until"] or ["\n\n"]
         return as_text(system + doc["prompt"])
+
+    def construct_requests(self, doc: dict[str, Any], ctx: Any, **kwargs: Any) -> Any:
+        request = super().construct_requests(doc, ctx, **kwargs)
+        # Anything else is messages for a chat API, which lm-eval passes on as they are.
+        if isinstance(ctx, str | list):
+            prompt = ctx if isinstance(ctx, str) else as_text(ctx)
+            fit_limit(request.args[1], prompt, doc["completion"][0]["content"], self._window)
+        return request
 
 
 def _measures(doc: dict[str, Any], results: list[str]) -> dict[str, int]:

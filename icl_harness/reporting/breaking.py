@@ -28,6 +28,16 @@ def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
         bounds = " to ".join(map(percent, curve[-1].summary["interval"]["1"]))
         more = f" (95% interval: {bounds}). It takes more {axis}s to see where it breaks."
         return [*_scores(curve[-1:]), more]
+    if point.place == "token_limit":
+        low, _ = point.interval
+        return [
+            Strong("The token limit hides where it breaks"),
+            f" (95% interval: {axis} {low} or more)" if low else "",
+            ": it cut replies that had no false line. Unless they run on without end, raise "
+            "--max-tokens. ",
+            *_scores(curve),
+            ".",
+        ]
     word, depth = _place(point, curve)
     edge = {"before": ", the lowest tried", "past": ", the highest tried, if at all"}
     return [
@@ -71,6 +81,8 @@ def at_a_glance(cells: Sequence[Labelled]) -> list[Table]:
     def entry(curve: Sequence[Labelled]) -> str:
         if (point := breaking_point(curve)) is None:
             return _score(curve[-1])
+        if point.place == "token_limit":
+            return link(f"hidden by the token limit ({_span(point)})", curve)
         word, depth = _place(point, curve)
         return link(f"{word} {curve[0].axis} {depth} ({_span(point)})", curve)
 

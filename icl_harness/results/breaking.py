@@ -1,15 +1,16 @@
 """The depth at which a model's Hit@1 falls to 50%, from the cells of an ordinary run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil, floor
 from typing import Any, Literal, NamedTuple
 
 from icl_harness.results.labels import Labelled, curves_of
-from icl_harness.results.posterior import Posterior, Tally
+from icl_harness.results.posterior import Crossing, Tally
 
 
 class BreakingPoint(NamedTuple):
-    place: Literal["before", "within", "past"]  # the depths that were tried
+    # Among the depths that were tried. With `token_limit`, cut replies hide where it is.
+    place: Literal["before", "within", "past", "token_limit"]
     depth: float | None
     interval: tuple[int | None, int | None]  # an end that they cannot bound is None
 
@@ -22,17 +23,31 @@ def breaking_point(curve: Sequence[Labelled]) -> BreakingPoint | None:
     """None with fewer than two depths."""
     scores = {c.x: (c.summary["hit"]["1"], c.summary["problems_at"]["1"]) for c in measured(curve)}
     scores.pop(0, None)  # the curves are in log depth
-    return crossing(scores) if len(scores) > 1 else None
+    cut = {
+        cell.x: cell.summary["errors"].get("truncated", 0) / cell.summary["samples"]
+        for cell in measured(curve)
+    }
+    return crossing(scores, cut) if len(scores) > 1 else None
 
 
-def crossing(scores: dict[int, tuple[float, int]]) -> BreakingPoint:
-    """From each depth's Hit@1 and problems. Replies to one problem are alike, and count as one."""
+def crossing(
+    scores: Mapping[int, tuple[float, int]], cut: Mapping[int, float] | None = None
+) -> BreakingPoint:
+    """From each depth's Hit@1 and problems. Replies to one problem are alike, and count as one.
+
+    `cut` is the share of each depth's replies that the token limit cut before any false line.
+    """
     first, last, tallies = min(scores), max(scores), {}
     for depth, (rate, problems) in scores.items():
-        tallies[depth] = Tally(right := round(rate * problems), problems - right)
-    found, holds = Posterior(tallies, last), [rate >= 0.5 for rate, _ in scores.values()]
+        right = round(rate * problems)
+        truncated = min(round((cut or {}).get(depth, 0) * problems), problems - right)
+        tallies[depth] = Tally(right, problems - right - truncated, truncated)
+    bounds, holds = Crossing(tallies, last), [rate >= 0.5 for rate, _ in scores.values()]
+    found = bounds.measured
     low = min(floor(found.low), last) if found.low >= first and any(holds) else None
-    high = max(ceil(found.high), first) if found.high <= last and not all(holds) else None
+    high = max(ceil(bounds.high), first) if bounds.high <= last and not all(holds) else None
+    if bounds.is_cut:
+        return BreakingPoint("token_limit", None, (low, None))
     if all(holds) or (any(holds) and found.median > last):
         return BreakingPoint("past", None, (low, high))
     if not any(holds) or found.median < first:

@@ -6,6 +6,7 @@ Each curve is a logistic in log depth, from a ceiling down to a floor, placed by
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,18 @@ class Posterior:
 
     def quantiles(self, shares: Sequence[float]) -> list[float]:
         return [float(depth) for depth in np.interp(shares, self._shares, self._edges)]
+
+
+class Crossing:
+    """What the answers show, and how much of it the token limit could explain."""
+
+    def __init__(self, tallies: Mapping[int, Tally], deepest: int) -> None:
+        answered = max((depth for depth, tally in tallies.items() if tally.scored), default=0)
+        self.measured = measured = Posterior(tallies, deepest)
+        uncut = Posterior(tallies, deepest, doubts_cuts=True)
+        self.high = max(measured.high, uncut.high)
+        # Had the cut replies been right, the crossing would lie deeper, or past all that was asked.
+        self.is_cut = uncut.median > ceil(measured.high) or measured.high <= answered < uncut.high
 
 
 def _best_fit(tally: Tally, log_right: Grid, log_wrong: Grid) -> Grid:

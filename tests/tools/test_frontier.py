@@ -55,11 +55,20 @@ def test_a_budget_is_named_and_a_larger_one_resumes_to_the_same_end(frontier):
     assert resumed["curve"] == unbroken["curve"] and resumed["interval"] == [11, 12]
 
 
-def test_the_token_limit_is_not_the_models(frontier):
-    with Server(breaking_after(6, Answer("= [", finish="length"))) as server:
+@pytest.mark.parametrize("limit", [0, 6])
+def test_the_token_limit_is_not_the_models_here_or_in_the_report(frontier, quick_cli, limit):
+    with Server(breaking_after(limit, Answer("= [", finish="length"))) as server:
         found = frontier(server)
-    assert (found["depth"], found["interval"], found["limit"]) == (None, [6, None], "token_limit")
-    assert "--max-tokens" in found["explanation"]
+        if not limit:  # the search asks one depth only, and a report needs two
+            flags = ["--depth", "1-2", "--samples", 1, "--out", "two"]
+            quick_cli("run", *FRONTIER[1:-1], *flags)
+    assert (found["depth"], found["limit"]) == (None, "token_limit")
+    assert found["interval"] == [limit, None] and "--max-tokens" in found["explanation"]
+    folder = found["run"] if limit else "two"
+    [point] = json.loads(quick_cli("report", folder, "--json").stdout)["breaking_points"]
+    assert (point["depth"], point["place"]) == (None, "token_limit")
+    assert point["interval"] == [limit or None, None]
+    assert "The token limit hides where it breaks" in quick_cli("report", folder).stdout
 
 
 def test_a_depth_with_no_room_for_its_reply_is_not_asked(quick_cli):

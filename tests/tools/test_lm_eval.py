@@ -2,10 +2,20 @@
 
 import json
 import os
+import string
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import product
+from threading import Thread
+
+import pytest
+from tokenizers import Tokenizer, decoders, models
+from transformers import PreTrainedTokenizerFast
 
 import icl_harness
+from icl_harness.errors import InputError
+from icl_harness.providers.turns import as_text
 from tests.support.servers import Server
 
 # As the command `lm_eval`, less its scan of the thousands of tasks that it bundles.
@@ -94,3 +104,60 @@ def test_lm_eval_gives_our_problems_and_verdicts_and_check_reads_its_logs(quick_
     for flags in ([], ["--column", "input=question"]):
         said = quick_cli("check", log, "--task", "arithmetic", *flags).stdout.splitlines()
         assert [line[:8] for line in said] == ["0: right", "1: wrong"]
+
+
+def test_a_completions_server_gets_the_whole_prompt_at_depth_6(quick_cli, tmp_path, monkeypatch):
+    from lm_eval import simple_evaluate
+    from lm_eval.tasks import TaskManager
+
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    tokenizer = pair_tokenizer(tmp_path / "tokenizer")
+    flags = ["--task", "inorder", "--depth", 6, "--problems", 2]
+    quick_cli("export", "--format", "lm-eval", *flags, "--out", "folder")
+    problems = icl_harness.load_task("inorder").problems(6, 2)
+    prompts = {as_text(problem.messages): problem for problem in problems}
+    sent = []
+
+    class Completions(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent.append(body := json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            problem = prompts.get(tokenizer.decode(body["prompt"][0]))
+            tokens = tokenizer.encode(problem.reference if problem else "")[: body["max_tokens"]]
+            reply = {"choices": [{"index": 0, "text": tokenizer.decode(tokens)}]}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(reply).encode())
+
+    def evaluate(**more):
+        url = f"http://127.0.0.1:{server.server_port}/v1/completions"
+        args = {"model": "mock", "base_url": url, "tokenizer": str(tmp_path / "tokenizer")} | more
+        # The command `lm_eval` passes --model_args on as metadata too.
+        tasks = TaskManager(include_path="folder", include_defaults=False, metadata=args)
+        found = simple_evaluate(
+            "local-completions", args, ["icl_harness"], task_manager=tasks, bootstrap_iters=0
+        )
+        return found["results"]["icl_inorder_trace_d6"]["trace_exact,none"]
+
+    with HTTPServer(("127.0.0.1", 0), Completions) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            assert evaluate() == 1
+            assert evaluate(max_length=3000) == 1
+            assert all(len(body["prompt"][0]) + body["max_tokens"] < 3000 for body in sent[2:])
+            with pytest.raises(InputError, match="would cut the start"):
+                evaluate(max_length=1024)
+        finally:
+            server.shutdown()
+    assert len(sent) == 4
+
+
+def pair_tokenizer(folder):
+    """About two characters a token, as real tokenizers take for our terms."""
+    letters = string.printable[:-1]
+    pairs = list(product(letters, repeat=2))
+    words = ["</s>", *letters, *map("".join, pairs)]
+    pieces = Tokenizer(models.BPE({word: index for index, word in enumerate(words)}, pairs))
+    pieces.decoder = decoders.Fuse()
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=pieces, eos_token="</s>")
+    tokenizer.save_pretrained(folder)
+    return tokenizer
