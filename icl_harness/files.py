@@ -1,6 +1,5 @@
 """Reading what users bring, and writing so that a crash leaves no half of a file."""
 
-import io
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -23,19 +22,12 @@ def bundled(folder: str) -> Path:
     return packaged if packaged.is_dir() else _PACKAGE.parent / folder
 
 
-def lines_in(binary: io.BufferedReader) -> Iterator[str]:
-    """The text of a file in UTF-8, UTF-16 or Windows text, with every line end as a newline.
+def decoded(data: bytes) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows text, with every line end as a newline."""
+    from bs4 import UnicodeDammit  # slow to import, and only users' own files need it
 
-    Line by line, so that a stream takes no memory and a damaged line spoils no other.
-    """
-    for line in io.TextIOWrapper(binary, json.detect_encoding(binary.peek(4)), "surrogateescape"):
-        yield line if line.isascii() else _decoded(line.encode(errors="surrogateescape"))
-
-
-def _decoded(data: bytes) -> str:
-    from bs4 import UnicodeDammit  # slow to import, and most files never need it
-
-    return UnicodeDammit(data, ["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager
@@ -44,8 +36,6 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
-    except UnicodeError as error:
-        raise InputError(f"{path} is not text: save it as UTF-8") from error
 
 
 @contextmanager
@@ -57,16 +47,24 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def read_text(path: Path) -> str:
-    with reading(path), path.open("rb") as binary:
-        return "".join(lines_in(binary))
+    with reading(path):
+        return decoded(path.read_bytes())
+
+
+def read_bundled(path: Path) -> str:
+    """A file of this package, whose encoding is known."""
+    with reading(path):
+        return path.read_text("utf-8-sig")
 
 
 def read_stored(path: Path, model: type[Stored], version: int, fix: str) -> Stored:
     """A JSON file of ours, in a format up to `version`. `fix` says what to do if it is damaged."""
+    with reading(path):
+        data = path.read_bytes()
     try:
-        content = json.loads(read_text(path))
+        content = json.loads(data)
         is_newer = content["version"] > version
-    except (json.JSONDecodeError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: {fix}") from error
     if is_newer:
         raise InputError(

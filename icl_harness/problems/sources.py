@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from icl_harness.errors import InputError, validating
-from icl_harness.files import bundled, read_text
+from icl_harness.files import bundled, read_bundled, read_text
 from icl_harness.languages import LANGUAGES, Source, language_of
 from icl_harness.problems import trust
 from icl_harness.problems.settings import TaskSettings
@@ -28,7 +28,8 @@ def task_file(name: str | Path) -> tuple[Path, str] | None:
 def read_source(path: Path) -> Source:
     language, toml = language_of(path), path.with_suffix(".toml")
     assert language is not None
-    text, settings = read_text(path), read_text(toml) if toml.exists() else ""
+    read = read_bundled if path.parent == bundled("tasks") else read_text
+    text, settings = read(path), read(toml) if toml.exists() else ""
     return Source(language=language.name, text=text, settings=settings)
 
 

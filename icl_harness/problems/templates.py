@@ -9,7 +9,7 @@ from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateNotFound
 from jinja2.sandbox import SandboxedEnvironment
 
 from icl_harness.errors import InputError
-from icl_harness.files import bundled, read_text
+from icl_harness.files import bundled, read_bundled, read_text
 from icl_harness.records import Message
 
 TURNS, QUOTED = "base.jinja", "quoted.jinja"  # the two layouts that a style's template fills in
@@ -19,7 +19,8 @@ _MESSAGE = re.compile(f"\0({'|'.join(_ROLES)})\0(.*?)\0", re.DOTALL)
 
 def load_templates(overrides: Path | None = None) -> dict[str, str]:
     """The text of each bundled template, or of the file of that name in `overrides`."""
-    templates = {path.name: read_text(path) for path in sorted(bundled("prompts").glob("*.jinja"))}
+    paths = sorted(bundled("prompts").glob("*.jinja"))
+    templates = {path.name: read_bundled(path) for path in paths}
     if overrides is None:
         return templates
     if not overrides.is_dir():
@@ -32,7 +33,7 @@ def load_templates(overrides: Path | None = None) -> dict[str, str]:
 
 
 def is_bundled(name: str, templates: Mapping[str, str]) -> bool:
-    return templates[name] == read_text(bundled("prompts") / name)
+    return templates[name] == read_bundled(bundled("prompts") / name)
 
 
 def _message(role: str, caller: Callable[[], str]) -> str:

@@ -1,4 +1,4 @@
-"""Streaming the rows of a file as people save it: JSON Lines, JSON, CSV, .xlsx or Parquet."""
+"""The rows of a file as people save it: JSON Lines, JSON, CSV, .xlsx or Parquet."""
 
 import gzip
 import io
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from icl_harness.errors import InputError
-from icl_harness.files import lines_in, reading
+from icl_harness.files import decoded, reading
 from icl_harness.tables.binary import parquet_rows, workbook_rows
 from icl_harness.tables.grids import NoHeaderError, Row, column_name, csv_rows, is_header
 from icl_harness.tables.objects import by_column_name, json_rows
@@ -21,6 +21,7 @@ __all__ = ["Row", "by_column_name", "column_name", "complete", "read_rows", "row
 
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
+_LINE = re.compile(r".*\n|.+")
 _JSON_START = re.compile(r'[\s\[\ufeff]*\{\s*"|\s*\[\s*\]?\s*$')
 
 
@@ -48,7 +49,8 @@ def rows_as_found(
             elif binary.peek(4).startswith(b"PAR1"):
                 yield from parquet_rows(binary)
             else:
-                yield from _text_rows(lines_in(binary), header)
+                lines = (line[0] for line in _LINE.finditer(decoded(binary.read())))
+                yield from _text_rows(lines, header)
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{path} is damaged or cut short: compress it again") from error
         except NoHeaderError as error:
@@ -68,4 +70,6 @@ def _text_rows(lines: Iterator[str], header: Collection[str]) -> Iterator[Row]:
         above.append(line)
     if not any(map(str.strip, above)):
         raise InputError("the file is empty")
+    if "\0" in above[0]:
+        raise InputError("it is not text that can be read: save it as UTF-8")
     raise NoHeaderError(header, (re.split(f"[{_SEPARATORS}]", line) for line in above))

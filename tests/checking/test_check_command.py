@@ -86,7 +86,7 @@ def test_every_form_gives_the_same_verdicts(check, form):
     assert verdicts(check(FILES[form], "--json")) == EXPECTED
 
 
-def test_the_real_command_streams_standard_input_and_prints_the_whole_contract(cli):
+def test_the_real_command_reads_standard_input_and_prints_the_whole_contract(cli):
     result = cli("check", "-", "--task", "arithmetic", "--json", stdin=JSON_LINES)
     line = json.loads(result.stdout.splitlines()[1])
     assert (
@@ -128,6 +128,7 @@ def test_a_bad_row_is_named_and_gets_no_verdict_and_the_others_go_on(check, row,
         (b"", "empty"),
         (b"input,reply\n", "no rows"),
         (b"question,text\n1,2\n", "input and reply (found: question, text): say which"),
+        (as_csv().encode("utf-16-le"), "save it as UTF-8"),  # with no byte-order mark
         (b"PAR1", "damaged Parquet"),
         (gzip.compress(JSON_LINES.encode())[:-9], "cut short"),
         (b"input,reply,reply\n1,2,3\n", "two columns `reply`"),
@@ -175,19 +176,10 @@ def test_a_damaged_file_gives_rows_or_an_input_error(tmp_path):
     assert outcomes == {True, False, "refused"}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 @pytest.mark.parametrize("rows_before", [0, 20_000])
 def test_a_character_is_read_in_a_short_file_and_late_in_a_long_one(
     tmp_path, encoding, rows_before
 ):
     (tmp_path / "saved").write_text("reply\n" + "= 10\n" * rows_before + "2 × –3\n", encoding)
     assert list(read_rows(tmp_path / "saved", ["reply"]))[-1].cells == {"reply": "2 × –3"}
-
-
-def test_a_line_in_another_encoding_or_a_torn_one_spoils_no_other(tmp_path):
-    content = "reply\n−2\n".encode() + "é\n".encode("cp1252") + "→".encode()[:2]
-    (tmp_path / "joined").write_bytes(content)
-    assert [row.cells["reply"] for row in read_rows(tmp_path / "joined", ["reply"])][:2] == [
-        "−2",
-        "é",
-    ]
