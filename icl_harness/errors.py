@@ -33,11 +33,11 @@ class LimitError(InputError):
 
 
 class OutOfFuel(LimitError):
-    """A call that a model invented is too large to run, or does not end."""
+    """A term that a model wrote takes too much work, or does not end."""
 
 
 class NotRun(OutOfFuel):
-    """Such a call is only a little too large, as one in a side example may be."""
+    """It has a call that is larger than any of the problem's, and so may well end."""
 
 
 def flag_of(setting: str) -> str:

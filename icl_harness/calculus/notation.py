@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count, groupby
 from string import ascii_lowercase
+from typing import NamedTuple
 
 from icl_harness.calculus.forms import ATOM, NEGATIVE, QUOTING_TOKEN, SEQUENCE, TOKEN, Form, Hole
 from icl_harness.calculus.parser import Parser
@@ -35,6 +36,13 @@ _SMALL = 200
 _LEAST_FUEL, _FUEL_A_PART = 20_000, 200  # for a term that a model wrote
 
 
+class AnswerType(NamedTuple):
+    """The Python type of a task's answers, and of their items. None where it is not known."""
+
+    kind: type | None = None
+    item: type | None = None
+
+
 class Memory:
     """Text that is already printed. A large value is kept as a place in a line, not as a copy."""
 
@@ -50,6 +58,11 @@ class Memory:
 
 class Notation:
     is_code = False  # terms are a programming language's: `f(x, key='a')`
+    # What a reader may know of a program's source, all by the names that prompts show:
+    variables: Mapping[str, Term] = _NO_NAMES
+    conditions: Mapping[str, Term] = _NO_NAMES  # its tests, each as if it were a variable
+    constants: Collection[str] = ()
+    fields: Collection[str] = ()  # the names that can stand before `=` inside a term
 
     def __init__(
         self, forms: Mapping[Symbol, Form], *, flat_lists: bool = False, bracketed: bool = False
@@ -94,8 +107,12 @@ class Notation:
         return self
 
     def variable_name(self, name: str) -> str:
-        """What prompts call a variable of the program."""
+        """What prompts call a variable of the program, or one of its tests."""
         return name
+
+    def answer_type(self, function: Symbol) -> AnswerType:
+        """As the source shows it, and so the same for every problem."""
+        return AnswerType()
 
     @property
     def source(self) -> str:

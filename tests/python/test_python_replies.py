@@ -68,6 +68,13 @@ def test_expressions_mean_what_they_do_in_cpython_and_read_back():
         ("1 < 2 < 2", "False"),
         ("False and gcd(10**6, 1)", "False"),
         ("gcd(None, 1)", None),
+        ("gcd(90, 60)", "30"),
+        ("[[[n] for n in [1]]]", "[[[1]]]"),
+        ("[x + y for x, y in zip([1, 2], [3, 4]) if x > 1]", "[6]"),
+        ("any(c.isupper() for c in 'aB')", "True"),
+        ("sum([n * m for n in range(3)] for m in [1])", None),
+        ("'7'.zfill(3) + hex(255)", "'0070xff'"),
+        ("float('-inf') < nan", "False"),
     ],
 )
 def test_what_models_write(text, value):
@@ -84,6 +91,8 @@ def test_what_models_write(text, value):
         "[[[0] * 999] * 999] * 999",
         "sum(range(10**12))",
         "1 << 10**10",
+        "'a'.center(10**9)",
+        "[sum(x for x in range(y)) for y in range(9999)]",
         "('a' * 9999).replace('', 'b' * 9999)",
     ],
 )
@@ -125,6 +134,23 @@ def test_a_value_may_fairly_be_written_otherwise(value, fair, unfair):
         w for w in fair + unfair if NOTATION.agree(NOTATION.parse(value), NOTATION.parse(w))
     ]
     assert agreeing == fair
+
+
+@pytest.mark.parametrize(
+    ("body", "kinds"),
+    [
+        ("(n: int) -> list[str]: return f(n - 1) if n else []", (list, str)),
+        ("(s: str): return s if len(s) < 2 else f(s[1:]) + s[0]", (str, None)),
+        ("(n: int): return str(n) if n < 2 else f(n // 2) + str(n % 2)", (str, None)),
+        ("(n: int): return f(n - 1) if n else (0, 1)", (tuple, None)),
+        ("(n: int): return f(n - 1) if n > 5 else 'none' if n else n", (None, None)),
+        ("(xs: list): return f(xs[1:]) if xs[1:] else xs[0] if xs else ''", (None, None)),
+    ],
+)
+def test_the_type_of_answers_is_read_from_the_source(tmp_path, body, kinds):
+    (tmp_path / "f.py").write_text(f"def f{body}")
+    task = load_task(tmp_path / "f.py")
+    assert task.notation().answer_type(task.function) == kinds
 
 
 @pytest.mark.parametrize("name", PYTHON_TASKS)

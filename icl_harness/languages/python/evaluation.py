@@ -8,12 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 from icl_harness.calculus.call_tree import CallTree
-from icl_harness.calculus.terms import Term, build
+from icl_harness.calculus.terms import Term, build, rewrite
 from icl_harness.errors import NotRun, OutOfFuel
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python import operators as ops
 from icl_harness.languages.python.machine import FAILURES, function_of
-from icl_harness.languages.python.values import CONSTANT, DICT, TUPLE, Class, weight
+from icl_harness.languages.python.values import CONSTANT, DICT, LIST, TUPLE, Class, weight
 
 _NUMBERS = (int, float, Fraction)
 _MOST_FUEL = 300_000
@@ -50,6 +50,7 @@ class Evaluator:
     def __call__(self, term: Term) -> Term:
         """A term that raises stays as it is."""
         values: dict[Term, Term] = {}
+        written_out: dict[Term, Term] = {}  # the comprehensions
         stack, left = [term], self._fuel
         parts = _MOST_PARTS + 10 * (term.size + self._extent[0])
         while stack:
@@ -62,11 +63,18 @@ class Evaluator:
                 holds = args[0].is_value and ops.is_true(args[0])
                 chosen = 2 - holds if symbol is ops.IF else int(holds == (symbol is ops.AND))
                 args = [args[chosen if args[0].is_value else 0]]
+            elif symbol is ops.COMPREHENSION:
+                if args[2].is_value and current not in written_out:
+                    if (items := _written_out(current, args[2], parts)) is None:
+                        return term
+                    written_out[current], parts = items, parts - items.size
+                source = written_out.get(current, args[2])
+                args = [values.get(source, source)]
             if waiting := [arg for arg in args if not arg.is_value]:
                 stack += reversed(waiting)
                 continue
             value: Term | None
-            if symbol in (ops.IF, ops.AND, ops.OR):
+            if symbol in (ops.IF, ops.AND, ops.OR, ops.COMPREHENSION):
                 value = args[0]
             elif symbol.compute is not None:
                 value = symbol.compute(*args)
@@ -85,19 +93,35 @@ class Evaluator:
     def _invented(self, call: Term, left: int) -> tuple[Term | None, int]:
         name = call.symbol.name
         extents = list(zip(_extent([call]), self._extent, strict=True))
-        if any(mine > most for mine, most in extents):
-            is_near = all(mine <= 2 * most + 2 for mine, most in extents)
-            raise (NotRun if is_near else OutOfFuel)(
-                f"a call of {name} has larger arguments than any in the problem"
-            )
+        if any(mine > 2 * most + 2 for mine, most in extents):
+            raise NotRun(f"a call of {name} has far larger arguments than any in the problem")
+        is_larger = any(mine > most for mine, most in extents)
         with fuel.turn:
             before, value = fuel.spent, None
             try:
                 with suppress(*FAILURES):
                     value, _ = function_of(call).run_alone(call, left)
             except fuel.Exhausted as error:
-                raise OutOfFuel(f"a call of {name} {error}") from None
+                raise (NotRun if is_larger else OutOfFuel)(f"a call of {name} {error}") from None
             return value, left - 20 - (fuel.spent - before)
+
+
+def _written_out(comprehension: Term, source: Term, most_parts: int) -> Term | None:
+    """`sum([[item] if test else [], …], [])`, with an entry for each value of the target."""
+    item, target, _, test = comprehension.args
+    as_list = ops.BUILT_INS["list"].compute
+    if as_list is None or (values := as_list(source)) is None:
+        return None
+    if len(values.args) * comprehension.size > most_parts:
+        raise OutOfFuel("the term takes too long to work out")
+    names, entries = target.args or (target,), []
+    for value in values.args:
+        taken = value.args if target.args else (value,)
+        if len(taken) != len(names):
+            return None
+        given = dict(zip(names, taken, strict=True))
+        entries.append(rewrite(ops.IF(test, LIST(item), LIST()), given.get))
+    return ops.BUILT_INS["sum"](LIST(*entries), LIST())
 
 
 def agree(value: Term, written: Term) -> bool:

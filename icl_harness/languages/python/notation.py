@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from icl_harness.calculus.forms import ATOM, Form, Hole
-from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.terms import Symbol, Term
+from icl_harness.calculus.notation import AnswerType, Notation
+from icl_harness.calculus.terms import Symbol, Term, variable
 from icl_harness.languages.python import evaluation
 from icl_harness.languages.python import operators as ops
+from icl_harness.languages.python.answer_type import answer_type
 from icl_harness.languages.python.fuel import Exhausted
 from icl_harness.languages.python.listing import listing, neutral_names
 from icl_harness.languages.python.machine import Machine
@@ -60,6 +62,15 @@ class PythonNotation(Notation):
         self.sorts, self.has_numbers, self.token = [VALUE], True, TOKEN
         words = [_SIGNS, *self._constants, *(name for name, _ in self._written.values())]
         self.vocabulary = set(TOKEN.findall(" ".join(words)))
+        self._callables = {name: (symbol, bound) for symbol, (name, bound) in self._written.items()}
+        self.constants = {*self._constants, *WORDS}
+
+        tests = (_tests_in(text) for text in (listing(machine.shown, {}), self.source))
+        self._shown_tests = dict(zip(*tests, strict=True))
+        self.conditions = {test: variable(test, VALUE) for test in self._shown_tests.values()}
+        names = _variables_in(self.source) - self._callables.keys()
+        self.variables = {name: variable(name, VALUE) for name in names}
+        self.fields = self._attributes | self.variables.keys()
 
     def _renamed(self, name: str, signature: Signature) -> tuple[str, Signature]:
         new = self._names.get
@@ -68,7 +79,7 @@ class PythonNotation(Notation):
         memos = frozenset(new(each, each) for each in signature.memos)
         return new(name, name), replace(signature, names=names, defaults=defaults, memos=memos)
 
-    @property
+    @cached_property
     def source(self) -> str:
         return listing(self._machine.shown, self._names)
 
@@ -77,7 +88,11 @@ class PythonNotation(Notation):
         return PythonNotation(self._machine, self._entry, names)
 
     def variable_name(self, name: str) -> str:
-        return self._names.get(name, name)
+        return self._shown_tests.get(name) or self._names.get(name, name)
+
+    def answer_type(self, function: Symbol) -> AnswerType:
+        nodes = {name: each.definition.node for name, each in self._machine.functions.items()}
+        return answer_type(nodes[function.name], nodes) if function.name in nodes else AnswerType()
 
     def about(self, problem: Term) -> Notation:
         functions = self._machine.functions.values()
@@ -87,8 +102,7 @@ class PythonNotation(Notation):
         self, source: str | Sequence[str], sort: str = VALUE, names: Mapping[str, Term] = {}
     ) -> Term:
         tokens = TOKEN.findall(source) if isinstance(source, str) else source
-        callables = {name: (symbol, bound) for symbol, (name, bound) in self._written.items()}
-        return Parser(callables, self._constants, self._attributes, tokens, names).term()
+        return Parser(self._callables, self._constants, self._attributes, tokens, names).term()
 
     def evaluate(self, term: Term, problem: Term) -> Term:
         return term if term.is_value else _evaluator(problem)(term)
@@ -109,6 +123,10 @@ class PythonNotation(Notation):
             return [text], ops.UNARY if text[0] == "-" else ATOM
         if symbol in self._written:
             return self._call(term), ATOM
+        if symbol is ops.COMPREHENSION:
+            test: Pieces = [] if args[3] is WORDS["True"] else [" if ", Hole(3, ops.CHOICE + 1)]
+            source = [" for ", Hole(1, 0), " in ", Hole(2, ops.CHOICE + 1), *test]
+            return ["[", Hole(0, 0), *source, "]"], ATOM
         if symbol in ops.BINDING:
             return _operation(term), ops.BINDING[symbol]
         holes = [[Hole(index, 0)] for index in range(len(args))]
@@ -160,6 +178,7 @@ def _about(notation: PythonNotation, problem: Term) -> Notation:
             if len(values := {call.args[index] for call in calls}) == 1:
                 defaults[signature.names[index]] = values.pop()
         special._written[function.symbol] = (name, replace(signature, defaults=defaults))
+        special._callables[name] = (function.symbol, special._written[function.symbol][1])
     return special
 
 
@@ -173,6 +192,21 @@ def _constants(machine: Machine) -> dict[str, Term]:
             with suppress(Unwritable, Exhausted):
                 found[name] = encode(value)
     return found
+
+
+def _tests_in(source: str) -> list[str]:
+    """Of `if` and `while`, in an order that renaming does not change."""
+    branches = (
+        node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.If | ast.While)
+    )
+    return [ast.unparse(branch.test) for branch in branches]
+
+
+def _variables_in(source: str) -> set[str]:
+    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
+    nodes = [node for function in functions for node in ast.walk(function)]
+    assigned = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
+    return {*assigned, *(node.arg for node in nodes if isinstance(node, ast.arg))}
 
 
 def _listed(items: Iterable[Sequence[str | Hole]]) -> Pieces:

@@ -110,10 +110,13 @@ IF = _symbol("if", lambda condition, yes, no: yes if condition else no)
 INDEX = _symbol("index", operator.getitem)
 SLICE = _symbol("slice", lambda items, *bounds: items[slice(*bounds)])
 SET_DISPLAY = _symbol("set", lambda *items: set(items))  # a set's value has its items in order
+# `[item for target in source if test]`. The evaluator writes it out as a list.
+COMPREHENSION, BOUND = Symbol("for", Kind.OPERATOR, VALUE), "bound by a comprehension"
 BINDING |= {IF: CHOICE, INDEX: ATOM, SLICE: ATOM}
 
 _PLAIN: list[Callable[..., Any]] = [
-    *(len, abs, min, max, any, all, sorted, reversed, zip, enumerate, divmod, ord, chr, bin),
+    *(len, abs, min, max, any, all, sorted, reversed, zip, enumerate, divmod, ord, chr),
+    *(bin, oct, hex, repr),
     *(int, float, bool, str, list, tuple, set, frozenset, dict, deque),
 ]
 BUILT_INS = {function.__name__: _symbol(function.__name__, function) for function in _PLAIN} | {
@@ -125,7 +128,7 @@ BUILT_INS = {function.__name__: _symbol(function.__name__, function) for functio
 }
 BUILT_INS |= {
     f"math.{function.__name__}": _symbol(f"math.{function.__name__}", function)
-    for function in (math.sqrt, math.isqrt, math.floor, math.ceil, math.gcd)
+    for function in (math.sqrt, math.isqrt, math.floor, math.ceil, math.gcd, math.log, math.log2)
 }
 FOLDED = {BUILT_INS[name] for name in ("set", "frozenset", "deque", "range", "Fraction")}
 
@@ -137,12 +140,21 @@ def _method(name: str) -> Symbol:
         result = getattr(receiver, name)(*args)
         return list(result) if name in ("keys", "values", "items") else result
 
-    return _symbol(f".{name}", call, _pairs_few)
+    return _symbol(f".{name}", call, _pads_little if name in _PADDING else _pairs_few)
 
 
+def _pads_little(text: Term, *args: Term) -> bool:
+    widths = [arg.value for arg in args if isinstance(arg.value, int)]
+    tabs = text.value.count("\t") if isinstance(text.value, str) else 0
+    return max([8, *widths]) * (1 + tabs) <= MAX_REPEATED
+
+
+_PADDING = ("center", "ljust", "rjust", "zfill", "expandtabs")
 _METHODS = """upper lower strip lstrip rstrip split join replace startswith endswith isdigit isalpha
-find count index copy get keys values items union intersection difference"""
-METHODS = {name: _method(name) for name in _METHODS.split()}
+find count index copy get keys values items union intersection difference title
+isalnum isascii isdecimal islower isnumeric isspace istitle isupper capitalize casefold swapcase
+rfind rindex rsplit splitlines partition rpartition removeprefix removesuffix issubset issuperset"""
+METHODS = {name: _method(name) for name in (*_METHODS.split(), *_PADDING)}
 
 
 @cache

@@ -6,11 +6,11 @@ Each method that reads an inner expression yields its reader, so nesting needs n
 import re
 import warnings
 from ast import literal_eval
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import Any
 
 from icl_harness.calculus.parser import MAX_NESTING, ParseError
-from icl_harness.calculus.terms import MAX_NUMBER_BITS, Symbol, Term, build
+from icl_harness.calculus.terms import MAX_NUMBER_BITS, Symbol, Term, build, variable
 from icl_harness.errors import LimitError
 from icl_harness.languages.python import operators as ops
 from icl_harness.languages.python.values import CONSTANT, DICT, LIST, TUPLE, Signature, atom
@@ -23,9 +23,11 @@ TOKEN = re.compile(
 _NUMBER = re.compile(r"[0-9]+(?:_[0-9]{3})*|([0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _MAX_DIGITS = MAX_NUMBER_BITS * 3 // 10
 _END = ""
+_SPECIAL_FLOATS = (["inf"], ["-inf"], ["nan"])  # which Python has no literal for
 NONE = atom(None)
 WORDS = {"None": NONE, "True": atom(True), "False": atom(False)}
 WORDS |= {"true": atom(True), "false": atom(False), "inf": atom(float("inf"))}
+WORDS |= {"nan": atom(float("nan"))}
 
 Reader = Generator["Reader", Any, Any]
 
@@ -41,6 +43,9 @@ class Parser:
     ) -> None:
         self._callables, self._constants, self._attributes = callables, constants, attributes
         self._tokens, self._names, self._at = [*tokens, _END, _END, _END], names, 0
+        self._comprehension_end = -1
+        if "for" in tokens:  # a comprehension's variables are used before it names them
+            self._names = {**names, **{name: variable(name, ops.BOUND) for name in _bound(tokens)}}
 
     def term(self) -> Term:
         stack, result = [self._expression()], None
@@ -108,7 +113,8 @@ class Parser:
             is_group = len(items) == 1 and self._tokens[self._at - 2] != ","
             return items[0] if is_group else build(TUPLE, tuple(items))
         if token == "[":
-            return build(LIST, tuple((yield from self._items("]"))))
+            items = yield from self._items("]")
+            return items[0] if self._comprehension_end == self._at else build(LIST, tuple(items))
         if token == "{":
             return (yield from self._braces())
         if self._tokens[self._at] == ".":
@@ -133,9 +139,24 @@ class Parser:
                 items.append(_literal(token))
             else:
                 items.append((yield self._expression()))
+            if len(items) == 1 and self._takes("for"):
+                items = [(yield from self._comprehension(items[0]))]
+                self._expect(closing)
+                self._comprehension_end = self._at
+                break
             if not self._takes(",") and self._tokens[self._at] != closing:
                 raise _unexpected(self._tokens[self._at], closing)
         return items
+
+    def _comprehension(self, item: Term) -> Reader:
+        targets = [(yield self._expression(ops.COMPARISON + 1))]
+        while self._takes(","):
+            targets.append((yield self._expression(ops.COMPARISON + 1)))
+        self._expect("in")
+        source = yield self._expression(ops.CHOICE + 1)
+        test = (yield self._expression(ops.CHOICE + 1)) if self._takes("if") else WORDS["True"]
+        target = targets[0] if len(targets) == 1 else build(TUPLE, tuple(targets))
+        return ops.COMPREHENSION(item, target, source, test)
 
     def _braces(self) -> Reader:
         items, is_dict = [], None
@@ -152,7 +173,8 @@ class Parser:
     def _call(self, name: str) -> Reader:
         if name not in self._callables:
             symbol, items = ops.BUILT_INS[name], (yield from self._items(")"))
-            return _folded(symbol, items) if symbol in ops.FOLDED else symbol(*items)
+            is_special = name == "float" and [item.value for item in items] in _SPECIAL_FLOATS
+            return _folded(symbol, items) if symbol in ops.FOLDED or is_special else symbol(*items)
         (symbol, signature), keywords = self._callables[name], dict[str, Term]()
         items = yield from self._items(")", keywords)
         try:
@@ -181,6 +203,15 @@ class Parser:
         if name not in self._attributes:
             raise _unexpected(name or ".")
         return ops.attribute(name)(owner)
+
+
+def _bound(tokens: Sequence[str]) -> Iterator[str]:
+    """The names between each `for` and its `in`."""
+    is_target = False
+    for token in tokens:
+        is_target = token == "for" or (is_target and token != "in")
+        if is_target and token != "for" and token.isidentifier():
+            yield token
 
 
 def _folded(symbol: Symbol, items: list[Term]) -> Term:
