@@ -10,6 +10,7 @@ from icl_harness.reporting.links import TRAITS, link
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, runs_of
 from icl_harness.results.paired import unlike_prompts
+from icl_harness.results.stored_answers import has_answer_alone
 from icl_harness.running.imported import rows_left_out
 
 _ENOUGH_PROBLEMS = 20
@@ -114,6 +115,12 @@ def _about_replies(cells: Sequence[Labelled]) -> Sentences:
         yield [some, " could not be checked. An unchecked reply is in no rate."]
     if cells[0].cell.intervention:  # a reply that was begun for the model may well add nothing
         return
+    if stepless := sum(has_answer_alone(v) for cell in cells for v in cell.samples["judged"]):
+        yield [
+            f"In {stepless:,} of {counted(_total(cells, 'samples'), 'reply')}, only the answer "
+            "was checked, against the one that the run stored. The task's code cannot be relied "
+            "on to give what it gave when the run was made."
+        ]
     if empty := _total(cells, "empty"):
         cut = _thinking_only(cells, _CUT)
         filed, some = (

@@ -57,6 +57,10 @@ def _held_to(task: Task, cell: Cell, problem: str, answer: str) -> Asked:
     return Asked(term, notation, has_steps=False)
 
 
+def has_answer_alone(verdict: object) -> bool:
+    return isinstance(verdict, Verdict) and verdict.explanation.endswith(_NO_STEPS)
+
+
 def check_answer_alone(asked: Asked, reply: Reply, *, is_continued: bool) -> Verdict:
     if is_continued:  # what it is compared with is worked out from the steps
         raise LimitError(_CHANGED)
@@ -69,7 +73,7 @@ def check_answer_alone(asked: Asked, reply: Reply, *, is_continued: bool) -> Ver
     elif error is None or error.kind not in ("truncated", "refusal", "no_answer"):
         error = FirstError("other", explanation, expected=expected, found=verdict.answer)
     else:
-        explanation = verdict.explanation
+        explanation = f"{verdict.explanation} {_NO_STEPS}"
     return Verdict(
         answer=verdict.answer,
         answer_correct=verdict.answer_correct,

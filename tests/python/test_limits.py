@@ -1,6 +1,7 @@
 """A task's code is stopped in time, and may go as deep as the manual says on every Python."""
 
 import gc
+import signal
 import threading
 
 import pytest
@@ -28,6 +29,22 @@ def test_one_long_operation_ends_at_the_time_limit(slow, quick_cli, tmp_path, mo
     monkeypatch.setattr(fuel, "_SECONDS", 0.3)
     (tmp_path / "my.py").write_text(f"import re, time\ndef f(n): return f(n - 1) if n else {slow}")
     assert "does not end" in quick_cli("reduce", "--task", "my.py", "f(2)", status=2).stderr
+
+
+def test_ctrl_c_stops_a_loop_in_c(quick_cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(fuel, "PROBLEM_FUEL", 10**12)
+    (tmp_path / "my.py").write_text(
+        "import itertools, signal\n"
+        "def f(n):\n"
+        "    signal.setitimer(signal.ITIMER_VIRTUAL, 0.05)\n"
+        "    return f(n - 1) if n else sum(itertools.count())"
+    )
+    # The signal must come while the loop runs, so the task sets it off, with Ctrl-C's handler.
+    before = signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    try:
+        quick_cli("reduce", "--task", "my.py", "f(1)", status=130)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
 
 
 def test_an_endless_source_may_be_used_in_part(task_of):

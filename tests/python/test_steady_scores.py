@@ -94,7 +94,7 @@ def test_such_a_run_has_a_page_a_sheet_and_no_labels(quick_cli, tmp_path):
     stored = "DATA = open('deleted.txt').read()\ndef unit(s): return DATA"
     earlier_run(quick_cli, tmp_path, "def unit(s): return s[-1]", stored)
     said = quick_cli("report", "run", "--html", "page.html", "--trust").stdout
-    assert "No step was checked" in " ".join(said.split())
+    assert "In 3 of 3 replies, only the answer was checked" in " ".join(said.split())
     assert "No step was checked" in (tmp_path / "page.html").read_text()
     quick_cli("sheet", "export", "run", "sheet.csv")
     assert "= 'ccc'" in (tmp_path / "sheet.csv").read_text()
