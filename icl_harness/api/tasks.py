@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import islice, product
+from itertools import islice
 from numbers import Integral
 from pathlib import Path
 from typing import Any, get_args
@@ -19,7 +19,8 @@ from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
 from icl_harness.providers.turns import as_dicts
 from icl_harness.records import Finish, Verdict
-from icl_harness.running.cells import options_of, why_no_problem
+from icl_harness.running.cells import settings_of, why_no_problem
+from icl_harness.running.conflicts import refuse_idle_settings, refuse_sweep
 from icl_harness.running.given_inputs import read_problem, with_inputs
 from icl_harness.running.spec import MAX_PROBLEMS, RunSpec
 
@@ -141,16 +142,16 @@ def _questions(
 ) -> list[Questions]:
     style = known_style(style or task.language.style, or_rules=False)
     with validating():
-        PromptOptions.model_validate(
-            {k: options[k] for k in options.keys() - {"prompts", "size", "inputs"}}
-        )
-        spec = RunSpec(task=(task.name,), depth=as_tuple(depth), **options)
+        if unknown := options.keys() - {*PromptOptions.model_fields, "prompts", "size", "inputs"}:
+            raise InputError(f"{min(unknown)}: there is no such setting")
+        spec = RunSpec.model_validate({"task": task.name, "depth": depth, "style": style} | options)
+    refuse_sweep(spec, "a set of problems")
+    refuse_idle_settings(spec)
     task = with_inputs(task, spec)
-    shared = spec.model_dump(include={*PromptOptions.model_fields}) | options_of(task, spec)
     templates = load_templates(spec.prompts)
     setups = (
-        Setup(task=task.name, style=style, depth=each, size=size, **shared)
-        for each, size in product(spec.depths_of(task), spec.size or [None])
+        Setup(**{name: level for name, level in settings.items() if name in Setup.model_fields})
+        for settings in settings_of(spec, task)
     )
     return [Questions(task, setup, templates, STYLES[style]) for setup in setups]
 

@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from typer import Context, Option
 
 from icl_harness.checking.styles import STYLE_NAMES, STYLES
+from icl_harness.problems.cell import PromptOptions
 from icl_harness.providers.services import SERVICES
-from icl_harness.running.spec import RunSpec
+from icl_harness.running.spec import AXES, RunSpec
 
 Flags = dict[str, Any]  # those that the user set, by name
 Several = list[str]
@@ -50,15 +51,22 @@ HEADINGS = {
         "style": Flag(
             Several, "What to ask for.", "|".join(STYLE_NAMES), "trace, or calls for Python"
         ),
-        "shots": Flag(int, "Worked examples in the prompt.", default="the task's"),
-        "examples": Flag(str, "The smallest, or shallow ones."),
+        "shots": Flag(Several, "Worked examples in the prompt.", "4|0-8|0,1,2,4", "the task's"),
+        "examples": Flag(Several, "The smallest, or shallow ones."),
         "examples_as": Flag(
-            str, "Chat turns, or text in one message.", default="quoted for a model that thinks"
+            Several, "Chat turns, or text in one message.", default="quoted for a model that thinks"
         ),
+        "example_depth": Flag(Several, "The depth of the examples.", "2|1-3|1,3", "the task's"),
+        "example_seed": Flag(Several, "Draws other examples for the same problems.", "1|0-4"),
+        "example_order": Flag(Several, "The order of the examples. Easy means shallow."),
+        "example_faults": Flag(
+            Several, "The share of examples with a fault that reaches their answer.", "0,0.5,1", "0"
+        ),
+        "example_fault": Flag(Several, "The kind of those faults.", "any|KIND"),
         "strategy": Flag(str, "With value, arguments are reduced first.", default="name for Coq"),
-        "notation": Flag(str, "One of the task's notations.", default="its first"),
-        "symbols": Flag(str, "Rename symbols."),
-        "rules": Flag(str, "The rules, in the prompt. With own, the model first finds them."),
+        "notation": Flag(Several, "One of the task's notations.", "NAME", default="its first"),
+        "symbols": Flag(Several, "Rename symbols."),
+        "rules": Flag(Several, "The rules, in the prompt. With own, the model first finds them."),
         "hints": Flag(str, "On the rules to be found."),
         "traces": Flag(str, "The steps of examples for finding rules."),
         "prompts": Flag(Path, "A folder of templates to use first."),
@@ -101,6 +109,7 @@ HEADINGS = {
     },
     "Files": {
         "out": Flag(Path, "The run's folder.", default="under runs/"),
+        "fresh": Flag(bool, "Reuse no stored reply: ask everything again, into a new folder."),
         "config": Flag(Path, "A TOML file of these flags. Flags override it."),
     },
 }
@@ -112,11 +121,20 @@ SOLVING: dict[str, dict[str, Any] | None] = {
     "hints": None,
     "traces": None,
 }
+# For one that also takes a single level of each setting of the prompt.
+_ONE_NUMBER = {"shots": "N", "example_depth": "N", "example_seed": "N", "example_faults": "SHARE"}
+NOT_SWEPT = SOLVING | {
+    name: {"type": str, "metavar": _ONE_NUMBER.get(name, FLAGS[name].metavar)}
+    | (SOLVING.get(name) or {})
+    for name in AXES
+    if name in PromptOptions.model_fields
+}
+_SETTINGS = RunSpec.model_fields | PromptOptions.model_fields  # the second has one level of each
 
 
 def option(name: str, **changes: Any) -> Any:
     """The table's option, with these fields of its `Flag` changed."""
-    flag, field = replace(FLAGS[name], **changes), RunSpec.model_fields.get(name)
+    flag, field = replace(FLAGS[name], **changes), _SETTINGS.get(name)
     annotation, default = (field.annotation, field.default) if field else (None, None)
     literals = (kind for kind in (annotation, *get_args(annotation)) if get_origin(kind) is Literal)
     choices = get_args(next(literals, None))
@@ -177,8 +195,8 @@ def given(context: Context, names: Container[str]) -> Flags:
 
 # For a command that wants one as an argument of its own.
 TaskName = Annotated[str, option("task", type=str)]
-Notation = Annotated[str | None, option("notation")]
-Symbols = Annotated[str | None, option("symbols")]
+Notation = Annotated[str | None, option("notation", type=str)]
+Symbols = Annotated[str | None, option("symbols", type=str)]
 Strategy = Annotated[str | None, option("strategy")]
 Shape = Annotated[str | None, option("shape")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

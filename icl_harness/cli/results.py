@@ -29,6 +29,10 @@ def show_run(folder: Path) -> None:
         from icl_harness.cli.causes import intervention_findings  # loads matplotlib
 
         show_findings(intervention_findings(cells))
+    if any(cell.settings or cell.draws or cell.cell.example_faults for cell in cells):
+        from icl_harness.reporting.sweeps.findings import sweep_findings  # loads matplotlib
+
+        show_findings(list(sweep_findings([cell for cell in cells if cell.is_ordinary])))
     show_results(cells)
     if len({cell.model for cell in cells}) > 1:
         show_comparisons(compare(cells))

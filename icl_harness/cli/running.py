@@ -66,11 +66,12 @@ def plan_and_run(
 
 def carry_out(plan: Plan, show: Callable[[Path], None] = _show_results) -> int:
     """Returns the exit status."""
+    again = "the same command without --fresh" if plan.spec.fresh else "the same command"
     try:
         with ProgressBar() as progress:
             ending = until_interrupted(execute(plan, progress))
     except KeyboardInterrupt:
-        say(f"Interrupted. Finished replies are in {plan.folder}: the same command resumes.")
+        say(f"Interrupted. Finished replies are in {plan.folder}: {again} resumes.")
         return 1
     if ending.stopped_by is not None and not isinstance(ending.stopped_by, BudgetReached):
         say(f"error: {ending.stopped_by}")
@@ -84,5 +85,5 @@ def carry_out(plan: Plan, show: Callable[[Path], None] = _show_results) -> int:
     if ending.stopped_by is not None:
         say(f"{ending.missing:,} samples are missing, because {ending.stopped_by}.")
     elif ending.missing:
-        say(f"{ending.missing:,} samples are still missing: the same command asks for them again.")
+        say(f"{ending.missing:,} samples are still missing: {again} asks for them again.")
     return 1 if ending.missing else 0

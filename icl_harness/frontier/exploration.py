@@ -12,6 +12,7 @@ from icl_harness.problems.cell import Cell
 from icl_harness.providers.base import Request
 from icl_harness.records import Failure, Reply
 from icl_harness.running.budget import BudgetReached
+from icl_harness.running.folder_names import newest_folder
 from icl_harness.running.plan import Plan
 from icl_harness.running.run_folder import Sample, SampleKey
 from icl_harness.running.run_writer import RunWriter
@@ -52,8 +53,8 @@ class Exploration:
         if self.search.first_depth is None:
             raise self.refusals[1]
         if plan.spec.out is None:  # named before any depth is chosen, so that it never changes
-            folder = replace(plan, problems={self._settings: []}).folder
-            out = folder.with_name(f"frontier-{folder.name}")
+            folder = replace(plan, problems={self._settings: []}).first_folder
+            out = newest_folder(folder.with_name(f"frontier-{folder.name}"), plan.spec.fresh)
             plan.spec = plan.spec.model_copy(update={"out": out})
 
     def _cell(self, depth: int | None) -> Cell:
@@ -68,7 +69,7 @@ class Exploration:
             return None
         [problem] = trial.problems[cell]
         if why := trial.why_hopeless(cell, [problem]):
-            self.refusals[depth] = InputError(f"depth {depth} cannot succeed, as {why}")
+            self.refusals[depth] = InputError(f"depth {depth} cannot succeed, as {why.cause}")
             return None
         return problem.reference_tokens + len(problem.input)
 

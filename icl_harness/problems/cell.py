@@ -39,25 +39,55 @@ Values = Annotated[tuple[int, int], BeforeValidator(_read_values)]
 Operators = Annotated[tuple[Sign, ...], BeforeValidator(_read_signs)]
 ExamplesAs = Literal["turns", "quoted"]
 Depth = Annotated[int, Field(ge=0, le=MAX_DEPTH)]
+Symbols = Literal["original", "permuted"]
+Examples = Literal["sequential", "random"]
+ExampleOrder = Literal["drawn", "easy-first", "hard-first"]
+Rules = Literal["shown", "hidden", "own"]
+
+# These say nothing of a prompt that has no examples.
+OF_EXAMPLES = ("example_depth", "example_seed", "example_order", "example_faults", "example_fault")
 
 
-class PromptOptions(Strict):
+class SharedOptions(Strict):
     """The settings that all the cells of a run share. None leaves the choice to the task."""
 
     seed: int = 0
     shape: Shape = "random"
     values: Values | None = None
     operators: Operators | None = None
-    notation: str | None = None
-    symbols: Literal["original", "permuted"] = "original"
     strategy: Literal["name", "value"] | None = None
-    shots: NonNegativeInt | None = None
-    examples: Literal["sequential", "random"] = "random"
-    examples_as: ExamplesAs | None = None
-    rules: Literal["shown", "hidden", "own"] = "shown"
     # Of a prompt that asks for rules.
     hints: Literal["none", "count", "form", "both"] = "none"
     traces: Literal["hidden", "shown"] = "hidden"
+
+
+class PromptOptions(SharedOptions):
+    """With one level of each setting that a run can sweep."""
+
+    notation: str | None = None
+    symbols: Symbols = "original"
+    rules: Rules = "shown"
+    shots: NonNegativeInt | None = None
+    examples: Examples = "random"
+    examples_as: ExamplesAs | None = None
+    example_depth: Depth | None = None
+    example_seed: NonNegativeInt = 0
+    example_order: ExampleOrder = "drawn"
+    example_faults: float = 0.0  # the share of the examples that have one
+    example_fault: str = "any"  # its kind
+
+    @property
+    def idle_settings(self) -> tuple[str, ...]:
+        """Those that change nothing in this prompt, whatever their level."""
+        if self.shots == 0:
+            return OF_EXAMPLES
+        return () if self.example_faults else ("example_fault",)
+
+    def with_defaults(self, *names: str) -> Self:
+        return self.model_validate(self.model_dump(exclude=set(names)))
+
+    def with_default_examples(self) -> Self:
+        return self.with_defaults("rules", "shots", "examples", *OF_EXAMPLES)
 
 
 class Setup(PromptOptions):

@@ -8,7 +8,7 @@ from itertools import chain, count, islice, zip_longest
 from random import Random
 from typing import NamedTuple, Protocol
 
-from icl_harness.calculus.call_tree import CallTree, calls_made_by, value_given
+from icl_harness.calculus.call_tree import CallTree, Visit, calls_made_by, value_given
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import contract, matching_rule, normal_form, trace
 from icl_harness.calculus.terms import Kind, Rule, Term, rewrite
@@ -23,6 +23,7 @@ _MOST_INVENTED = 12
 class Fault(NamedTuple):
     lines: Sequence[str]  # in the place of one line of the reference. The last is the false one
     answers: Callable[[], Sequence[Term | None]]  # of a faithful reply. Finding them can be costly
+    rest: Callable[[], Sequence[str]]  # the lines with which such a reply goes on to the first
 
 
 class Faults(Protocol):
@@ -57,7 +58,8 @@ class TraceFaults:
         for term in chain(
             self._wrong_steps(before, kind, random), slips(right, kind, self._notation, random)
         ):
-            yield Fault([f"= {self._notation.show(term)}"], partial(self._answers, term))
+            lines = [f"= {self._notation.show(term)}"]
+            yield Fault(lines, partial(self._answers, term), partial(_steps, term, self._notation))
 
     def _answers(self, term: Term) -> list[Term]:
         return [normal_form(term)] * _is_feasible(term, self._tree, self._notation)
@@ -78,6 +80,10 @@ class TraceFaults:
             yield from (_step_with(before, place, result) for result in results if result)
 
 
+def _steps(term: Term, notation: Notation) -> list[str]:
+    return [f"= {line}" for line in notation.show_trace(term)]
+
+
 def _step_with(before: Term, place: int, result: Term) -> Term:
     places = count()
     return rewrite(
@@ -95,8 +101,15 @@ class CallFaults:
         call, level, is_closing = self._visits[line - 1]
         show, margin, is_base = self._notation.show, "  " * level, not self._tree.children[call]
 
-        def fault(lines: list[str], value: Callable[[], Term]) -> Fault:
-            return Fault([margin + text for text in lines], lambda: self._answers(line, value()))
+        def fault(
+            lines: list[str], value: Callable[[], Term], ending: Callable[[], list[str]] = list
+        ) -> Fault:
+            """`ending` gives the lines that close the call, if the false line leaves it open."""
+            return Fault(
+                [margin + text for text in lines],
+                lambda: self._answers(line, value()),
+                lambda: [*(margin + text for text in ending()), *self._rest(line, value())],
+            )
 
         def closed_with(value: Term) -> Fault:
             return fault([f"{show(call)} = {show(value)}"], lambda: value)
@@ -104,7 +117,13 @@ class CallFaults:
         def calling(other: Term, result: Term, *above: str) -> Fault:
             ending = "" if calls_made_by(other) else f" = {show(normal_form(other))}"
             lines = [*above, "  " * len(above) + show(other) + ending]
-            return fault(lines, lambda: normal_form(result))
+
+            def closing() -> list[str]:
+                _, *inner = CallTree(other).walk()
+                below = ["  " * len(above) + self._line(v, normal_form(v.call)) for v in inner]
+                return below + [f"{opened} = {show(normal_form(result))}" for opened in above]
+
+            return fault(lines, lambda: normal_form(result), closing)
 
         if kind == "non_termination" and is_base and call.symbol.kind is Kind.FUNCTION:
             results = [*_by_wrong_rule(call, kind, random), *self._base_cases(call, random)]
@@ -143,23 +162,43 @@ class CallFaults:
 
     def _answers(self, line: int, wrong: Term) -> list[Term | None]:
         """A call that comes again may be worked out afresh, or be given the same wrong value."""
-        planted = self._visits[line - 1]
-        return [self._answer(line, planted.call, wrong, copies) for copies in (False, True)]
+        return [
+            self._values(line, wrong, copies).get(len(self._visits)) for copies in (False, True)
+        ]
 
-    def _answer(self, line: int, planted: Term, wrong: Term, copies: bool) -> Term | None:
+    def _values(self, line: int, wrong: Term, copies: bool) -> dict[int, Term]:
+        """The values that follow from a wrong one, by the line of the reference that gives each."""
+        planted, values = self._visits[line - 1].call, dict[int, Term]()
         by_level: defaultdict[int, dict[Term, Term]] = defaultdict(dict)  # of the calls still open
         earlier: dict[Term, Term] = {}  # the wrong values so far
-        for call, level, is_closing in self._visits[line - 1 :]:
+        for number, (call, level, is_closing) in enumerate(self._visits[line - 1 :], line):
             below = by_level.pop(level + 1, {}) if is_closing else {}
+            value: Term | None
             if is_closing and call is planted and not earlier:
-                by_level[level][call] = earlier[call] = wrong
+                value = wrong
             elif is_closing and copies and call in earlier:
-                by_level[level][call] = earlier[call]
+                value = earlier[call]
             elif below:
-                if (value := value_given(call, below)) is None:
-                    return None
-                by_level[level][call] = earlier[call] = value
-        return by_level[0].get(self._tree.root)
+                value = value_given(call, below)
+            else:
+                continue
+            if value is None:
+                return {}
+            values[number] = by_level[level][call] = earlier[call] = value
+        return values
+
+    def _rest(self, line: int, wrong: Term) -> list[str]:
+        """The lines after the one that closes the faulty call."""
+        values = self._values(line, wrong, copies=False)
+        closed = min(values, default=len(self._visits))
+        return [
+            self._line(visit, values.get(number) or normal_form(visit.call))
+            for number, visit in enumerate(self._visits[closed:], closed + 1)
+        ]
+
+    def _line(self, visit: Visit, value: Term) -> str:
+        ending = f" = {self._notation.show(value)}" if visit.is_closing else ""
+        return "  " * visit.level + self._notation.show(visit.call) + ending
 
 
 FAULTS: dict[str, Callable[[Term, Notation], Faults]] = {"trace": TraceFaults, "calls": CallFaults}

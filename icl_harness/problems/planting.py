@@ -1,6 +1,6 @@
-"""The start of a reference trace with a fault in its last line, and its clean twin."""
+"""A fault in a reference trace: as the last line of a start, or carried on to the answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from random import Random
@@ -9,8 +9,9 @@ from typing import NamedTuple
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
-from icl_harness.errors import LimitError
+from icl_harness.errors import InputError, LimitError
 from icl_harness.problems.faults import FAULTS, Fault
+from icl_harness.problems.slips import slips
 from icl_harness.problems.style import Style
 from icl_harness.records import ErrorKind, Prefix
 
@@ -27,12 +28,25 @@ KINDS: tuple[ErrorKind, ...] = (
     "wrong_subproblem",
 )
 _REACH = 0.125  # how far from its share a fault may move, to a line that can take it
-_MOST_LINES, _MOST_TRIES = 7, 6
+_MOST_LINES, _MOST_LINES_ANYWHERE, _MOST_TRIES = 7, 30, 6
 
 
 class Pair(NamedTuple):
     planted: Prefix
     twin: Prefix
+
+
+class FaultySolution(NamedTuple):
+    lines: Sequence[str]
+    answer: str
+    kind: ErrorKind
+
+
+class _Planted(NamedTuple):
+    number: int  # of the line of the reference that it replaces
+    kind: ErrorKind
+    fault: Fault
+    answers: tuple[str, ...]
 
 
 def plant(
@@ -41,19 +55,66 @@ def plant(
     """None if no line near the share `at` can take a fault of this kind that changes the answer."""
     notation = notation.about(problem)
     lines = style.reference(problem, notation).split("\n")
-    faults = FAULTS[style.name](problem, notation)
-    for number in _lines_near(at, len(lines)):
+    places = _lines_near(at, len(lines))
+    for number, own, fault, answers in _planted(problem, notation, style, places, kind, random):
         place = (number, len(lines) - number)
-        kinds = random.sample(KINDS, len(KINDS)) if kind == ANY else [k for k in KINDS if k == kind]
-        for own in kinds:
+        text = "\n".join([*lines[: number - 1], *fault.lines])
+        return Pair(Prefix(text, *place, answers, own), Prefix("\n".join(lines[:number]), *place))
+    return None
+
+
+def faulty_solution(
+    problem: Term, notation: Notation, style: Style, kind: str, random: Random
+) -> FaultySolution | None:
+    """A whole reply with one fault, at any line. None if no such fault changes the answer."""
+    notation = notation.about(problem)
+    if not style.shows_steps:
+        return _faulty_line(problem, notation, style, kind, random)
+    if style.name not in FAULTS:
+        styles = ", ".join([*FAULTS, "step or direct"])
+        raise InputError(f"--example-faults cannot plant in --style {style.name}: use {styles}")
+    lines = style.reference(problem, notation).split("\n")
+    places = random.sample(range(1, len(lines) + 1), min(len(lines), _MOST_LINES_ANYWHERE))
+    for number, own, fault, answers in _planted(problem, notation, style, places, kind, random):
+        whole = [*lines[: number - 1], *fault.lines, *fault.rest()]
+        # What follows a false line can change its name, and must lead to the wrong answer.
+        verdict = style.judge(problem, "\n".join(whole), notation, "stop")
+        if verdict.error and verdict.error.kind == own and not verdict.answer_correct:
+            return FaultySolution(whole, answers[0], own)
+    return None
+
+
+def _faulty_line(
+    problem: Term, notation: Notation, style: Style, kind: str, random: Random
+) -> FaultySolution | None:
+    """For a style whose reply is one line."""
+    for own in _kinds(kind, random):
+        change: ErrorKind = "token_substitution" if own == "miscalculation" else own
+        for term in islice(slips(style.goal(problem), change, notation, random), _MOST_TRIES):
+            text = notation.show(term)
+            error = style.judge(problem, f"= {text}", notation, "stop").error
+            if error and error.kind == own:
+                return FaultySolution([f"= {text}"], text, own)
+    return None
+
+
+def _kinds(kind: str, random: Random) -> list[ErrorKind]:
+    return random.sample(KINDS, len(KINDS)) if kind == ANY else [k for k in KINDS if k == kind]
+
+
+def _planted(
+    problem: Term, notation: Notation, style: Style, at: Iterable[int], kind: str, random: Random
+) -> Iterator[_Planted]:
+    lines = style.reference(problem, notation).split("\n")
+    faults = FAULTS[style.name](problem, notation)
+    for number in at:
+        for own in _kinds(kind, random):
             for fault, answers in _harmful(faults.at(number, own, random), problem, notation):
                 text = "\n".join([*lines[: number - 1], *fault.lines])
                 # The checker has the last word, so a kind means here what it means in a report.
                 error = style.judge(problem, text, notation, "stop").error
                 if error and (error.kind, error.line) == (own, number + len(fault.lines) - 1):
-                    twin = Prefix("\n".join(lines[:number]), *place)
-                    return Pair(Prefix(text, *place, answers, own), twin)
-    return None
+                    yield _Planted(number, own, fault, answers)
 
 
 def _lines_near(at: float, count: int) -> list[int]:

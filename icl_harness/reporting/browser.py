@@ -23,6 +23,7 @@ _SCRIPTS = ("elements", "address", "filters", "listing", "tree", "sample", "brow
 
 
 def browser_blocks(cells: Sequence[Labelled]) -> list[Block]:
+    cells = [draw for cell in cells for draw in cell.each_draw]
     every = catalogue(cells)
     if every.empty:
         return []
@@ -77,7 +78,7 @@ def _entries(
         yield entry | {
             "id": sample_id(cell, *key[2:]),
             "number": key[2:],
-            "problem": problems.setdefault((row["asked"], row["input"]), len(problems)),
+            "problem": problems.setdefault((row["asked"], row["identity"]), len(problems)),
         }
 
 

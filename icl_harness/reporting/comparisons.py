@@ -9,7 +9,6 @@ from icl_harness.pages.text import Link, Strong, counted
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
-from icl_harness.results.estimates import difference_interval
 from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.metrics import PAPER_KS
 from icl_harness.results.paired import Comparison, between_models, compare
@@ -31,7 +30,7 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
     with drawing(titles, size=(PANEL[0], 2.8)) as (figure, panels):
         for panel, own in zip(panels, shown.values(), strict=True):
             places, means = [c.first.x for c in own], [c.mean("1") for c in own]
-            low, high = zip(*(difference_interval(c.differences["1"]) for c in own), strict=True)
+            low, high = zip(*(c.interval("1") for c in own), strict=True)
             links = [_side_by_side(f"{c.mean('1'):+.2f}", c) for c in own]
             line = Curve("", places, means, low, high, links=links)
             axis = own[0].first.axis.capitalize()
@@ -61,7 +60,7 @@ def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = PAPE
         row += [f"{len(c.differences['1']):,}" for _ in shared]
         for k in ks:
             if k in c.differences:
-                low, high = difference_interval(c.differences[k])
+                low, high = c.interval(k)
                 better = {c.first: "A", c.second: "B", None: "–"}[c.better(k)]
                 row += [_side_by_side(f"{c.mean(k):+.2f}", c), f"[{low:+.2f}, {high:+.2f}]", better]
                 row += [f"{len(c.differences[k]):,}" for _ in own]
@@ -100,7 +99,7 @@ def comparison_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     models = measured([cell for cell in cells if not cell.is_ceiling])
     for own in grouped(models, lambda cell: (cell.task, cell.style)).values():
         # Of a pair's comparisons, the last is over all its depths.
-        pairs = {(c.first.series, c.second.series): c for c in compare(own)}
+        pairs = {(c.first.series, c.second.series): c for c in between_models(compare(own))}
         leads: defaultdict[str, float] = defaultdict(float)
         for (first, second), comparison in pairs.items():
             leads[first] += comparison.mean("1")
@@ -115,9 +114,10 @@ def comparison_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
 
 def _verdict(comparison: Comparison) -> list[str]:
     ahead, behind, differences = comparison.first, comparison.second, comparison.differences["1"]
+    lowest, highest = comparison.interval("1")
     if comparison.mean("1") < 0:
-        ahead, behind, differences = behind, ahead, [-d for d in differences]
-    points = [100 * n for n in (abs(comparison.mean("1")), *difference_interval(differences))]
+        ahead, behind, lowest, highest = behind, ahead, -highest, -lowest
+    points = [100 * n for n in (abs(comparison.mean("1")), lowest, highest)]
     is_close = min(filter(None, map(abs, points))) < 1  # whole points would hide which side of 0
     lead, low, high = (f"{n:.{int(is_close)}f}".removesuffix(".0") for n in points)
     shared = counted(len(differences), "shared problem")

@@ -20,6 +20,8 @@ from icl_harness.reporting.recovery import recovery_blocks, recovery_findings
 from icl_harness.reporting.rule_report import rule_findings, rule_tables
 from icl_harness.reporting.runs import run_blocks
 from icl_harness.reporting.steps import step_blocks, step_findings
+from icl_harness.reporting.sweeps.figures import sweep_blocks
+from icl_harness.reporting.sweeps.findings import sweep_findings
 from icl_harness.reporting.taxonomy import kind_blocks, kind_findings
 from icl_harness.reporting.thinking import thinking_blocks, thinking_findings
 from icl_harness.results.labels import Labelled
@@ -36,6 +38,7 @@ class Part:
 
 
 PARTS = (
+    Part("Sweeps", sweep_blocks, sweep_findings),
     Part("Accuracy", accuracy_blocks, breaking_findings),
     Part("Paired differences", comparison_blocks, comparison_findings),
     Part("Kinds of error", kind_blocks, kind_findings),

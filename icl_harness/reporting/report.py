@@ -16,6 +16,7 @@ from icl_harness.reporting.breaking import at_a_glance
 from icl_harness.reporting.browser import browser_blocks
 from icl_harness.reporting.findings import by_subject
 from icl_harness.reporting.predictions import prediction_findings, prediction_table
+from icl_harness.reporting.sweeps.figures import sweep_overview
 from icl_harness.results.labels import Labelled
 
 B = TypeVar("B", Plot, Table)
@@ -30,7 +31,8 @@ class Report:
             Card(subject, [(finding.sentence, finding.is_warning) for finding in own])
             for subject, own in by_subject(said).items()
         ]
-        findings = Section("Findings", [*at_a_glance(cells), *cards], overview(cells))
+        figure = sweep_overview(cells) or overview(cells)
+        findings = Section("Findings", [*at_a_glance(cells), *cards], figure)
         self.sections: list[Section] = [findings, *parts.sections(cells)]
         if judge:
             self.sections.append(Section("The judge's predictions", [prediction_table(judge)]))

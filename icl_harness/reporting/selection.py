@@ -32,7 +32,7 @@ def _described(rows: pd.DataFrame, cell: Labelled, place: int) -> pd.DataFrame:
         has(rows).astype(bool).astype(int) * 2**bit for bit, has in enumerate(TRAITS.values())
     )
     telling = {(e.sample.problem.index, e.sample.index) for e in cell.examples.all()}
-    return rows[["problem", "sample", "input", "own_rules", "judged"]].assign(
+    return rows[["problem", "sample", "identity", "own_rules", "judged"]].assign(
         place=place,
         series=cell.series,
         asked=f"{cell.task}/{cell.style}",
@@ -49,14 +49,16 @@ def most_wanted(samples: pd.DataFrame) -> pd.DataFrame:
 
     Each is followed by the other models' replies to its problem. The order of arrival is no factor.
     """
-    lots = {text: zlib.crc32(text.encode(errors="replace")) for text in samples["input"].unique()}
-    drawn = samples.assign(lot=samples["input"].map(lots), is_plain=~samples["is_example"])
+    lots = {
+        text: zlib.crc32(text.encode(errors="replace")) for text in samples["identity"].unique()
+    }
+    drawn = samples.assign(lot=samples["identity"].map(lots), is_plain=~samples["is_example"])
     drawn = drawn.sort_values(["is_plain", "sample", "lot", "place", "problem"])
     # Within a kind, the steps take turns too.
     for alike in (FILTERED_BY, FILTERED_BY[:-1]):
         drawn = drawn.assign(turn=drawn.groupby(alike).cumcount())
         drawn = drawn.sort_values(["is_plain", "turn"], kind="stable")
-    problem = ["asked", "input"]
+    problem = ["asked", "identity"]
     firsts = drawn.drop_duplicates([*problem, "series"])
     partners = firsts.groupby(problem).groups
     leading = drawn[:MOST_SAMPLES]

@@ -6,6 +6,7 @@ from typing import Any
 from icl_harness.results.breaking import breaking_points
 from icl_harness.results.depth_and_length import depth_and_length
 from icl_harness.results.early_answers import early_answers
+from icl_harness.results.effects import studies_of
 from icl_harness.results.labels import Labelled
 from icl_harness.results.metrics import Results
 from icl_harness.results.paired import compare
@@ -17,8 +18,9 @@ def as_document(results: Sequence[Results], cells: Sequence[Labelled]) -> dict[s
     return {
         "cells": [cell for run in results for cell in run.cells],
         "breaking_points": breaking_points(cells),
-        "steps": step_measures(cells),
+        "steps": step_measures([draw for cell in cells for draw in cell.each_draw]),
         "paired": [comparison.as_json() for comparison in compare(cells)],
+        "sweeps": [study.as_json() for study in studies_of(cells)],
         "depth_and_length": [fit.as_json() for fit in depth_and_length(cells)],
         "interventions": [
             *(recovery.as_json() for recovery in recoveries(cells)),

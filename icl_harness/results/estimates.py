@@ -4,7 +4,14 @@ from collections.abc import Sequence
 from math import comb, fsum, sqrt
 from statistics import NormalDist
 
-_Z = NormalDist().inv_cdf(0.975)
+ALPHA = 0.05  # the chance that an interval misses
+
+
+def z_for(alpha: float) -> float:
+    return NormalDist().inv_cdf(1 - alpha / 2)
+
+
+_Z = z_for(ALPHA)
 
 
 def hit_at(k: int, samples: int, right: int) -> float:
@@ -24,13 +31,13 @@ def interval(rate: float, count: float) -> tuple[float, float]:
     return (0.0 if rate == 0 else centre - reach, 1.0 if rate == 1 else centre + reach)
 
 
-def difference_interval(differences: Sequence[float]) -> tuple[float, float]:
-    """Bonett and Price's 95% interval: Wald's, after adding one win and one loss.
+def difference_interval(differences: Sequence[float], alpha: float = ALPHA) -> tuple[float, float]:
+    """Bonett and Price's interval: Wald's, after adding one win and one loss.
 
     It does not collapse to a point where the two models agree on every problem.
     """
     count, total = len(differences) + 2, fsum(differences)
     centre = total / count
     variance = (fsum(d * d for d in differences) + 2) / count - centre**2
-    reach = _Z * sqrt(variance / count)
+    reach = z_for(alpha) * sqrt(variance / count)
     return max(centre - reach, -1.0), min(centre + reach, 1.0)

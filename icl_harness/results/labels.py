@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -10,7 +10,7 @@ import pandas as pd
 from icl_harness.checking.styles import STYLE_NAMES, STYLES
 from icl_harness.problems.cell import Cell, Intervention
 from icl_harness.results.examples import Examples
-from icl_harness.results.metrics import Results
+from icl_harness.results.metrics import Results, pooled_summary
 from icl_harness.running.run_folder import CellEntry
 
 T = TypeVar("T")
@@ -30,6 +30,11 @@ class Labelled:
     model: str  # shortened, where that is unambiguous
     settings: dict[str, str]  # the others that differ within its task
     axis: str  # "depth", or "size" where only that was given
+    draws: Sequence["Labelled"] = ()  # the cells that it pools, if there are several example seeds
+
+    @property
+    def each_draw(self) -> Sequence["Labelled"]:
+        return self.draws or [self]
 
     @property
     def entry(self) -> CellEntry:
@@ -92,6 +97,8 @@ class Labelled:
         return int(self.summary["missing"] - self.summary["failed"])
 
     def label(self, name: str) -> str:
+        if name in self.cell.idle_settings:
+            return show(None)
         return self.model if name == "model" else show(self.summary[name])
 
 
@@ -102,36 +109,60 @@ def _family(cell: Cell) -> tuple[bool, ...]:
 
 
 def label_cells(runs: Sequence[Results]) -> list[Labelled]:
-    """Within a task, by style and depth, and then in the order given."""
+    """Within a task, by style and depth, and then in the order given.
+
+    A run's cells that differ only in their draw of examples are pooled into one.
+    """
     by_path = {str(results.run.path): results for results in runs}
-    summaries = [cell for results in runs for cell in results.cells]
     samples = {
         (path, cell): rows
         for path, results in by_path.items()
         for cell, rows in results.samples[results.samples["status"] == "scored"].groupby("cell")
     }
 
-    def family(summary: dict[str, Any]) -> Hashable:
-        entry = by_path[summary["run"]].run.manifest.cells[summary["cell"]]
-        return summary["task"], _family(entry.settings)
+    def cell_of(summary: dict[str, Any]) -> Cell:
+        return by_path[summary["run"]].run.manifest.cells[summary["cell"]].settings
 
+    def rows_of(summary: dict[str, Any]) -> pd.DataFrame:
+        return samples.get((summary["run"], summary["cell"]), by_path[summary["run"]].samples[:0])
+
+    draws = {(own[0]["run"], own[0]["cell"]): own for run in runs for own in _by_draws(run)}
+    summaries = [
+        pooled_summary(by_path[run], own) if own[1:] else own[0] for (run, _), own in draws.items()
+    ]
     models = _short_names(cell["model"] for cell in summaries)
     labelled = []
-    for cells in grouped(summaries, family).values():
+    for cells in grouped(summaries, lambda c: (c["task"], _family(cell_of(c)))).values():
         axis = "size" if all(cell["depth"] is None for cell in cells) else "depth"
-        differing = [name for name in SETTINGS if name != axis and _differs(cells, name)]
+        differing = [
+            name
+            for name in SETTINGS
+            if name != axis
+            and _differs([c for c in cells if name not in cell_of(c).idle_settings], name)
+        ]
         same = grouped(cells, lambda cell: str([cell[name] for name in (*MAIN, *SETTINGS)]))
         repeated = {own[0]["model"] for own in same.values() if len(own) > 1}
         for cell in sorted(cells, key=lambda c: (STYLE_NAMES.index(c["style"]), c[axis] or 0)):
-            results = by_path[cell["run"]]
-            rows = samples.get((cell["run"], cell["cell"]), results.samples[:0])
-            names = differing + ["run"] * (cell["model"] in repeated)
+            names = [name for name in differing if name not in cell_of(cell).idle_settings]
+            names += ["run"] * (cell["model"] in repeated)
             settings = {name: show(cell[name]) for name in names if cell[name] not in (None, [])}
             own_axis = "size" if cell["depth"] is None else "depth"
             settings.pop(own_axis, None)
-            model = models[cell["model"]]
-            labelled.append(Labelled(results, cell, rows, model, settings, own_axis))
+            results, model = by_path[cell["run"]], models[cell["model"]]
+            whole = Labelled(results, cell, rows_of(cell), model, settings, own_axis)
+            if len(own := draws[cell["run"], cell["cell"]]) > 1:
+                parts = [replace(whole, summary=draw, samples=rows_of(draw)) for draw in own]
+                whole = replace(whole, samples=pd.concat(p.samples for p in parts), draws=parts)
+            labelled.append(whole)
     return labelled
+
+
+def _by_draws(results: Results) -> Iterable[list[dict[str, Any]]]:
+    def but_for_draw(summary: dict[str, Any]) -> Cell:
+        cell = results.run.manifest.cells[summary["cell"]].settings
+        return cell if cell.intervention else cell.with_defaults("example_seed")
+
+    return grouped(results.cells, but_for_draw).values()
 
 
 def _differs(cells: list[dict[str, Any]], name: str) -> bool:

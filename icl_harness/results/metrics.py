@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
+from functools import cache, partial
 from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
@@ -13,17 +15,19 @@ from typing import Any
 import pandas as pd
 
 from icl_harness.checking.styles import STYLES
+from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
-from icl_harness.problems.questions import shots_of
+from icl_harness.problems.examples import shots_of
 from icl_harness.records import CAUTION, Reply, Usage
 from icl_harness.results.controls import controls
-from icl_harness.results.estimates import hit_at, interval
+from icl_harness.results.draws import Scores, by_problem, rate
+from icl_harness.results.estimates import hit_at
 from icl_harness.results.examples import Examples
 from icl_harness.results.rows import SampleRow, sample_row
 from icl_harness.results.rule_metrics import RuleTally, pooled_agreement
 from icl_harness.results.scoring import Scored, score
 from icl_harness.results.thinking import thinking_summary
-from icl_harness.running.run_folder import RunFolder
+from icl_harness.running.run_folder import CellEntry, RunFolder
 
 KS = (1, 3, 5, 10, 100)
 PAPER_KS = ("1", "3", "5")  # those that tables and figures show
@@ -63,13 +67,15 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
             examples[cell].add(scored)
         if visit is not None:
             visit(scored)
+    identities = cache(partial(_identity, run))
     # Arrow would copy each problem's text for every sample.
     with pd.option_context("mode.string_storage", "python"):
         samples = pd.DataFrame(rows, columns=SampleRow._fields)
+        samples["identity"] = [identities(row.cell, row.input) for row in rows]
     rows.clear()
     by_cell = dict(list(samples.groupby("cell")))
     cells = [
-        _summary(run, cell, by_cell.get(cell, samples[:0]))
+        _summary(run, [cell], by_cell.get(cell, samples[:0]))
         | {"tokens": dict(zip(_TOKENS, tokens[cell], strict=True))}
         | {"answered_by": sorted(answered_by[cell])}
         | tallies[cell].summary()
@@ -78,21 +84,55 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
     return Results(run, samples, cells, examples, pooled_agreement(run, tallies.values()), cautions)
 
 
+def _identity(run: RunFolder, cell_id: str, text: str) -> str:
+    """A problem in its task's own notation, so that it is the same however it was printed."""
+    cell = run.manifest.cells[cell_id].settings
+    if cell.states_rules or (cell.notation is None and cell.symbols == "original"):
+        return text
+    task = run.task(cell.task).reducing(cell.strategy)
+    with suppress(InputError):  # a problem from elsewhere may be past reading
+        return task.notation().show(task.notation_for(cell).parse(text, task.sort))
+    return text
+
+
+def hits_by_cell(samples: pd.DataFrame, k: int, measure: str = "answer_correct") -> Scores:
+    """Hit@k of each problem that has k verdicts, by its cell and then by its identity."""
+    judged = samples[samples[measure].notna()]
+    outcomes = judged[measure].astype(bool).groupby([judged["cell"], judged["identity"]])
+    hits: dict[Hashable, dict[Hashable, float]] = {}
+    for (cell, problem), count, right in outcomes.agg(["count", "sum"]).itertuples():
+        if count >= k:
+            hits.setdefault(cell, {})[problem] = hit_at(k, int(count), int(right))
+    return hits
+
+
 def hits_by_problem(
     samples: pd.DataFrame, k: int, measure: str = "answer_correct"
-) -> dict[str, float]:
-    """Hit@k of each of one cell's problems that has k verdicts, by the problem's text."""
-    judged = samples[samples[measure].notna()]
-    counts = judged[measure].astype(bool).groupby(judged["input"]).agg(["count", "sum"])
-    return {
-        str(problem): hit_at(k, int(count), int(right))
-        for problem, count, right in counts.itertuples()
-        if count >= k
-    }
+) -> dict[Hashable, float]:
+    """The same for one cell, or as a mean over its draws of examples."""
+    return by_problem(hits_by_cell(samples, k, measure))
 
 
-def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, Any]:
-    entry, problems = run.manifest.cells[cell_id], len(run.problems[cell_id])
+def pooled_summary(results: Results, draws: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Of cells that differ in their draw of examples alone."""
+    cells = [summary["cell"] for summary in draws]
+    samples = results.samples[results.samples["cell"].isin(cells)]
+    return (
+        draws[0]
+        | _summary(results.run, cells, samples)
+        | {
+            "example_seed": None,
+            "tokens": {name: sum(own["tokens"][name] for own in draws) for name in _TOKENS},
+            "answered_by": sorted({name for own in draws for name in own["answered_by"]}),
+        }
+    )
+
+
+def _summary(run: RunFolder, cells: Sequence[str], samples: pd.DataFrame) -> dict[str, Any]:
+    """Of one cell, or of several draws of examples under the first one's name."""
+    cell_id, entries = cells[0], {cell: run.manifest.cells[cell] for cell in cells}
+    entry, problems = entries[cell_id], len(run.problems[cell_id])
+    asked = sum(len(run.problems[cell]) * own.samples for cell, own in entries.items())
     scored = samples[samples["status"] == "scored"]
     failed = int((samples["status"] == "failed").sum())
     summary = _settings(entry.settings, run) | {
@@ -101,7 +141,7 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         "problems": problems,
         "samples": len(scored),
         "failed": failed,
-        "missing": max(problems * entry.samples - len(samples), 0) + failed,
+        "missing": max(asked - len(samples), 0) + failed,
         "unchecked": len(samples) - len(scored) - failed,
         "truncated": int(samples["truncated"].sum()),
         "empty": int(samples["empty"].sum()),
@@ -109,14 +149,16 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         "lines_unread": int(scored["lines_unread"].sum()),
     }
     style = STYLES.get(entry.settings.style)
+    most_samples = max(own.samples for own in entries.values())
     for name, measure in _MEASURES.items():
-        hits = {str(k): hits_by_problem(scored, k, measure) for k in KS if k <= entry.samples}
-        means = {k: fmean(values.values()) for k, values in hits.items() if values}
+        hits = {str(k): hits_by_cell(scored, k, measure) for k in KS if k <= most_samples}
+        rates = {k: rate(scores) for k, scores in hits.items() if scores}
         applies = name in (style.measures if style else ("hit",))
-        summary[name] = {k: round(mean, 10) for k, mean in means.items()} if applies else None
+        summary[name] = {k: own.mean for k, own in rates.items()} if applies else None
         if name == "hit":
-            summary["interval"] = {k: interval(mean, len(hits[k])) for k, mean in means.items()}
-            summary["problems_at"] = {k: len(hits[k]) for k in means}
+            summary["interval"] = {k: (own.low, own.high) for k, own in rates.items()}
+            summary["problems_at"] = {k: len(by_problem(hits[k])) for k in rates}
+    summary["copied"] = _copied(entries, scored)
     summary |= controls(run.problems[cell_id].values(), scored, solves=style is not None)
     errors = scored["error"].value_counts()
     return summary | {
@@ -126,6 +168,15 @@ def _summary(run: RunFolder, cell_id: str, samples: pd.DataFrame) -> dict[str, A
         "thinking": thinking_summary(scored),
         "cost": None if samples["cost"].isna().any() else round(float(samples["cost"].sum()), 9),
     }
+
+
+def _copied(entries: dict[str, CellEntry], scored: pd.DataFrame) -> float | None:
+    """The share of replies whose first error is of a kind that their examples show."""
+    planted = {(cell, kind) for cell, entry in entries.items() for kind in entry.example_faults}
+    if not planted or scored.empty:
+        return None
+    errors = zip(scored["cell"], scored["error"], strict=True)
+    return round(fmean(error in planted for error in errors), 10)
 
 
 def _settings(cell: Cell, run: RunFolder) -> dict[str, Any]:

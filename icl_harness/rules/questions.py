@@ -11,7 +11,8 @@ from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
-from icl_harness.problems.questions import Question, Questions, estimate_tokens, shown_by
+from icl_harness.problems.examples import shown_by
+from icl_harness.problems.questions import Question, Questions, estimate_tokens
 from icl_harness.problems.task import Task
 from icl_harness.records import Message
 
@@ -26,7 +27,7 @@ class RuleQuestions(Questions):
         task.needs_rules("finding rules")
         if setup.strategy == "value":
             raise InputError("rules are found, and applied, by name: leave out --strategy")
-        super().__init__(task, setup, templates, STYLES["direct"])
+        super().__init__(task, setup, templates, STYLES["direct"], shares_problems=False)
 
     def __iter__(self) -> Iterator[Question]:
         return (question for question, _ in self.draws())
@@ -51,7 +52,7 @@ class RuleQuestions(Questions):
         seen: set[str] = set()
         repeats = 0
         for index in count():
-            examples = self.draw_examples(f"{setup.seed}/rules/{index}")
+            examples = self.source.enough(self.source.draw(f"{setup.seed}/rules/{index}"))
             text = ("\n\n" if setup.traces == "shown" else "\n").join(map(self._worked, examples))
             repeats = repeats + 1 if text in seen else 0
             if repeats == _REPEATS_BEFORE_GIVING_UP:
@@ -76,10 +77,10 @@ def examples_in(text: str, task: Task, notation: Notation) -> list[Term]:
 
 
 def own_rule_questions(
-    task: Task, setup: Setup, templates: Mapping[str, str], summaries: Iterable[str] | None
+    questions: Questions, task: Task, templates: Mapping[str, str], summaries: Iterable[str] | None
 ) -> Iterator[Question]:
     """Each problem goes on from a draw and the model's reply to it. The draws take turns."""
-    questions = Questions(task, setup, templates, STYLES[setup.style])
+    setup = questions.setup
     prompt = questions.render("own.jinja", style=setup.style)
     draws = cycle(RuleQuestions(task, setup.summarising(), templates).draws())
     problems, passed_over = questions.problems(), list[Term]()
@@ -100,10 +101,15 @@ def own_rule_questions(
 
 
 def questions_for(
-    task: Task, setup: Setup, templates: Mapping[str, str], summaries: Iterable[str] | None = None
+    task: Task,
+    setup: Setup,
+    templates: Mapping[str, str],
+    summaries: Iterable[str] | None = None,
+    shares_problems: bool = True,
 ) -> Iterator[Question]:
-    if setup.applies_own_rules:
-        return own_rule_questions(task, setup, templates, summaries)
     if setup.states_rules:
         return iter(RuleQuestions(task, setup, templates))
-    return iter(Questions(task, setup, templates, STYLES[setup.style]))
+    questions = Questions(task, setup, templates, STYLES[setup.style], shares_problems)
+    if setup.applies_own_rules:
+        return own_rule_questions(questions, task, templates, summaries)
+    return iter(questions)

@@ -1,11 +1,10 @@
 """The cells that a spec names, and what messages call them."""
 
-from collections.abc import Iterator, Mapping
-from itertools import chain, product
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from icl_harness.errors import validating
-from icl_harness.problems.cell import Cell, PromptOptions, Setup, digest
+from icl_harness.problems.cell import Cell, Setup, SharedOptions, digest
 from icl_harness.problems.task import Task
 from icl_harness.providers.base import Provider
 from icl_harness.running.held_out import trained_revisions
@@ -15,14 +14,17 @@ from icl_harness.running.spec import RunSpec
 def cells_of(
     spec: RunSpec, tasks: Mapping[str, Task], providers: Mapping[str, Provider]
 ) -> Iterator[Cell]:
-    """Every combination that the spec names. One cell asks for rules, whatever the depths."""
+    """Every combination that the spec names. One cell asks for rules, whatever the depths.
+
+    Levels that would give the same prompt, as draws of no examples do, make one cell.
+    """
     cells: dict[Cell, None] = {}
     for cell in _combinations(spec, tasks, providers):
         if cell.states_rules or cell.applies_own_rules:
             cells[cell.summarising()] = None
         if not cell.states_rules:
-            unused = set() if cell.applies_own_rules else {"hints", "traces"}
-            cells[Cell(**cell.model_dump(exclude=unused))] = None
+            unused = () if cell.applies_own_rules else ("hints", "traces")
+            cells[cell.with_defaults(*unused, *cell.idle_settings)] = None
     return iter(cells)
 
 
@@ -30,46 +32,49 @@ def _combinations(
     spec: RunSpec, tasks: Mapping[str, Task], providers: Mapping[str, Provider]
 ) -> Iterator[Cell]:
     preferred = {k: v for p in providers.values() for k, v in p.preferred_options().items()}
-    given = {name: getattr(spec, name) for name in PromptOptions.model_fields}
-    options = preferred | {name: value for name, value in given.items() if value is not None}
-    shared = (spec.size or [None], providers, spec.effort or [None])
-    own = {name: options | options_of(task, spec) for name, task in tasks.items()}
-    combinations = chain.from_iterable(
-        product([name], spec.styles_of(task), spec.depths_of(task), *shared)
-        for name, task in tasks.items()
-    )
-    for task, style, depth, size, model, effort in combinations:
-        provider = providers[model]
-        with validating():
-            yield Cell(
-                **own[task],
-                task=task,
-                style=style,
-                depth=depth,
-                size=size,
-                model=model,
-                effort=effort,
-                temperature=spec.temperature,
-                **spec.call_options(model),
-                max_tokens=spec.max_tokens,
-                base_url=(spec.connection(model).base_url and provider.endpoint) or None,
-                revision=provider.revision,
-                held_out=trained_revisions(providers) if spec.held_out else None,
-            )
+    for task in tasks.values():
+        for settings in settings_of(spec, task):
+            model = settings["model"]
+            provider = providers[model]
+            with validating():
+                yield Cell(
+                    **preferred | settings,
+                    temperature=spec.temperature,
+                    **spec.call_options(model),
+                    max_tokens=spec.max_tokens,
+                    base_url=(spec.connection(model).base_url and provider.endpoint) or None,
+                    revision=provider.revision,
+                    held_out=trained_revisions(providers) if spec.held_out else None,
+                )
 
 
-def options_of(task: Task, spec: RunSpec) -> dict[str, Any]:
-    """To name a task's own strategy is to name none, so it makes no other cell."""
-    strategy = None if spec.strategy == task.strategy else spec.strategy
-    return {"strategy": strategy, "inputs": task.inputs and digest(list(task.inputs.items()))}
+def settings_of(spec: RunSpec, task: Task) -> Iterator[dict[str, Any]]:
+    """Those that the spec gives for each cell of a task, but for how its model is called."""
+    shared = spec.model_dump(include={*SharedOptions.model_fields}, exclude_none=True)
+    if spec.strategy == task.strategy:  # to name a task's own is to name none
+        del shared["strategy"]
+    if task.inputs:
+        shared["inputs"] = _digest_of_inputs(task, *spec.notation[:1])
+    return (shared | levels for levels in spec.combinations(task))
 
 
-def cell_name(cell: Cell) -> str:
-    return " at ".join(filter(None, [cell.task, place_of(cell)]))
+def _digest_of_inputs(task: Task, notation: str | None = None) -> str:
+    """Of their texts in the notation that the user's file has."""
+    inputs, own, written = dict(task.inputs or {}), task.notation(), task.notation(notation)
+    if written is not own:
+        for depth, texts in inputs.items():
+            inputs[depth] = [written.show(own.parse(text, task.sort)) for text in texts]
+    return digest(list(inputs.items()))
 
 
-def place_of(cell: Cell) -> str:
-    levels = {"depth": cell.depth, "size": cell.size}
+def cell_name(cell: Cell, swept: Sequence[str] = ()) -> str:
+    return " at ".join(filter(None, [cell.task, place_of(cell, swept)]))
+
+
+def place_of(cell: Cell, swept: Sequence[str] = ()) -> str:
+    """Its depth and size, and its levels of these settings. Draws of examples go together."""
+    names = (name for name in ("depth", "size", *swept) if name != "example_seed")
+    levels = {name.replace("_", " "): getattr(cell, name) for name in names}
     return ", ".join(f"{name} {level}" for name, level in levels.items() if level is not None)
 
 

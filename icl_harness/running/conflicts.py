@@ -6,13 +6,14 @@ from math import prod
 from urllib.parse import urlsplit
 
 from icl_harness.errors import InputError, flag_of
-from icl_harness.problems.cell import STATING_RULES
+from icl_harness.problems.cell import OF_EXAMPLES, STATING_RULES
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
 from icl_harness.records import Usage
 from icl_harness.running.by_model import EVERY_MODEL, values_for
-from icl_harness.running.spec import MAX_SAMPLES, RunSpec
+from icl_harness.running.spec import AXES, MAX_SAMPLES, RunSpec
 
+_MOST_EXAMPLES = 20_000_000  # each prompt is stored whole
 _BY_MODEL = {
     "base_url": "URL",
     "api_key_env": "NAME",
@@ -63,12 +64,14 @@ def unclear_settings(spec: RunSpec) -> list[str]:
 
 def refuse_oversized(spec: RunSpec) -> None:
     """From the flags alone, since even one problem can take seconds to draw."""
-    lists = (spec.task, spec.style, spec.depth, spec.size, spec.model, spec.effort)
-    cells = prod(len(values) or 1 for values in lists)
+    levels = {name: len(getattr(spec, name)) or 1 for name in AXES}
+    cells, longest = prod(levels.values()), flag_of(max(levels, key=levels.__getitem__))
+    shots = sum(spec.shots) * cells // levels["shots"]
     for count, most, what, fix in [
         (len(spec.depth), 500, "depths", "give --depth fewer, such as 10,100,1000"),
         (len(spec.size), 500, "sizes", "give --size fewer, such as 10,100,1000"),
-        (cells, 10_000, "cells", "give --depth or --size fewer values"),
+        (cells, 10_000, "cells", f"give {longest} fewer values"),
+        (shots * spec.problems, _MOST_EXAMPLES, "examples in its prompts", "give fewer --shots"),
         (cells * spec.problems, 1_000_000, "problems", "lower --problems"),
         (cells * spec.problems * spec.samples, MAX_SAMPLES, "samples", "lower --samples"),
     ]:
@@ -91,16 +94,44 @@ def _refuse_shared_secrets(spec: RunSpec, providers: Mapping[str, Provider]) -> 
                 )
 
 
+def refuse_idle_settings(spec: RunSpec) -> None:
+    """A flag about the examples that could change none would pass for a test that found nothing."""
+    for name in (name for name in OF_EXAMPLES if getattr(spec, name)):
+        if STATING_RULES in spec.style or "own" in spec.rules:
+            raise InputError(
+                f"{flag_of(name)} does not apply where a model finds the rules, since each problem "
+                "there has examples of its own: leave it out"
+            )
+        if spec.shots == (0,):
+            raise InputError(f"{flag_of(name)} needs examples: raise --shots, or leave it out")
+    if spec.example_fault and not any(spec.example_faults):
+        raise InputError(
+            "--example-fault only names the kind of fault: add --example-faults 1 to put it in "
+            "every example, or --example-faults 0,1 to compare with correct examples"
+        )
+    if spec.example_depth and "sequential" in spec.examples:
+        raise InputError(
+            "--examples sequential shows the smallest examples, whatever their depth: leave out "
+            "either that or --example-depth"
+        )
+
+
+def refuse_sweep(spec: RunSpec, what: str) -> None:
+    for name in spec.swept:
+        raise InputError(f"{what} takes one value of {flag_of(name)}: only a run compares several")
+
+
 def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
     _refuse_shared_secrets(spec, providers)
     for model, provider in providers.items():
         if not provider.endpoint and values_for(model, spec.route):
             raise InputError(f"--route is for servers, and not for {model}: write --route MODEL=…")
-    finds_rules = STATING_RULES in spec.style or spec.rules == "own"
+    finds_rules = STATING_RULES in spec.style or "own" in spec.rules
     if (spec.hints, spec.traces) != ("none", "hidden") and not finds_rules:
         raise InputError("--hints and --traces are for --style rules and --rules own: add one")
-    if spec.style == (STATING_RULES,) and spec.rules == "own":
+    if spec.style == (STATING_RULES,) and "own" in spec.rules:
         raise InputError("--rules own applies rules to problems: add --style trace, step or direct")
+    refuse_idle_settings(spec)
     if spec.batch and all(provider.batches is None for provider in providers.values()):
         raise InputError("only models behind an API have batches: leave out --batch")
     pricing: dict[str, Provider | Rates] = {**providers, **given_rates(spec, providers)}

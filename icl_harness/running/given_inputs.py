@@ -19,12 +19,12 @@ _COLUMN = "input"
 
 
 def with_inputs(task: Task, spec: RunSpec) -> Task:
-    """The task with the spec's own inputs, if it has any."""
+    """The task with the spec's own inputs, if it has any. They are in its first notation."""
     if spec.inputs is None:
         return task
     if spec.size or spec.shape != "random":
         raise InputError("--inputs gives the problems themselves: leave out --size and --shape")
-    notation, sampler = task.notation(spec.notation), task.sampler()
+    notation, sampler = task.notation(*spec.notation[:1]), task.sampler()
     by_depth: dict[int, dict[str, None]] = {}
     for where, text in _calls_in(spec.inputs):
         try:
@@ -35,7 +35,7 @@ def with_inputs(task: Task, spec: RunSpec) -> Task:
                 raise InputError(f"its depth is {depth:,}, and the greatest is {MAX_DEPTH:,}")
         except InputError as error:
             raise InputError(f"{spec.inputs}, {where}: {error}") from error
-        by_depth.setdefault(depth, {})[notation.show(problem)] = None
+        by_depth.setdefault(depth, {})[task.notation().show(problem)] = None
     if not by_depth:
         raise InputError(f"{spec.inputs} has no problem: write a call on each line")
     if spec.depth and not by_depth.keys() & spec.depth:

@@ -1,7 +1,7 @@
 """What a run asks: its cells, their problems, and the folder that they belong in."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import islice
 from pathlib import Path
@@ -13,17 +13,19 @@ from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError
 from icl_harness.languages import Source
 from icl_harness.problems.cell import Cell, ExamplesAs, digest
+from icl_harness.problems.examples import TooFewExamplesError
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task
 from icl_harness.problems.templates import QUOTED, is_bundled
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates
-from icl_harness.records import Problem, Usage
+from icl_harness.records import ErrorKind, Problem, Usage
 from icl_harness.rules.questions import questions_for
 from icl_harness.running.cells import cell_name, cells_of, levels_of, why_no_problem
+from icl_harness.running.folder_names import RUNS, newest_folder
 from icl_harness.running.held_out import only_held_out
 from icl_harness.running.layout import is_left_open, layout_for
-from icl_harness.running.limits import default_limit, most_prompt_tokens, why_hopeless
+from icl_harness.running.limits import NoRoom, default_limit, most_prompt_tokens, why_hopeless
 from icl_harness.running.spec import RunSpec
 
 
@@ -42,12 +44,15 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     rates: dict[str, Rates] = field(default_factory=dict)  # by model, where the user gave them
     layouts: dict[tuple[str, str | None], ExamplesAs] = field(default_factory=dict)  # as stored
+    with_own_problems: set[Cell] = field(default_factory=set)  # as stored: see `Questions`
+    example_faults: dict[Cell, set[ErrorKind]] = field(default_factory=dict)  # those planted
     progress: Callable[[], None] = lambda: None  # called for each problem that is drawn
 
     def __post_init__(self) -> None:
         # What each cell has drawn, and the rest, so that a cell can grow without starting again.
         self._draws: dict[Cell, tuple[list[Problem], Iterator[Question]]] = {}
         self._short_at: dict[str, list[str]] = {}  # one warning names all the places of a shortage
+        self._folders: dict[Path, Path] = {}  # chosen once, since the run then makes the folder
 
     @classmethod
     def of(cls, plan: "Plan") -> Self:
@@ -72,9 +77,15 @@ class Plan:
 
     @property
     def folder(self) -> Path:
-        """`--out`, or a name that changes whenever what is asked, or of whom, does."""
         if self.spec.out is not None:
             return self.spec.out
+        if (first := self.first_folder) not in self._folders:
+            self._folders[first] = newest_folder(first, self.spec.fresh)
+        return self._folders[first]
+
+    @property
+    def first_folder(self) -> Path:
+        """A name that changes whenever what is asked, or of whom, does."""
         cells, templates = list(self.problems), self.used_templates
         if is_bundled(QUOTED, self.templates):  # runs from before there was one keep their names
             templates.pop(QUOTED, None)
@@ -87,13 +98,13 @@ class Plan:
         depths = "-".join(map(str, sorted({*self.spec.depth[:1], *self.spec.depth[-1:]})))
         words = [cells[0].task, depths and f"d{depths}", Path(cells[0].model).name]
         label = re.sub(r"[^\w.]+", "-", "-".join(filter(None, words)))
-        return Path("runs") / f"{label[:80]}-{digest(asked)}"
+        return RUNS / f"{label[:80]}-{digest(asked)}"
 
     def template_names(self) -> list[str]:
         styles = (style for task in self.tasks.values() for style in self.spec.styles_of(task))
         names = [STYLES[s].template if s in STYLES else "rules.jinja" for s in styles]
-        if self.spec.rules == "own":
-            names = ["rules.jinja", "own.jinja"]
+        if "own" in self.spec.rules:
+            names = ["rules.jinja", "own.jinja", *(names if self.spec.rules != ("own",) else [])]
         return names + [QUOTED] * any(self.layout_of(cell) == "quoted" for cell in self.problems)
 
     @property
@@ -140,7 +151,8 @@ class Plan:
 
     def questions(self, cell: Cell, summaries: Sequence[str] | None = None) -> Iterator[Question]:
         setup = cell.model_copy(update={"examples_as": self.layout_of(cell)})
-        questions = questions_for(self.tasks[cell.task], setup, self.templates, summaries)
+        shares = cell not in self.with_own_problems
+        questions = questions_for(self.tasks[cell.task], setup, self.templates, summaries, shares)
         return only_held_out(questions, self.providers) if cell.held_out else questions
 
     def draw(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> list[Problem]:
@@ -153,7 +165,11 @@ class Plan:
             drawn, questions = self._draws[cell]
             for question in islice(questions, max(0, count - len(drawn))):
                 drawn.append(self._problem(cell, len(drawn), question))
+                self.example_faults.setdefault(cell, set()).update(question.example_faults)
                 self.progress()
+        except TooFewExamplesError:
+            self._draws.pop(cell, None)
+            raise
         except LimitError as error:
             self._draws.pop(cell, None)
             is_lazy = self.tasks[cell.task].reducing(cell.strategy).strategy == "name"
@@ -161,8 +177,14 @@ class Plan:
             raise LimitError(f"{cell_name(cell)} is too large ({error}): {fix}") from error
         return drawn[:count]
 
-    def why_hopeless(self, cell: Cell, problems: Sequence[Problem]) -> str | None:
+    def why_hopeless(self, cell: Cell, problems: Sequence[Problem]) -> NoRoom | None:
         return why_hopeless(self.providers[cell.model], cell, problems)
+
+    def leave_out(self, cell: Cell, why: NoRoom) -> str:
+        """Ask no sample of the cell. Returns the note that says so."""
+        self.samples[cell] = 0
+        name = f"{cell_name(cell, self.spec.swept)}, style {cell.style},"
+        return f"{name} cannot succeed and is not asked ({why.cause}): {why.fix}"
 
     def keep_layouts(self, stored: Mapping[Cell, ExamplesAs]) -> None:
         """A model goes on with the layout that a folder's replies had, whatever today's choice."""
@@ -175,6 +197,14 @@ class Plan:
                 f"{cell.model} keeps this run's examples as {self.layout_of(cell)}: to have them "
                 f"as {planned[cell]}, add --examples-as {planned[cell]}"
             )
+
+    def keep_own_problems(self, cells: Iterable[Cell]) -> None:
+        """Cells that were stored before all variants shared their problems go on as they began."""
+        self.with_own_problems = set(cells)
+        for cell in self.with_own_problems & self._draws.keys():
+            if cell != cell.with_default_examples():
+                del self._draws[cell]
+                self.add(cell, self.problems_of(cell) if self.samples_of(cell) else 1)
 
     def forget_problems(self) -> None:
         """Free their memory once the folder has them. The cells stay."""
@@ -198,9 +228,9 @@ class Plan:
         worst = max(tight, key=lambda problem: problem.reference_tokens)
         fix = "raise --max-tokens" if cell.max_tokens else f"{cell.model} has no more room"
         self.warn(
-            f"for {len(tight)} problem(s) of {cell_name(cell)}, even the reference reply may not "
-            f"fit the token limit (about {worst.reference_tokens:,} tokens against "
-            f"{worst.max_tokens:,}): {fix}"
+            f"for {len(tight)} problem(s) of {cell_name(cell, self.spec.swept)}, even the "
+            "reference reply may not fit the token limit "
+            f"(about {worst.reference_tokens:,} tokens against {worst.max_tokens:,}): {fix}"
         )
 
     def _note_shortage(self, setup: Cell, found: int) -> None:

@@ -1,28 +1,30 @@
 """From a spec to a full plan. Planning calls nothing and writes nothing."""
 
 import itertools
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from math import ceil
-from pathlib import Path
 
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import STATING_RULES, Cell
+from icl_harness.problems.examples import TooFewExamplesError
 from icl_harness.problems.task import Task, load_task
 from icl_harness.problems.templates import load_templates
 from icl_harness.providers import create_provider
 from icl_harness.providers.base import Provider
-from icl_harness.running.cells import cell_name, place_of
+from icl_harness.running.cells import place_of
 from icl_harness.running.conflicts import (
     given_rates,
     refuse_conflicts,
     refuse_oversized,
     unclear_settings,
 )
+from icl_harness.running.folder_names import RUNS
 from icl_harness.running.given_inputs import with_inputs
 from icl_harness.running.plan import NoProblemError, Plan
-from icl_harness.running.run_folder import RunFolder
+from icl_harness.running.run_folder import MANIFEST, RunFolder
 from icl_harness.running.soundness import degeneracy, shorter_by_value, shows_trace
 from icl_harness.running.spec import RunSpec
 
@@ -32,6 +34,11 @@ def empty_plan(
 ) -> Plan:
     """A plan with no cell yet. `providers` stand in for models, and `loaded` for the tasks."""
     refuse_oversized(spec)
+    if spec.fresh and spec.out and os.access(spec.out / MANIFEST, os.F_OK):
+        raise InputError(
+            f"--fresh needs a new folder, and {spec.out} holds a run: choose another --out, or "
+            "leave out --fresh to resume that run"
+        )
     tasks: dict[str, Task] = {}
     for task in loaded or map(load_task, spec.task):
         if tasks.setdefault(task.name, task) is not task:
@@ -54,7 +61,7 @@ def empty_plan(
 
 
 def _stored_endpoints(spec: RunSpec) -> Iterator[str | None]:
-    for folder in [spec.out] if spec.out else Path("runs").glob("*"):
+    for folder in [spec.out] if spec.out else RUNS.glob("*"):
         with suppress(InputError, OSError):
             yield from RunFolder(folder).manifest.endpoints.values()
 
@@ -81,14 +88,16 @@ def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total
     total = sum(map(plan.problems_of, cells))
     plan.progress = lambda: progress(next(drawn), total)
     for deepest in {cell.task: cell for cell in cells}.values():
-        plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
-    skipped: dict[Cell, NoProblemError] = {}
+        with suppress(TooFewExamplesError):
+            plan.draw(deepest, 1)  # what is too large is refused before the rest is drawn
+    skipped: dict[Cell, InputError] = {}
     for cell in cells:
-        is_hopeless = plan.why_hopeless(cell, plan.draw(cell, 1))  # such problems are slow to draw
         try:
+            is_hopeless = plan.why_hopeless(cell, plan.draw(cell, 1))  # those are slow to draw
             plan.add(cell, 1 if is_hopeless else plan.problems_of(cell))
-        except NoProblemError as error:
-            if not spec.size or cell.states_rules:
+        except (NoProblemError, TooFewExamplesError) as error:
+            may_skip = spec.swept or (spec.size and isinstance(error, NoProblemError))
+            if not may_skip or cell.states_rules:
                 raise
             skipped[cell] = error
             continue
@@ -101,7 +110,7 @@ def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total
     _note_unsound(plan)
     _leave_out_hopeless(plan)
     solving = (c for c in plan.problems if not c.states_rules and c.model != "reference")
-    if spec.shots != 0 and len(set(map(plan.layout_of, solving))) > 1:
+    if spec.shots != (0,) and not spec.examples_as and len(set(map(plan.layout_of, solving))) > 1:
         plan.warn(
             "examples are quoted where a model thinks, and turns of the chat elsewhere: for the "
             "same prompts throughout, add --examples-as quoted"
@@ -109,13 +118,16 @@ def filled(plan: Plan, progress: Callable[[int, int], None] = lambda done, total
     return plan
 
 
-def _note_skipped(plan: Plan, skipped: Mapping[Cell, NoProblemError]) -> None:
+def _note_skipped(plan: Plan, skipped: Mapping[Cell, InputError]) -> None:
     for task, cells in groupby(skipped, lambda cell: cell.task):
         first, *others = cells
         if not any(cell.task == task and not cell.states_rules for cell in plan.problems):
             raise skipped[first]
-        places = "; ".join(dict.fromkeys(map(place_of, [first, *others])))
-        plan.warn(f"skipping what {task} has no problem of: {places}")
+        places = "; ".join(dict.fromkeys(place_of(c, plan.spec.swept) for c in [first, *others]))
+        if plan.spec.swept:
+            plan.warn(f"skipping {task} at {places}. In the first of these, {skipped[first]}")
+        else:
+            plan.warn(f"skipping what {task} has no problem of: {places}")
 
 
 def _note_unsound(plan: Plan) -> None:
@@ -138,12 +150,8 @@ def _note_unsound(plan: Plan) -> None:
 def _leave_out_hopeless(plan: Plan) -> None:
     """Such a cell stays, with no sample, so that the folder's name does not depend on estimates."""
     for cell, problems in plan.problems.items():
-        if why := plan.why_hopeless(cell, problems):
-            plan.samples[cell] = 0
-            message = (
-                f"{cell_name(cell)}, style {cell.style}, cannot succeed and is not asked ({why}): "
-                "lower --depth or --size, or set --max-tokens to ask all the same"
-            )
+        if hopeless := plan.why_hopeless(cell, problems):
+            message = plan.leave_out(cell, hopeless)
             if not plan.requests:
                 raise InputError(
                     ". Also, ".join([message, *(w for w in plan.warnings if "--strategy" in w)])

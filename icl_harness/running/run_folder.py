@@ -21,6 +21,7 @@ from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Usage
 FORMAT_VERSION = 1
 MANIFEST, PROBLEMS, REPLIES = "run.json", "problems.jsonl", "replies.jsonl"
 BATCHES, LEDGER = "batches.jsonl", "unconfirmed.txt"
+REUSED_FROM = "reused_from"  # a note on a reply that another run paid for: that run's folder
 
 SampleKey = tuple[str, int, int]  # cell, problem, sample
 
@@ -29,6 +30,8 @@ class CellEntry(BaseModel):
     settings: Cell
     samples: int  # asked of each problem
     examples_as: ExamplesAs = "turns"  # as sent, which the settings may leave open
+    shares_problems: bool = False  # with every variant of its prompt, as new cells do
+    example_faults: list[str] = []  # the kinds that were planted in its examples
 
 
 class Manifest(BaseModel):
@@ -40,6 +43,7 @@ class Manifest(BaseModel):
     endpoints: dict[str, str | None] = {}
     prices: dict[str, Rates] = {}  # by model, where the user gave them
     packages: dict[str, str] = {}
+    is_fresh: bool = False  # it takes no reply from another run
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,8 @@ class Sample:
     index: int
     outcome: Reply | Failure
     cost: float | None = 0.0  # US dollars; None when unknown
+    time: float | None = None  # when the reply arrived, in seconds since 1970
+    in_batch: bool = False
 
     @property
     def key(self) -> SampleKey:
@@ -160,7 +166,9 @@ class RunFolder:
         cost = row.get("cost", None if self.manifest.endpoints.get(cell.model) else 0.0)
         if (rates := self.manifest.prices.get(cell.model)) is not None:  # perhaps given later
             cost = rates.cost(row["usage"], in_batch=row.get("batch", False))
-        return Sample(cell, problem, row["sample"], Reply(**_known(row, Reply)), cost)
+        arrived = row["time"] if isinstance(row.get("time"), int | float) else None
+        reply = Reply(**_known(row, Reply))
+        return Sample(cell, problem, row["sample"], reply, cost, arrived, row.get("batch", False))
 
     def _rows(self, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
         if not (self.path / name).exists():

@@ -82,19 +82,24 @@ class RunWriter(RunFolder):
     def refuse_other_experiment(self, plan: Plan) -> None:
         """Replies are reused only for the very question that they answered.
 
-        Cells that have none make way, so that a flag can be corrected.
+        A run may be widened, or asked for in part. Otherwise, cells that have no reply make way,
+        so that a flag can be corrected.
         """
         if not (changed := self._changes(plan)):
             return
-        has_same_files = self.manifest.tasks == plan.sources and self._has_templates_of(plan)
-        kept = {cell.id for cell in plan.problems if has_same_files}
-        outdated = self.manifest.cells.keys() - kept
-        if not outdated or self._may_have_replies(outdated):
+        stored, planned = self.manifest.cells.keys(), {cell.id for cell in plan.problems}
+        tasks = self.manifest.tasks
+        has_same_tasks = all(tasks.get(name, own) == own for name, own in plan.sources.items())
+        has_same_files = has_same_tasks and self._has_templates_of(plan)
+        if not (outdated := stored - (planned if has_same_files else set())):
+            return
+        if not self._may_have_replies(outdated):
+            self._forget(outdated)
+        elif not (has_same_files and planned <= stored):
             raise InputError(
                 f"{self.path} holds a run with another {', '.join(changed).replace('_', '-')}: "
                 "choose another --out, or repeat that run's command to resume it"
             )
-        self._forget(outdated)
 
     def _may_have_replies(self, cells: set[str]) -> bool:
         models = {self.manifest.cells[cell].settings.model for cell in cells}
@@ -145,12 +150,21 @@ class RunWriter(RunFolder):
         manifest.spec = plan.spec.stored()
         plan.rates = manifest.prices = manifest.prices | plan.rates
         earlier = manifest.tasks
-        manifest.tasks, manifest.templates = plan.sources, plan.used_templates
+        unplanned = manifest.cells.keys() - {cell.id for cell in plan.problems}
+        kept = (manifest.tasks, manifest.templates) if unplanned else ({}, {})
+        manifest.tasks, manifest.templates = kept[0] | plan.sources, kept[1] | plan.used_templates
+        manifest.is_fresh |= plan.spec.fresh
         manifest.packages = manifest.packages or _package_versions()
         for cell in plan.problems:
-            new_entry = CellEntry(settings=cell, samples=0, examples_as=plan.layout_of(cell))
+            layout = plan.layout_of(cell)
+            new_entry = CellEntry(
+                settings=cell, samples=0, examples_as=layout, shares_problems=True
+            )
             entry = manifest.cells.setdefault(cell.id, new_entry)
             entry.samples = max(entry.samples, plan.samples_of(cell))
+            entry.example_faults = sorted(
+                {*entry.example_faults, *plan.example_faults.get(cell, ())}
+            )
         write_atomically(self.path / MANIFEST, manifest.model_dump_json(indent=2))
         for name, task in plan.tasks.items():
             file = self.path / (re.sub(r"\W", "_", name) + task.source.suffix)
@@ -172,10 +186,11 @@ class RunWriter(RunFolder):
         outcome: Reply | Failure,
         cost: float | None = 0.0,
         in_batch: bool = False,
+        arrived: float | None = None,
     ) -> None:
         problem = request.problem
         row = {"cell": problem.cell, "problem": problem.index, "sample": request.sample}
-        row |= as_json(outcome) | {"cost": cost, "time": round(time.time(), 3)}
+        row |= as_json(outcome) | {"cost": cost, "time": arrived or round(time.time(), 3)}
         self._reply_journal.append(row | {"batch": True} if in_batch else row)
 
     def sync(self) -> None:

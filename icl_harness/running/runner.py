@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Self
@@ -14,11 +14,13 @@ from icl_harness.providers.base import FatalError, ProviderError, Request
 from icl_harness.records import CAUTION, Failure, Reply
 from icl_harness.running.batches import Batcher
 from icl_harness.running.budget import Budget
+from icl_harness.running.cells import cell_name
 from icl_harness.running.lane import Lane
-from icl_harness.running.limits import uncut_if_right
+from icl_harness.running.limits import is_too_long, uncut_if_right
 from icl_harness.running.own_rules import SecondStage
 from icl_harness.running.plan import Plan
-from icl_harness.running.run_folder import LEDGER, Sample, SampleKey
+from icl_harness.running.reuse import EarlierRuns, age
+from icl_harness.running.run_folder import LEDGER, REUSED_FROM, Sample, SampleKey
 from icl_harness.running.run_writer import RunWriter
 from icl_harness.running.scheduler import Scheduler
 
@@ -53,17 +55,23 @@ async def execute(plan: Plan, observer: Observer | None = None) -> Ending:
     second_stage = SecondStage(plan)
 
     def take_over(writer: RunWriter) -> None:
+        nonlocal second_stage
         writer.refuse_other_experiment(plan)
+        second_stage = SecondStage(plan)  # the folder may have changed the plan's problems
         second_stage.fill_in(writer)
 
     async with Runner.start(plan, observer or Observer(), take_over) as runner:
+        runner.reuse_earlier_replies()
         ending = await runner.ask_for_missing()
         # Rules that come only at a later try release more problems.
         while (waiting := second_stage.waiting) and ending.stopped_by is None:
             second_stage.fill_in(runner.writer)
             if second_stage.waiting == waiting:
                 break
+            runner.reuse_earlier_replies()
             ending = await runner.ask_for_missing()
+        if not (runner.has_asked or ending.missing):
+            runner.say_how_old()
         return Ending(ending.missing + second_stage.waiting, ending.stopped_by)
 
 
@@ -89,7 +97,9 @@ class Runner:
             if not writer.exists:  # a missing key then leaves no empty run behind
                 await open_models(plan.providers)
             stack.enter_context(writer)
-            plan.keep_layouts({e.settings: e.examples_as for e in writer.manifest.cells.values()})
+            stored = writer.manifest.cells.values()
+            plan.keep_layouts({entry.settings: entry.examples_as for entry in stored})
+            plan.keep_own_problems(entry.settings for entry in stored if not entry.shares_problems)
             take_over(writer)
             yield cls(plan, writer, observer, open_models)
 
@@ -101,8 +111,32 @@ class Runner:
         self._failed_before: set[SampleKey] = set()
         self._finishes: Counter[tuple[str, bool]] = Counter()  # by cell, and whether it was cut
         self._said: dict[str, set[str]] = {kind: set() for kind in _MOST_SHOWN}
+        self._too_long: Counter[str] = Counter()  # the calls that failed for that, by cell
+        self._oldest: float | None = None  # of the replies' times
+        self.has_asked = False
         for sample in writer.samples():
             self._take_stock(sample)
+
+    def reuse_earlier_replies(self) -> None:
+        if self.writer.manifest.is_fresh:
+            return
+        self.writer.record_plan(self.plan)
+        earlier = EarlierRuns(self.plan)
+        for request, old in earlier.replies(self._answered):
+            self.writer.record(request, old.outcome, old.cost, old.in_batch, old.time)
+            self._take_stock(replace(old, cell=request.cell, problem=request.problem))
+        if summary := earlier.summary():
+            self.observer.note(summary)
+        for doubt in earlier.doubts():
+            self.observer.warn(doubt)
+
+    def say_how_old(self) -> None:
+        if self._oldest is not None:
+            self.observer.note(
+                f"Nothing was asked, since every reply is stored. The oldest was "
+                f"{age(self._oldest)}. If the model has changed since, add --fresh to ask again"
+                f"{', with a new --out' if self.plan.spec.out else ''}."
+            )
 
     def missing(self, model: str) -> Iterator[Request]:
         """Those that failed before come last, so that they never keep the others from a turn."""
@@ -136,6 +170,7 @@ class Runner:
         plan, observer = self.plan, self.observer
         self.writer.record_plan(plan)
         counts = self._count_missing()
+        self.has_asked |= any(counts.values())
         for model, provider in plan.providers.items():
             provider.problems = sum(len(ps) for c, ps in plan.problems.items() if c.model == model)
         await self._open(m for m in counts if counts[m] or self.writer.open_batches(m))
@@ -156,6 +191,7 @@ class Runner:
                 workers = min(counts[model], plan.spec.concurrency or provider.concurrency)
                 scheduler.send(provider, Lane(model, workers), self.missing(model), workers)
         await scheduler.finish(observer.grace)
+        self._leave_out_too_long()
         self._warn_of_truncation([cell for cell in plan.problems if counts[cell.model]])
         return Ending(sum(self._count_missing().values()), _explained(scheduler.stopped_by))
 
@@ -191,6 +227,8 @@ class Runner:
             self._take_stock(Sample(cell, problem, request.sample, outcome, cost))
         else:
             self.writer.record(request, outcome)
+            if is_too_long(outcome):
+                self._too_long[cell.id] += 1
             if self._is_news("failure", outcome.error):
                 self.observer.warn(f"a call to {cell.model} failed: {outcome.error}")
         self._finished(request, outcome)
@@ -204,9 +242,12 @@ class Runner:
             self._failed_before.add(sample.key)
             return
         self._answered.add(sample.key)
+        self._oldest = min(filter(None, [self._oldest, sample.time]), default=None)
         if (caution := reply.notes.get(CAUTION)) and self._is_news(CAUTION, str(caution)):
             self.observer.warn(str(caution))
         self._finishes[problem.cell, reply.finish == "length"] += 1
+        if REUSED_FROM in reply.notes:
+            return  # another run paid for it
         if sample.cost is not None:
             self.budget.spent += sample.cost
         elif self.plan.spec.budget is not None and model in self.plan.providers:
@@ -222,6 +263,18 @@ class Runner:
     def _note(self, message: str) -> None:
         if self._is_news("note", message):
             self.observer.note(message)
+
+    def _leave_out_too_long(self) -> None:
+        """A window that was not known beforehand shows itself by refusing a whole level."""
+        plan = self.plan
+        for cell, problems in plan.problems.items() if plan.spec.swept and self._answered else []:
+            refused = self._too_long.pop(cell.id, 0)
+            if refused and refused == len(problems) * plan.samples_of(cell):
+                plan.samples[cell] = 0
+                self.observer.warn(
+                    f"skipping {cell_name(cell, plan.spec.swept)}: every prompt was refused as too "
+                    f"long for {cell.model}, so none is scored"
+                )
 
     def _warn_of_truncation(self, cells: list[Cell]) -> None:
         counts = [(self._finishes[c.id, True], self._finishes[c.id, False]) for c in cells]

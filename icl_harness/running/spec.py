@@ -1,67 +1,103 @@
 """An experiment, as the command line or a program states it."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+from pydantic import AfterValidator, Field, PositiveInt
 
 from icl_harness.checking.styles import known_style
-from icl_harness.problems.cell import MAX_DEPTH, Depth, PromptOptions
+from icl_harness.problems.cell import (
+    MAX_DEPTH,
+    ExampleOrder,
+    Examples,
+    ExamplesAs,
+    PromptOptions,
+    Rules,
+    SharedOptions,
+    Symbols,
+)
 from icl_harness.problems.task import Task
 from icl_harness.providers import DEFAULT_MODEL, Connection, public_url
 from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.running import by_model
+from icl_harness.running.axes import Axis, fault_kinds, names, numbers, shares, words
 from icl_harness.running.by_model import AS_WRITTEN, Setting, single, value_for, values_for
 
 T = TypeVar("T")
 
 MAX_SIZE = 100_000
 MAX_SHOTS = 10_000
+MAX_EXAMPLE_SEED = 9_999
 MAX_PROBLEMS = MAX_SAMPLES = 10_000_000
 MAX_CONCURRENCY = 100_000
-
-
-def _distinct_items(given: Any) -> Any:
-    items = list(given) if isinstance(given, list | tuple | range) else [given]
-    return [item for index, item in enumerate(items) if item not in items[:index]]
-
-
-def read_depths(given: Any, what: str = "depth", most: int = MAX_DEPTH) -> list[int]:
-    """Numbers and ranges, as typed or as a program gives them."""
-    items = given if isinstance(given, list | tuple | range) else [] if given is None else [given]
-    levels: set[int] = set()
-    for part in (part for item in items for part in str(item).split(",")):
-        bounds = re.fullmatch(r"\s*(\d{1,30})\s*(?:(?:-|\.\.)\s*(\d{1,30})\s*)?", part)
-        if bounds is None or int(bounds[1]) > int(bounds[2] or bounds[1]):
-            raise ValueError(f"`{part}` is no {what}: write 5, 3-6 or 3,5,8")
-        if int(bounds[2] or bounds[1]) > most:
-            raise ValueError(f"the greatest {what} is {most:,}")
-        levels.update(range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1))
-    return sorted(levels)
-
-
-def _read_sizes(given: Any) -> list[int]:
-    return read_depths(given, "size", MAX_SIZE)
-
+_ALWAYS_LISTS = ("task", "style", "depth", "model", "effort")  # in `run.json`
 
 ByModel = tuple[Setting[T], ...]
-Several = Annotated[tuple[T, ...], BeforeValidator(_distinct_items)]
+Levels = tuple[T, ...]
+
+_read_depths = numbers("depth", MAX_DEPTH)
+_read_shots = numbers("number of shots", MAX_SHOTS, "4, 0-8 or 0,1,2,4")
+_read_seeds = numbers("example seed", MAX_EXAMPLE_SEED, "1, 0-4 or 0,3")
 
 
-class RunSpec(PromptOptions):
-    """Each field is the flag of that name. Each combination of the lists is a cell."""
+class RunSpec(SharedOptions):
+    """Each field is the flag of that name."""
 
-    task: Several[str] = Field(min_length=1)
-    depth: Annotated[tuple[Depth, ...], BeforeValidator(read_depths)] = ()
-    size: Annotated[tuple[PositiveInt, ...], BeforeValidator(_read_sizes)] = ()
-    shots: int | None = Field(default=None, ge=0, le=MAX_SHOTS)
-    model: Several[str] = Field(default=(DEFAULT_MODEL,), min_length=1)
-    style: Several[Annotated[str, AfterValidator(known_style)]] = ()  # each task's own
+    # The axes. One with no level takes the task's choice, or else the default of `Cell`.
+    task: Annotated[Levels[str], Axis(names)] = Field(min_length=1)
+    style: Annotated[Levels[Annotated[str, AfterValidator(known_style)]], Axis(names)] = ()
+    depth: Annotated[Levels[int], Axis(_read_depths)] = ()
+    size: Annotated[Levels[PositiveInt], Axis(numbers("size", MAX_SIZE))] = ()
+    model: Annotated[Levels[str], Axis(names)] = Field(default=(DEFAULT_MODEL,), min_length=1)
+    effort: Annotated[Levels[str], Axis(names, "Reasoning effort", "effort {}")] = ()
+    shots: Annotated[
+        Levels[int],
+        Axis(
+            _read_shots,
+            "Number of examples",
+            "{} examples",
+            {0: "no examples", 1: "1 example"},
+            is_ordered=True,
+        ),
+    ] = ()
+    rules: Annotated[
+        Levels[Rules],
+        Axis(words, "Treatment of the rules", "the rules {}", {"own": "its own rules"}),
+    ] = ()
+    symbols: Annotated[Levels[Symbols], Axis(words, "Naming of symbols", "{} symbols")] = ()
+    notation: Annotated[Levels[str], Axis(words, "Notation", "the {} notation")] = ()
+    examples: Annotated[Levels[Examples], Axis(words, "Choice of examples", "{} examples")] = ()
+    examples_as: Annotated[
+        Levels[ExamplesAs],
+        Axis(words, "Layout of examples", "{} examples", {"turns": "examples as turns"}),
+    ] = ()
+    example_depth: Annotated[
+        Levels[int],
+        Axis(_read_depths, "Depth of examples", "examples of depth {}", is_ordered=True),
+    ] = ()
+    example_order: Annotated[
+        Levels[ExampleOrder], Axis(words, "Order of examples", "the {} order")
+    ] = ()
+    example_faults: Annotated[
+        Levels[float],
+        Axis(
+            shares,
+            "Share of faulty examples",
+            "a fault in {:.0%} of the examples",
+            {0: "correct examples", 1: "a fault in every example"},
+            is_ordered=True,
+        ),
+    ] = ()
+    example_fault: Annotated[
+        Levels[str],
+        Axis(fault_kinds, "Kind of fault in the examples", "{} faults", {"any": "mixed faults"}),
+    ] = ()
+    example_seed: Annotated[Levels[int], Axis(_read_seeds)] = ()
+
     inputs: Path | None = None
-    effort: Several[str] = ()
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     top_p: Annotated[ByModel[float], single(by_model.read_share), AS_WRITTEN] = ()
     param: Annotated[ByModel[str], by_model.PARAMS, AS_WRITTEN] = ()  # each value is JSON
@@ -85,6 +121,20 @@ class RunSpec(PromptOptions):
     batch: bool = False
     device: str | None = None
     out: Path | None = None
+    fresh: bool = False
+
+    def combinations(self, task: Task) -> Iterator[dict[str, Any]]:
+        """Every choice of a level on each axis that has any."""
+        levels = {name: getattr(self, name) for name in AXES}
+        levels |= {"task": [task.name], "style": self.styles_of(task)}
+        levels |= {"depth": self.depths_of(task)}
+        given = {name: own for name, own in levels.items() if own or name == "depth"}
+        return (dict(zip(given, chosen, strict=True)) for chosen in product(*given.values()))
+
+    @property
+    def swept(self) -> list[str]:
+        """The settings of the prompt that have several levels."""
+        return [n for n in AXES if n in PromptOptions.model_fields and len(getattr(self, n)) > 1]
 
     def styles_of(self, task: Task) -> tuple[str, ...]:
         return self.style or (task.language.style,)
@@ -113,8 +163,17 @@ class RunSpec(PromptOptions):
         }
 
     def stored(self) -> dict[str, Any]:
-        """For `run.json`: no key, and a plain value where there is only one size or server."""
+        """For `run.json`: no key, and a plain value where there is only one level or server."""
         urls = [str(replace(url, value=public_url(url.value) or "")) for url in self.base_url]
-        lists: dict[str, list[Any]] = {"size": list(self.size), "base_url": urls}
+        lists: dict[str, list[Any]] = {"base_url": urls}
+        lists |= {name: list(getattr(self, name)) for name in AXES if name not in _ALWAYS_LISTS}
         plain = {name: own if own[1:] else next(iter(own), None) for name, own in lists.items()}
         return self.model_dump(mode="json", exclude={"api_key_env", "header"}) | plain
+
+
+AXES: dict[str, Axis] = {
+    name: axis
+    for name, field in RunSpec.model_fields.items()
+    for axis in field.metadata
+    if isinstance(axis, Axis)
+}

@@ -158,11 +158,14 @@ def test_a_small_depth_gives_all_that_exist_once(name, depth, size, total):
 def test_no_problem_is_among_its_examples_even_as_a_call(name, examples):
     for depth in (1, 2, 3):
         asked = questions(name, depth=depth, examples=examples)
-        shown = {part for example in asked.examples for part in subterms(example, *trace(example))}
         problems = list(islice(asked.terms(), 30))
         assert problems
         assert len(set(problems)) == len(problems)
-        assert shown.isdisjoint(problems)
+        for problem in problems:
+            turns = asked.ask(problem).messages[:-1:2]
+            texts = (turn.content.splitlines()[-1] for turn in turns)
+            shown = [asked.notation.parse(text, asked.task.sort) for text in texts]
+            assert problem not in subterms(*shown, *(line for e in shown for line in trace(e)))
 
 
 def test_a_function_with_one_problem_a_depth_keeps_it_back():

@@ -41,7 +41,7 @@ def test_depths_and_sizes_are_one_run(quick_cli, tmp_path):
         (["--problems", 600_000, "--depth", 4], "1,000,000 problems, and this has 1,200,000"),
         (["--samples", 10**9], "--samples: give at most"),
         (["--samples", 10**6], "lower --samples"),
-        (["--shots", 100_000], "--shots: give at most 10,000"),
+        (["--shots", 100_000], "--shots: the greatest number of shots is 10,000"),
         (["--depth", "1-1000"], "at most 500 depths"),
         (["--depth", "1-16", "--shape", "full"], "50,000 nodes): lower --depth"),
         (["--size", "1-999999999"], "--size: the greatest size"),

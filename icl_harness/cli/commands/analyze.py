@@ -60,10 +60,11 @@ def _analyze(context: Context, **own: Any) -> None:
 
 
 def _levels(option: str, text: str | None) -> tuple[int, ...]:
-    from icl_harness.running.spec import read_depths
+    from icl_harness.problems.cell import MAX_DEPTH
+    from icl_harness.running.axes import numbers
 
     try:
-        return tuple(read_depths(text, option))
+        return tuple(numbers(option, MAX_DEPTH)(text))
     except ValueError as error:
         raise InputError(f"--{option}: {error}") from error
 

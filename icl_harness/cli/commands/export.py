@@ -9,14 +9,14 @@ from typing import Annotated, Any, cast, get_args
 from typer import Option
 
 from icl_harness.cli.console import say
-from icl_harness.cli.options import SOLVING, Flags, takes
+from icl_harness.cli.options import NOT_SWEPT, Flags, takes
 from icl_harness.errors import InputError, flag_of
 
 
 @takes(
     "Problems",
     "Prompts",
-    **SOLVING,
+    **NOT_SWEPT,
     held_out=None,
     problems={"help": "Problems of each task, style and depth."},
 )

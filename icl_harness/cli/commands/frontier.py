@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from icl_harness.checking.styles import STYLES, known_style
-from icl_harness.cli.options import HEADINGS, SOLVING, Flags, Json, takes
+from icl_harness.cli.options import HEADINGS, NOT_SWEPT, Flags, Json, takes
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import MAX_DEPTH
 
@@ -12,7 +12,7 @@ _NOT_FOR_A_SEARCH = ["depth", "inputs", "problems", "samples", "batch", "ray", "
 
 @takes(
     *HEADINGS,
-    **SOLVING | {"style": {"type": str, "metavar": "|".join(STYLES)}},
+    **NOT_SWEPT | {"style": {"type": str, "metavar": "|".join(STYLES)}},
     **dict.fromkeys(_NOT_FOR_A_SEARCH),
     task={"is_required": True},
     size={"type": int, "metavar": None},
@@ -28,13 +28,15 @@ def command(
     from icl_harness.cli.frontier import explore
     from icl_harness.frontier.exploration import Exploration
     from icl_harness.running.config import read_spec
+    from icl_harness.running.conflicts import refuse_sweep
     from icl_harness.running.planning import empty_plan
 
     spec = read_spec(None, flags | {"samples": 1})
     for style in spec.style:
         known_style(style, or_rules=False)
-    if spec.rules == "own":
+    if "own" in spec.rules:
         raise InputError("--rules own is for `run`: give shown or hidden")
     if len(spec.task) > 1 or len(spec.model) > 1:
         raise InputError("a search is of one task and one model: run `frontier` once for each")
+    refuse_sweep(spec, "a search")
     raise Exit(explore(Exploration(empty_plan(spec), max_depth, max_calls), as_json))

@@ -27,7 +27,7 @@ class PlantedPlan(Plan):
 
     def cells(self) -> Iterator[Cell]:
         spec, bases, is_empty = self.spec, list(super().cells()), True
-        if any(cell.style not in FAULTS for cell in bases) or spec.rules == "own":
+        if any(cell.style not in FAULTS for cell in bases) or "own" in spec.rules:
             raise InputError(
                 f"faults are planted in a reference trace: use --style {' or '.join(FAULTS)}, "
                 "with the rules shown or hidden"

@@ -1,0 +1,1 @@
+"""The report's part on sweeps: what changes when a setting of the prompt does."""

@@ -1,0 +1,43 @@
+"""How the findings and figures of a sweep name its levels, and open their replies."""
+
+from collections.abc import Sequence
+
+from icl_harness.pages.text import Link
+from icl_harness.reporting.links import facets, link
+from icl_harness.results.draws import Estimate
+from icl_harness.results.labels import Labelled
+from icl_harness.results.sweeps import Level, Sweep
+from icl_harness.running.spec import AXES
+
+_SCORED = ("right", "wrong")
+
+
+def title_of(sweep: Sweep) -> str:
+    return AXES[sweep.setting].title
+
+
+def named(sweep: Sweep, level: Level) -> str:
+    """As it stands after "with"."""
+    return AXES[sweep.setting].name_of(level)
+
+
+def tick(level: Level) -> str:
+    return f"{level:.0%}" if isinstance(level, float) else str(level)
+
+
+def replies_of(text: str, cells: Sequence[Labelled], kind: Sequence[str] = ()) -> Link:
+    """To the scored replies of just these cells, or to those with a first error of these kinds."""
+    depths = list(dict.fromkeys(facets(cell)["depth"] for cell in cells))
+    if kind:
+        return link(text, cells, depth=depths, kind=kind)
+    return link(text, cells, depth=depths, answer=_SCORED)
+
+
+def points(share: float) -> str:
+    """Percentage points, with a sign. A bound just off 0 keeps a decimal, to show its side."""
+    value = 100 * share
+    return "0" if not value else f"{value:+.1f}" if abs(value) < 0.95 else f"{value:+.0f}"
+
+
+def bounds(change: Estimate) -> str:
+    return f"{points(change.low)} to {points(change.high)}"

@@ -1,0 +1,93 @@
+"""Mock models that learn from a prompt's worked examples, each in one known way.
+
+They see only the messages, and are for `--style trace` with examples as turns. To try them:
+
+    python -m tests.support.learners inorder    # prints the --base-url to give
+"""
+
+import sys
+from functools import cache
+from random import Random
+from threading import Event
+
+from icl_harness.checking.styles import STYLES, check_reply
+from icl_harness.problems.planting import faulty_solution
+from icl_harness.problems.task import load_task
+from tests.support.servers import Server
+
+TRACE = STYLES["trace"]
+
+
+class Learners:
+    """Each habit gives the kind of error to make, or None for a right reply."""
+
+    def __init__(self, task):
+        self.task = load_task(task)
+        self.notation = self.task.notation()
+        self._read, self._write = cache(self._read), cache(self._write)
+        self._fault_in = cache(self._fault_in)
+
+    def reply(self, habit, texts, random):
+        problem = texts[-1].splitlines()[-1]
+        turns = zip(texts[:-1:2], texts[1::2], strict=True)
+        examples = [(asked.splitlines()[-1], solution) for asked, solution in turns]
+        return self._write(problem, getattr(self, habit)(problem, examples, random))
+
+    def script(self):
+        """For `Server`: the model's name is the habit."""
+
+        def answer(call):
+            random = Random(f"{call.prompt}/{call.repeat}")
+            return self.reply(call.model, call.texts, random)
+
+        return answer
+
+    def improves(self, problem, examples, random):
+        """Each example up to 8 makes it less likely to drop a recursive call."""
+        if random.random() < 0.8 * (1 - min(len(examples), 8) / 8):
+            return "early_stop"
+        return "token_substitution" if random.random() < 0.1 else None
+
+    def shallow(self, problem, examples, random):
+        """It manages one level more than its deepest example."""
+        deepest = max((self._depth(example) for example, _ in examples), default=0)
+        return "early_stop" if self._depth(problem) > deepest + 1 else None
+
+    def copies(self, problem, examples, random):
+        """It follows one of its examples, fault and all."""
+        return self._fault_in(*random.choice(examples))
+
+    def confused(self, problem, examples, random):
+        """Any faulty example makes it drop calls, whatever the fault."""
+        return "early_stop" if any(self._fault_in(*example) for example in examples) else None
+
+    def fussy(self, problem, examples, random):
+        """Some examples suit it, and others do not."""
+        return "token_drop" if random.random() > Random(str(examples)).random() else None
+
+    def ignores(self, problem, examples, random):
+        """Some problems are harder for it than others, whatever the examples."""
+        return "token_drop" if random.random() > Random(problem).betavariate(2, 1) else None
+
+    def _read(self, text):
+        return self.task.read_term(text, self.notation)
+
+    def _depth(self, text):
+        return self.task.sampler().depth_of(self._read(text))
+
+    def _fault_in(self, example, solution):
+        error = check_reply(self._read(example), solution, self.notation).error
+        return error and error.kind
+
+    def _write(self, problem, kind):
+        term = self._read(problem)
+        if kind is None:
+            return TRACE.reference(term, self.notation)
+        faulty = faulty_solution(term, self.notation, TRACE, kind, Random(problem))
+        return "\n".join(faulty.lines) if faulty else "I cannot say."
+
+
+if __name__ == "__main__":
+    with Server(Learners(sys.argv[1]).script(), keeps_calls=False) as server:
+        print(f"--base-url {server.url}/v1", flush=True)
+        Event().wait()
