@@ -39,8 +39,8 @@ def test_an_export_has_the_prompts_of_a_run_unless_it_skips_them(quick_cli, tmp_
 
 
 def test_a_shortage_is_said_and_a_refusal_leaves_the_old_file(quick_cli, tmp_path):
-    few = quick_cli("export", "--task", "succ", "--depth", 1, "--size", 3, "--shots", 0)
-    assert len(rows(few)) == 2 and "only 2 distinct" in few.stderr
+    few = quick_cli("export", "--task", "succ", "--depth", 1, "--size", 3)
+    assert len(rows(few)) == 1 and "only 1 distinct" in few.stderr
     (tmp_path / "old.jsonl").write_text("kept")
     for flags in (["--depth", "2,9", "--size", 3], ["--style", "rules"], ["--format", "csv"], []):
         quick_cli("export", "--task", "inorder", *flags, "--out", "old.jsonl", status=2)
