@@ -2,13 +2,15 @@
 
 import asyncio
 import gc
+import json
+import re
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from icl_harness.errors import InputError, needs_extra
 from icl_harness.problems.cell import Cell, digest
@@ -19,6 +21,12 @@ from icl_harness.records import Reply
 if TYPE_CHECKING:
     from icl_harness.providers.local.model import Job, LocalModel
 
+COMMIT, BASE_COMMIT = (
+    "commit",
+    "base_commit",
+)  # notes on a reply; the second is of an adapter's base
+
+_COMMIT_HASH = re.compile(r"[0-9a-f]{40}")
 _GATHER_SECONDS = 0.01
 # One for all local models: each batch wants the whole device, so they take turns.
 _DECODER = ThreadPoolExecutor(max_workers=1)
@@ -30,9 +38,11 @@ class HuggingFaceProvider(Provider):
     model: "LocalModel"
 
     def __init__(self, name: str, device: str | None) -> None:
-        self.name = str(Path(name).expanduser()) if name.startswith("~/") else name
+        self.name, self._wanted = _name_and_revision(name)
         self.device = device
-        self.revision = _folder_revision(Path(self.name))
+        is_commit = self._wanted is not None and _COMMIT_HASH.fullmatch(self._wanted)
+        self.revision = self._wanted if is_commit else _folder_revision(Path(self.name))
+        self._pinned: dict[str, str] = {}
         self._waiting: dict[Job, asyncio.Future[Reply]] = {}
         self._batch: list[Job] = []
         self._batch_limit: int | None = None
@@ -50,12 +60,18 @@ class HuggingFaceProvider(Provider):
                     "give it to one model with --param MODEL=KEY=JSON"
                 )
 
+    def keep_weights(self, notes: Mapping[str, Any]) -> None:
+        self._pinned = self._pinned or commits_in(notes)
+
     async def open(self) -> None:
         with _interruptible():
             with needs_extra("local", "a Hugging Face model"):
+                from icl_harness.providers.local.loading import load
                 from icl_harness.providers.local.model import LocalModel
             gc.collect()  # a closed model is in a cycle with its hooks, and may fill the device
-            self.model = LocalModel(self.name, self.device)
+            loaded = load(self.name, self._wanted, self._pinned, self.device)
+            self.model = LocalModel(self.name, loaded)
+            self._pinned = self.model.commits
 
     async def close(self) -> None:
         for reply in self._waiting.values():
@@ -131,12 +147,38 @@ def _interruptible() -> Iterator[None]:
         yield
 
 
+def commits_in(notes: Mapping[str, Any]) -> dict[str, str]:
+    return {note: str(notes[note]) for note in (COMMIT, BASE_COMMIT) if note in notes}
+
+
+def _name_and_revision(given: str) -> tuple[str, str | None]:
+    """`ORG/NAME@REVISION` names a branch, a tag or a commit. A folder's name may hold an @."""
+    given = str(Path(given).expanduser()) if given.startswith("~/") else given
+    name, has_revision, revision = given.partition("@")
+    if not has_revision or Path(given).is_dir():
+        return given, None
+    if Path(name).is_dir():
+        raise InputError(f"hf/{name} is a folder, which has no revisions: drop `@{revision}`")
+    if not revision:
+        raise InputError(f"hf/{given} names no revision: add a branch, a tag or a commit")
+    return name, revision
+
+
 def _folder_revision(folder: Path) -> str | None:
     """Changes when a folder's files do, so that new weights never reuse old replies."""
     if not folder.is_dir():
         return None
+    files = _files_in(folder)
+    with suppress(OSError, ValueError, KeyError, TypeError):  # it holds no adapter
+        base = json.loads((folder / "adapter_config.json").read_bytes())["base_model_name_or_path"]
+        is_apart = "config.json" not in files and base and Path(base).is_dir()
+        return digest({"adapter": files, "base": _files_in(Path(base)) if is_apart else None})
+    return digest(files)
+
+
+def _files_in(folder: Path) -> dict[str, tuple[int, int]]:
     files = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
-    return digest({name: (file.st_size, file.st_mtime_ns) for name, file in files.items()})
+    return {name: (file.st_size, file.st_mtime_ns) for name, file in files.items()}
 
 
 def create(name: str, connection: Connection) -> Provider:

@@ -25,6 +25,7 @@ PLAIN = {
     "gemma3_text": {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"]},
     "lfm2": {"layer_types": ["conv", "full_attention"]},
     "mamba": {"state_size": 4},
+    "minimax": EXPERTS | {"layer_types": ["linear_attention", "full_attention"], "block_size": 16},
     "bloom": {},
     "t5": {"d_ff": 32, "num_decoder_layers": 2, "initializer_factor": 1.0},
     "bart": {"decoder_layers": 1, "decoder_attention_heads": 4, "init_std": 0.3}

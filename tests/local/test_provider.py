@@ -13,6 +13,7 @@ from safetensors.torch import load_file, save_file
 from icl_harness.errors import InputError
 from icl_harness.providers import Connection, create_provider
 from icl_harness.providers.base import FatalError, ProviderError
+from icl_harness.providers.local import loading
 from icl_harness.providers.local import model as local_model
 from icl_harness.records import Message, Usage
 from tests.support.local_models import (
@@ -108,14 +109,42 @@ def test_a_param_that_would_be_ignored_is_refused(quick_cli, param):
     assert "top_k=N" in quick_cli(*small_run("--param", param, "--dry-run"), status=2).stderr
 
 
-def test_effort_reaches_a_template_that_takes_it_and_is_otherwise_refused(tmp_path):
+SWITCH = "{% if enable_thinking is false %}<think></think>{% endif %}"
+FALLS_BACK = "Effort: {{ reasoning_effort if reasoning_effort in ['low', 'high'] else 'Max' }}"
+CHECKS = "{{ raise_exception('no') if reasoning_effort not in [undefined, 'none', 'high'] }}"
+
+
+@pytest.mark.parametrize(
+    ("more", "honoured"),
+    [
+        ("", ""),
+        (SWITCH, "none low medium high max"),
+        ("{# enable_thinking #}<think>", "low medium high max"),
+        ("Reasoning: {{ reasoning_effort }}", "low medium high"),  # as gpt-oss does
+        (FALLS_BACK + "<think>", "low high max"),  # as GLM 5.3 does
+        (FALLS_BACK + SWITCH, "none low high max"),
+        (CHECKS + "{{ reasoning_effort }}", "none high"),
+    ],
+)
+def test_an_effort_that_the_template_cannot_honour_is_refused(tmp_path, more, honoured):
+    save_model(tmp_path, template=CHAT + more)
+    provider = opened(tmp_path)
+    levels = ("none", "low", "medium", "high", "max")
+    outcomes = {level: one_reply(provider, effort=level, max_tokens=1, limit=1) for level in levels}
+    refused = {level: str(o) for level, o in outcomes.items() if isinstance(o, FatalError)}
+    assert [level for level in levels if level not in refused] == honoured.split()
+    assert all("drop --effort" in message for message in refused.values())
+
+
+def test_effort_reaches_the_template_or_stops_the_run(tmp_path, quick_cli):
     save_model(tmp_path / "takes", template=CHAT + "{{ enable_thinking }} {{ reasoning_effort }}")
     provider = opened(tmp_path / "takes")
     assert prompt_text(provider, "none").endswith("False none")
     assert prompt_text(provider, "high").endswith("True high")
-    save_model(tmp_path / "lacks")
-    error = one_reply(opened(tmp_path / "lacks"), effort="high")
-    assert isinstance(error, FatalError) and "drop --effort" in str(error)
+    save_model(tmp_path / "thinks", template=CHAT + FALLS_BACK + "<think>")
+    result = quick_cli(*small_run("--model", "hf/thinks", "--effort", "none"), status=1)
+    assert "no effort `none`: choose from low, high, max" in result.stderr
+    assert not replies(tmp_path)
 
 
 def test_a_prompt_beyond_the_window_fails_alone_and_a_reply_stops_at_its_edge(tmp_path):
@@ -239,5 +268,5 @@ def test_a_signal_stops_a_model_that_is_still_loading(quick_cli, monkeypatch, nu
         signal.raise_signal(number)
         pytest.fail("the loading went on")
 
-    monkeypatch.setattr(local_model, "load", load)
+    monkeypatch.setattr(loading, "load", load)
     assert "Interrupted" in quick_cli(*small_run(), status=1).stderr

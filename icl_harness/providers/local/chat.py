@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from operator import eq
 from typing import Any
@@ -9,11 +10,13 @@ from typing import Any
 from jinja2 import TemplateError
 
 from icl_harness.providers.base import FatalError
+from icl_harness.providers.local.effort import effort_options
 from icl_harness.providers.turns import Begun, as_dicts, as_text, begun_turn, shared_part
 from icl_harness.reading.thinking import MARKS, split_thinking
 from icl_harness.records import Message, Problem
 
 _OPENING_TOKENS = 32  # enough to spell any opening mark
+_TRIAL = "2 + 2"
 _OPENINGS = tuple(marks.opening for marks in MARKS)
 _NEXT_EXAMPLE = re.compile(r"(?<=\S)[ \t]*\n[ \t]*\n")
 
@@ -33,6 +36,12 @@ class Chat:
         # Its chat template shows which marks of thinking the model uses.
         used = [marks for marks in MARKS if any(mark in self.template for mark in marks)]
         self.marks, self._has_marks = [*used, *MARKS][0], bool(used)
+        self._options: dict[str, dict[str, Any]] = {}  # the template's variables, by effort
+        # Some templates of image models read a message only as a list of parts, and drop a text.
+        shows_text, shows_parts = (
+            _TRIAL in (self._try({}, parts) or "") for parts in (False, True)
+        )
+        self._takes_parts = shows_parts and not shows_text
 
     def prompt(self, problem: Problem, effort: str | None) -> Prompt:
         begun, shared = begun_turn(problem), shared_part(problem)
@@ -94,20 +103,31 @@ class Chat:
         return 0 if stands_in else prompt.tokens.count(unknown)
 
     def _lay_out(self, messages: tuple[Message, ...], effort: str | None) -> str:
-        switches = {"enable_thinking": effort != "none", "reasoning_effort": effort}
-        options = {name: on for name, on in switches.items() if effort and name in self.template}
-        if effort and not options:
-            raise FatalError("this model's chat template has no setting for effort: drop --effort")
-        turns = as_dicts(messages)
+        if effort and effort not in self._options:
+            trial = partial(self._try, in_parts=self._takes_parts)
+            self._options[effort] = effort_options(self.template, effort, trial)
         if not self.template:
-            return as_text(turns)
+            return as_text(as_dicts(messages))
+        options = self._options[effort] if effort else {}
         try:
-            text: str = self.tokenizer.apply_chat_template(
-                turns, tokenize=False, add_generation_prompt=True, **options
-            )
+            return self._render(as_dicts(messages), options, self._takes_parts)
         except TemplateError as error:
             raise FatalError(f"the model's chat template refuses the prompt: {error}") from error
+
+    def _render(self, turns: list[dict[str, Any]], options: dict[str, Any], in_parts: bool) -> str:
+        if in_parts:
+            turns = [t | {"content": [{"type": "text", "text": t["content"]}]} for t in turns]
+        text: str = self.tokenizer.apply_chat_template(
+            turns, tokenize=False, add_generation_prompt=True, **options
+        )
         return text
+
+    def _try(self, options: dict[str, Any], in_parts: bool) -> str | None:
+        """A chat of one short message, or None if there is no template or it refuses."""
+        try:
+            return self._render([{"role": "user", "content": _TRIAL}], options, in_parts)
+        except (TemplateError, TypeError, ValueError):
+            return None
 
     def _encode(self, text: str) -> tuple[int, ...]:
         # A template writes the special tokens itself.

@@ -186,4 +186,7 @@ def _follow(cache: Any, by_row: Tensor, parents: Sequence[int]) -> Tensor:
     order = torch.tensor(parents, device=by_row.device)
     if cache is not None:
         cache.reorder_cache(order)
+        # MiniMax keeps the states of its linear attention in a list that this leaves as it was.
+        states = getattr(cache, "linear_cache", [])
+        states[:] = [state[order] if isinstance(state, Tensor) else state for state in states]
     return by_row[order]

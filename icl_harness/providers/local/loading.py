@@ -1,57 +1,112 @@
 """Loading a model onto a device, in a precision that suits it. No downloaded code is run."""
 
+import json
 import os
 import warnings
+from collections.abc import Mapping
 from copy import deepcopy
-from pathlib import Path
-from typing import Any
+from importlib import import_module
+from typing import Any, NamedTuple
 
 import torch
 import transformers
-from huggingface_hub import try_to_load_from_cache
-from huggingface_hub.errors import GatedRepoError, HFValidationError, RepositoryNotFoundError
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HFValidationError,
+    RepositoryNotFoundError,
+    RevisionNotFoundError,
+)
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+)
 
-from icl_harness.errors import InputError
+from icl_harness.errors import InputError, needs_extra
 from icl_harness.networks.devices import pick_device
+from icl_harness.providers.huggingface import COMMIT
+from icl_harness.providers.local.weights import Weights, find_weights
 
 _DTYPES = ("float32", "bfloat16", "float16")
 _MOST_FLOAT32_PARAMETERS = 2e9
 
 
-def load(name: str, device_name: str | None) -> tuple[Any, Any]:
-    """The model and its tokenizer."""
+class Loaded(NamedTuple):
+    model: Any
+    tokenizer: Any
+    weights: Weights
+
+
+def load(
+    name: str, revision: str | None, pinned: Mapping[str, str], device_name: str | None
+) -> Loaded:
     device, dtype = pick_device(device_name), os.environ.get("ICL_HARNESS_DTYPE")
     if dtype and dtype not in _DTYPES:
         raise InputError(f"ICL_HARNESS_DTYPE is `{dtype}`: set it to one of {', '.join(_DTYPES)}")
     _show_downloads_only()
     try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        kind: Any = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-        model, report = kind.from_pretrained(
-            name,
-            dtype=dtype or _default_dtype(kind, config, device),
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-        model.to(device).eval()
+        weights = find_weights(name, revision, pinned)
+        tokenizer = _tokenizer(weights)
+        model, missing = _model(weights, dtype, device)
     except Exception as error:  # each file format has errors of its own
-        raise InputError(f"cannot load hf/{name}: {_cause(error)}") from error
+        version = pinned.get(COMMIT, revision)
+        shown = f"hf/{name}@{version}" if version else f"hf/{name}"
+        raise InputError(f"cannot load {shown}: {_cause(error)}") from error
     # Transformers makes up what a checkpoint lacks, and the run would score that noise.
-    if missing := sorted(report["missing_keys"]):
+    if missing:
         raise InputError(f"hf/{name} is no whole language model: it lacks the weight {missing[0]}")
     if "1" not in tokenizer.decode(tokenizer.encode("1")):
         raise InputError(f"hf/{name} has no tokenizer: save the model's tokenizer beside it")
-    return model, tokenizer
+    return Loaded(model, tokenizer, weights)
 
 
-def hub_commit(name: str) -> str | None:
-    """Which version of a model from the Hub was loaded."""
-    cached = None if Path(name).exists() else try_to_load_from_cache(name, "config.json")
-    return Path(cached).parent.name if isinstance(cached, str) else None
+def _model(weights: Weights, dtype: str | None, device: torch.device) -> tuple[Any, list[str]]:
+    """The model with its adapter, and the names of the weights that their files lack."""
+    place, adapter = weights
+    if adapter is not None:
+        with needs_extra("local", "a PEFT adapter"):
+            import_module("peft")  # without it, Transformers would pass over the adapter
+    options = {"revision": place.commit, "trust_remote_code": False}
+    config = AutoConfig.from_pretrained(place.name, **options)
+    kind = _auto_class(config)
+    dtype = dtype or _default_dtype(kind, config, device)
+    model, report = kind.from_pretrained(
+        place.name, dtype=dtype, output_loading_info=True, **options
+    )
+    missing = set(report["missing_keys"])
+    if adapter is not None and adapter != place:  # Transformers loads one that lies beside it
+        report = model.load_adapter(adapter.name, adapter_kwargs={"revision": adapter.commit})
+        missing |= set(report.missing_keys)
+    return model.to(device).eval(), sorted(missing)
+
+
+def _auto_class(config: Any) -> Any:
+    if config.is_encoder_decoder:
+        return AutoModelForSeq2SeqLM
+    is_causal = type(config) in MODEL_FOR_CAUSAL_LM_MAPPING
+    if not is_causal and type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        return AutoModelForImageTextToText  # it is given no image
+    return AutoModelForCausalLM
+
+
+def _tokenizer(weights: Weights) -> Any:
+    """An adapter's own, if it was saved with one."""
+    place, adapter = weights
+    if adapter is not None and adapter.file("tokenizer_config.json"):
+        place = adapter
+    tokenizer = AutoTokenizer.from_pretrained(
+        place.name, revision=place.commit, trust_remote_code=False
+    )
+    # An image model may keep its template with its processor, which we do not load.
+    if not tokenizer.chat_template and (file := place.file("chat_template.json")):
+        tokenizer.chat_template = json.loads(file.read_bytes())["chat_template"]
+    return tokenizer
 
 
 def _default_dtype(kind: Any, config: Any, device: torch.device) -> str:
@@ -74,7 +129,11 @@ def _show_downloads_only() -> None:
 
 
 def _cause(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
     first = error.__cause__ or error.__context__ or error
+    if isinstance(first, RevisionNotFoundError):
+        return "the model has no such branch, tag or commit: check what follows the @"
     if isinstance(first, GatedRepoError):
         return "it is gated: accept its terms on the Hub, then run `hf auth login`"
     if isinstance(first, RepositoryNotFoundError | HFValidationError):

@@ -23,7 +23,7 @@ from icl_harness.providers.local.decoding import (
     accepts,
     decode,
 )
-from icl_harness.providers.local.loading import hub_commit, load, pack_linear_layers
+from icl_harness.providers.local.loading import Loaded, pack_linear_layers
 from icl_harness.providers.local.shared_prefix import SharedPrefixRows, adopt_shared_prefix
 from icl_harness.records import Reply, Usage
 
@@ -54,18 +54,20 @@ class Job:
 
 
 class LocalModel:
-    def __init__(self, name: str, device: str | None) -> None:
+    def __init__(self, name: str, loaded: Loaded) -> None:
         self.name = name
-        self.model, tokenizer = load(name, device)
-        self.chat, self._commit = Chat(tokenizer), hub_commit(name)
+        self.model, tokenizer, weights = loaded
+        self.chat, self.commits = Chat(tokenizer), weights.commits
         self.abandoned = Event()  # set from another thread, to stop the batch within one layer
         self._prompt = lru_cache(maxsize=1)(self.chat.prompt)  # a problem's samples come in a row
         self._read_prefix = lru_cache(maxsize=1)(self._prefix_rows)
         self._shares_prefix = adopt_shared_prefix(self.model)
-        if self._shares_prefix:
+        if self._shares_prefix and weights.adapter is None:  # an adapter may read a layer's weight
             pack_linear_layers(self.model)
         # A causal model that cannot be told its positions may count the padding among them.
         self._pads = self.model.config.is_encoder_decoder or accepts(self.model, "position_ids")
+        # MiniMax attends to padding when its first layer is a linear one.
+        self._pads = self._pads and self.model.config.model_type != "minimax"
         for layers in self.model.modules():
             for layer in layers if isinstance(layers, torch.nn.ModuleList) else []:
                 layer.register_forward_pre_hook(self._stop_if_abandoned)
@@ -160,7 +162,7 @@ class LocalModel:
             "temperature": job.sampling.temperature,
             "device": self.model.device.type,
             "dtype": str(self.model.dtype).removeprefix("torch."),
-            "commit": self._commit,
+            **self.commits,
             "unknown_tokens": self.chat.unknown_tokens(job.prompt) or None,
         }
         return Reply(
