@@ -5,13 +5,14 @@ is the middle 95% of seeded draws of both kinds of share. `benchmarks/audit_cove
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
 
-_DRAWS, _PRIOR = 4_000, 0.5
+_DRAWS, _PRIOR = 2_000, 0.5
 
 
 class Seen(NamedTuple, Generic[T]):
@@ -47,7 +48,7 @@ def estimate(
     random = np.random.default_rng(0)
     sizes = np.array([stratum.size for stratum in strata])
     shares = sizes / sizes.sum()
-    weights = random.dirichlet(problems * shares + _PRIOR, _DRAWS)  # (draw, stratum)
+    weights = random.dirichlet(problems * shares + _PRIOR, _DRAWS).T  # (stratum, draw)
     # Each stratum's replies fall into three classes: with the property, without it, and aside.
     seen = np.array([_classes(stratum, has, among) for stratum in strata])  # (stratum, class)
     counted = shares @ (seen / seen.sum(axis=1, keepdims=True))
@@ -55,19 +56,26 @@ def estimate(
         return None
     rate = float(counted[0] / counted[:2].sum())
     possible = np.ones_like(seen)
-    if certain is not None:
+    if certain is not None and len(set(certain)) > 1:  # else the run may lack the others by chance
         possible[:, :2] = [(known is not False, known is not True) for known in certain]
     possible[:, 2] = among is not None
+    real = np.zeros((*seen.shape, _DRAWS))  # (stratum, class, draw)
+    real[seen > 0] = [random.standard_gamma(count, _DRAWS) for count in seen[seen > 0]]
 
-    def limit(quantile: float, against: int) -> float:
-        # Replies of a class that no one saw may widen an interval, but must not narrow it.
-        prior = _PRIOR * possible
-        prior[:, against] *= seen[:, against] > 0
-        drawn = random.gamma(seen + prior, size=(_DRAWS, *seen.shape))
-        totals = np.einsum("ds,dsc->cd", weights, drawn / drawn.sum(axis=2, keepdims=True))
-        return float(np.quantile(totals[0] / (totals[0] + totals[1]), quantile))
+    def limit(quantile: float, without: int) -> float:
+        # Half a reply is imagined in each class, but only where that widens the interval.
+        # Imagined in all, it would lift the lower limit of a rare kind above the truth.
+        imagined = possible * (np.arange(3) != without)
+        drawn = real + imagined[:, :, None] * _half_replies(len(strata))
+        having, lacking, _ = np.einsum("sd,scd->cd", weights / drawn.sum(axis=1), drawn)
+        return float(np.quantile(having / (having + lacking), quantile))
 
     return Estimate(rate, (min(limit(0.025, 0), rate), max(limit(0.975, 1), rate)))
+
+
+@cache
+def _half_replies(strata: int) -> np.ndarray:
+    return np.random.default_rng(1).standard_gamma(_PRIOR, (strata, 3, _DRAWS))
 
 
 def _classes(

@@ -103,8 +103,8 @@ def score_predictions(
         )
     faulty = [(label, step) for label, step in pairs if label.step != NO_ERROR]
     clean = [(label, step) for label, step in pairs if label.step == NO_ERROR]
-    with_error, without_error = _accuracy(faulty), _accuracy(clean)
-    return _f1(with_error, without_error) | {
+    with_error, without_error = accuracy(faulty), accuracy(clean)
+    return f1(with_error, without_error) | {
         "file": str(path),
         "replies": len(pairs),
         "with_error": with_error,
@@ -116,7 +116,7 @@ def score_predictions(
     }
 
 
-def _accuracy(pairs: Collection[tuple[Label, int]]) -> dict[str, Any]:
+def accuracy(pairs: Collection[tuple[Label, int]]) -> dict[str, Any]:
     right = sum(label.step == step for label, step in pairs)
     problems = len({label.problem for label, _ in pairs})
     rate = right / len(pairs) if pairs else None
@@ -125,13 +125,13 @@ def _accuracy(pairs: Collection[tuple[Label, int]]) -> dict[str, Any]:
     return counts | {"rate": rate, "interval": bounds}
 
 
-def _f1(*halves: Mapping[str, Any]) -> dict[str, Any]:
+def f1(*halves: Mapping[str, Any]) -> dict[str, Any]:
     if not all(half["replies"] for half in halves):
         return {"f1": None, "interval": None}
     rates = np.array([half["rate"] for half in halves])
     problems = np.array([half["problems"] for half in halves])
-    f1 = float(2 * rates.prod() / rates.sum()) if rates.any() else 0.0
+    score = float(2 * rates.prod() / rates.sum()) if rates.any() else 0.0
     shapes = problems * rates + 0.5, problems * (1 - rates) + 0.5
     drawn = np.random.default_rng(0).beta(*shapes, (_DRAWS, 2))
     low, high = np.quantile(2 * drawn.prod(axis=1) / drawn.sum(axis=1), [0.025, 0.975])
-    return {"f1": f1, "interval": (min(float(low), f1), max(float(high), f1))}
+    return {"f1": score, "interval": (min(float(low), score), max(float(high), score))}
