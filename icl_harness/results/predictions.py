@@ -61,6 +61,8 @@ def _is_remark(row: Row) -> bool:
 def _step(row: Row) -> int:
     if row.fault:
         raise InputError(row.fault)
+    if not str(row.cells["id"] or "").strip():
+        raise InputError("its id is empty: copy it from the row that `export --labels` wrote")
     value = row.cells["first_error"]
     written = "" if value is None else str(value).strip()
     if not written:

@@ -53,17 +53,15 @@ def graded(row, grade, line=""):
     return row | {"human_grade": grade, "human_line": line}
 
 
-def test_an_audit_corrects_the_rates_of_the_whole_run(
-    export, hand_in, report, quick_cli, tmp_path
-):
+def test_an_audit_corrects_the_rates_of_the_whole_run(export, hand_in, report, quick_cli, tmp_path):
     truth = make_run(tmp_path, [FOUND] * 12 + [MISSED] * 24 + [CLEAN] * 44)
     rows = export("--audit", 30)
     assert export("--audit", 30) == rows and len(rows) == 30
     assert not {"automatic_grade", "explanation", "model"} & set(rows[0])
-    rows = [graded(row, *truth[row["problem"]][2:]) for row in rows]
+    rows = [graded(row, *truth[row["problem"].lstrip("'")][2:]) for row in rows]
     assert "grades 30 of the 30 replies in the audit" in hand_in(rows)
     [audit] = report()["audit"]
-    drawn = [truth[row["problem"]] for row in rows]
+    drawn = [truth[row["problem"].lstrip("'")] for row in rows]
     assert drawn.count(FOUND) == 10
     missed = 68 / 80 * drawn.count(MISSED) / 20
     assert (audit["replies"], audit["total"], audit["thinking"]) == (30, 80, None)
@@ -163,6 +161,7 @@ def test_a_line_that_cannot_be_right_is_refused(export, hand_in, tmp_path):
     ]:
         assert message in hand_in([graded(row, grade, line)], status=2)
     assert "another grade or line" in hand_in([graded(row, "other", n) for n in (1, 2)], status=2)
+    assert "nothing was imported from line" in hand_in([graded(row, "other") | {"Line": "2"}])
 
 
 def test_a_judge_that_approves_everything_gains_nothing(

@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 from icl_harness.cli.console import printable, say
 from icl_harness.errors import InputError
-from icl_harness.pages.text import counted
+from icl_harness.pages.text import counted, listed
 
 if TYPE_CHECKING:
     from icl_harness.reporting.sheets.importing import Overruled, Sheet
@@ -102,6 +102,7 @@ def import_(
     ] = False,
 ) -> None:
     """Store a sheet's grades in the run, where they overrule the checker."""
+    from icl_harness.reporting.sheets.columns import TO_FILL
     from icl_harness.reporting.sheets.importing import overruled, read_sheet
     from icl_harness.results.human_grades import AUTOMATIC, store_grades
     from icl_harness.running.run_folder import RunFolder
@@ -117,6 +118,11 @@ def import_(
     changed = store_grades(run, grader, sheet.entries)
     graded = sum(bool(entry.grade or entry.thinking_grade) for entry in sheet.entries.values())
     print(printable(f"Stored {counted(graded, 'grade')} by {grader} in {run}"))
+    if sheet.ignored:
+        say(
+            f"warning: nothing was imported from {listed(sorted(sheet.ignored))}. "
+            f"The columns that are read are {', '.join(TO_FILL)}."
+        )
     if changed:
         say(
             f"warning: {changed:,} of the {graded:,} replace different grades that {grader} gave "

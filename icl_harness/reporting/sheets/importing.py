@@ -29,6 +29,7 @@ from icl_harness.tables import Row, column_name, read_rows
 _HEDGE = re.compile(r"[^\w\s.'\"-]")  # as in `correct?`, `~correct` and `(correct)`
 _LINE = re.compile(r"'?(?:line|l|#)?\s*(\d{1,9})(?:[.,]0{0,2}|:)?", re.IGNORECASE)
 _NO_LINE = re.compile(r"|[-–—]|-1|0|n/?a|nan|none|null", re.IGNORECASE)
+_LIKE_A_GRADE = re.compile(r"human|grade|line(?![a-z])")
 _WITHOUT_FALSE_LINE = ("correct", *ENDINGS)
 
 
@@ -36,6 +37,7 @@ class Sheet(NamedTuple):
     entries: dict[str, Entry]  # by id, of the rows that have a grade or a note
     ids: set[str]  # of all its rows
     is_blind: bool
+    ignored: set[str]  # columns that seem to hold grades, but under a name that we do not know
 
 
 class Overruled(NamedTuple):
@@ -60,7 +62,7 @@ def read_sheet(run: RunFolder, path: Path) -> Sheet:
     }
     entries: dict[str, Entry] = {}
     places: dict[str, str] = {}
-    ids, is_blind = set[str](), True
+    ids, filled = set[str](), set[str]()
     for row in read_rows(path, columns.REQUIRED):
         name = typed_id(text_in(row, "id"))
         # Editors drop the empty cells at the end of a row.
@@ -79,12 +81,13 @@ def read_sheet(run: RunFolder, path: Path) -> Sheet:
         except InputError as error:
             raise InputError(f"{path}, {row.where}: {error}. Nothing was imported.") from None
         ids.add(name)
-        is_blind &= not text_in(row, "automatic_grade")
+        filled.update(column for column in row.cells if text_in(row, column))
         if entry != Entry():
             entries[name], places[name] = entries.get(name, Entry()).updated(entry), row.where
     if not entries:
         raise InputError(f"{path} has no grades: fill in the column human_grade, and save it")
-    return Sheet(entries, ids, is_blind)
+    ignored = set(filter(_LIKE_A_GRADE.search, filled)) - set(columns.WIDTHS)
+    return Sheet(entries, ids, "automatic_grade" not in filled, ignored)
 
 
 def _line_count(text: str) -> int:
