@@ -36,7 +36,8 @@ def _result(score: Mapping[str, Any]) -> str:
         f"the first false step in {faulty['right']:,} of {counted(faulty['replies'], 'reply')} "
         f"with one, and finds no error in {clean['right']:,} of "
         f"{counted(clean['replies'], 'reply')} with none. F1 is the harmonic mean of those two "
-        "shares, so a judge that always finds no error gets 0%."
+        "shares. A judge that never finds an error gets 0%. One that tosses a coin between the "
+        "last step and no error gets about 50%, because a labelled row ends at its false step."
     )
 
 
