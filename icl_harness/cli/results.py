@@ -10,6 +10,7 @@ from icl_harness.cli.console import plain_table, printable, say, stdout
 from icl_harness.cli.example import show_example
 from icl_harness.cli.text_table import print_table
 from icl_harness.pages.text import plain
+from icl_harness.reporting.audit import audit_tables
 from icl_harness.reporting.cautions import fewer_problems, unseen_in_tables
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
@@ -67,7 +68,7 @@ def show_findings(findings: Sequence[Finding]) -> None:
 def show_results(cells: Sequence[Labelled]) -> None:
     if solving := [cell for cell in cells if cell.is_ordinary]:
         _show_scores(solving)
-    for index, table in enumerate(rule_tables(cells)):
+    for index, table in enumerate([*audit_tables(cells), *rule_tables(cells)]):
         stdout.print(end="\n" * bool(solving or index))
         print_table(table)
     if (cost := cost_of(cell for cell in cells if cell.states_rules)) != 0:

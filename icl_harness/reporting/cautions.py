@@ -5,6 +5,7 @@ from functools import reduce
 from operator import and_
 
 from icl_harness.pages.text import counted, listed
+from icl_harness.reporting.audit import audit_warnings
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import TRAITS, link
 from icl_harness.results.estimates import interval
@@ -48,6 +49,7 @@ def unseen_in_tables(cells: Sequence[Labelled]) -> list[Finding]:
     ]
     return [
         *(Finding(own, s, True) for own in _by_model(cells) for s in _about_replies(own)),
+        *audit_warnings(cells),
         *(Finding([], [sentence], True) for sentence in about_runs),
     ]
 

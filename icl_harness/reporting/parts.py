@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from icl_harness.pages.page import Block, Section
 from icl_harness.reporting.accuracy import accuracy_blocks
+from icl_harness.reporting.audit import audit_findings, audit_tables
 from icl_harness.reporting.breaking import breaking_findings
 from icl_harness.reporting.cautions import cautions
 from icl_harness.reporting.comparisons import comparison_blocks, comparison_findings
@@ -42,6 +43,7 @@ PARTS = (
     Part("Accuracy", accuracy_blocks, breaking_findings),
     Part("Paired differences", comparison_blocks, comparison_findings),
     Part("Kinds of error", kind_blocks, kind_findings),
+    Part("Audit", audit_tables, audit_findings),
     Part("Step by step", step_blocks, step_findings),
     Part(
         "Thinking",

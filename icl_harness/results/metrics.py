@@ -19,6 +19,7 @@ from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.problems.examples import shots_of
 from icl_harness.records import CAUTION, Reply, Usage
+from icl_harness.results.audit import AuditTally
 from icl_harness.results.controls import controls
 from icl_harness.results.draws import Scores, by_problem, rate
 from icl_harness.results.estimates import hit_at
@@ -44,6 +45,7 @@ class Results:
     examples: dict[str, Examples]  # by cell
     agreement: list[dict[str, Any]]  # between graders, over all the cells
     cautions: Counter[str]  # those that replies were stored with, and how many have each
+    audit: list[dict[str, Any]]  # by model
 
 
 def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None) -> Results:
@@ -54,7 +56,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
     answered_by: dict[str, set[str]] = {cell: set() for cell in run.manifest.cells}
     tallies = {cell: RuleTally(entry.settings) for cell, entry in run.manifest.cells.items()}
     examples = {cell: Examples() for cell in run.manifest.cells}
-    cautions = Counter[str]()
+    cautions, audit = Counter[str](), AuditTally(run)
     for scored in score(run):
         rows.append(sample_row(scored))
         reply, cell = scored.sample.outcome, scored.sample.problem.cell
@@ -65,6 +67,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
             cautions.update([str(reply.notes[CAUTION])] if CAUTION in reply.notes else [])
             tallies[cell].add(scored)
             examples[cell].add(scored)
+            audit.add(scored)
         if visit is not None:
             visit(scored)
     identities = cache(partial(_identity, run))
@@ -81,7 +84,8 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
         | tallies[cell].summary()
         for cell in run.manifest.cells
     ]
-    return Results(run, samples, cells, examples, pooled_agreement(run, tallies.values()), cautions)
+    agreement = pooled_agreement(run, tallies.values())
+    return Results(run, samples, cells, examples, agreement, cautions, audit.summary())
 
 
 def _identity(run: RunFolder, cell_id: str, text: str) -> str:
