@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from icl_harness.calculus.terms import Term
+from icl_harness.calculus.terms import Outcome, Term
 
-# What a call's value is: what it returns or, if that is always None, the text that it prints or
-# the argument that it changes, as it stands afterwards.
-Outcome = Literal["returned", "printed", "changed"]
+__all__ = ["Event", "Execution", "Outcome"]
 
 
 class Event(NamedTuple):
@@ -20,7 +18,8 @@ class Event(NamedTuple):
     | condition  | the test, as it is written | True or False                      |
     | print      |                            | the text, without its line's end   |
 
-    A turn of a `for` loop is an assignment, and so is any change to what a variable holds.
+    A turn of a `for` loop is an assignment, and so is any change to what a variable holds. A
+    statement that changes several variables gives an event for each, all with the same `variables`.
     """
 
     kind: Literal["call", "return", "assignment", "condition", "print"]

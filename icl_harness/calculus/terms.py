@@ -13,11 +13,17 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cache
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from icl_harness.errors import LimitError
 
+if TYPE_CHECKING:
+    from icl_harness.calculus.execution import Execution
+
 Number = int | Fraction
+# What a call's value is: what it returns or, if that is always None, the text that it prints or
+# the argument that it changes, as it stands afterwards.
+Outcome = Literal["returned", "printed", "changed"]
 
 # A sort is the name of a datatype, one of these, or "list " and a sort.
 NUMBER = "number"
@@ -43,6 +49,12 @@ class Native(Protocol):
     """A function whose meaning is found by running it. Each method takes a call on values."""
 
     is_cached: bool  # when one of its calls is repeated, it gives its value and makes no other
+    outcome: Outcome
+    changed: tuple[str, ...]  # the parameters that it may change. Several make a tuple as a value
+
+    @property
+    def has_state(self) -> bool:
+        """It does not recurse, or it changes its arguments."""
 
     def value(self, call: Term) -> Term | None:
         """None if the call raises."""
@@ -58,6 +70,13 @@ class Native(Protocol):
 
     def asides(self, call: Term) -> Sequence[Term]:
         """Its calls of helpers that do not recurse. They are true work, but no part of `calls`."""
+
+    def execution(self, call: Term, changed: Mapping[int, Term] = {}) -> Execution:
+        """The events of its run, which end with its `return`. Raises `LimitError` for too many.
+
+        The assignment or condition at each index of `changed` takes that value, and the run goes
+        on from there. If it then raises or does not end, these are its events so far.
+        """
 
     def locals(self, call: Term) -> Mapping[str, Sequence[Term]]:
         """Every value that each parameter and local variable takes, up to a bound."""

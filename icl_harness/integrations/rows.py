@@ -117,7 +117,7 @@ def _setup(task: Task, settings: dict[str, str]) -> Setup:
     """A setting that is the task's own is left unset, as `run` leaves it."""
     strategy, name, symbols = map(settings.get, ("strategy", "notation", "symbols"))
     reducing = task.reducing(strategy)
-    style = known_style(settings.get("style", task.language.style))
+    style = known_style(settings.get("style", task.style))
     if style == STATING_RULES:
         task.needs_rules("finding rules")
     else:

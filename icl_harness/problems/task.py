@@ -62,6 +62,8 @@ class Task:
 
     def _entry_function(self) -> Symbol | None:
         named, program = self.settings.function, self.program
+        if not self.has_rules:  # its reader has looked for the function
+            return program.last_fixpoint
         if named is not None and named not in program.functions:
             raise InputError(f"the task names the function `{named}`, which is not defined")
         function = program.functions[named] if named else program.last_fixpoint
@@ -69,7 +71,7 @@ class Task:
             raise InputError(
                 "there is no Fixpoint: the last one in the file is the task's function"
             )
-        if function is not None and not (function.argument_sorts or function.native):
+        if function is not None and not function.argument_sorts:
             raise InputError(f"`{function.name}` needs an argument to recurse on")
         return function
 
@@ -90,6 +92,11 @@ class Task:
             raise InputError(f"`{require.name}` must take the task's arguments, and give a bool")
 
     @property
+    def style(self) -> str:
+        """The default."""
+        return self.language.style
+
+    @property
     def has_rules(self) -> bool:
         """If not, its function is run, and its problems are not drawn from datatypes."""
         return self.language.draws is None
@@ -107,7 +114,7 @@ class Task:
     def needs_steps(self, style: str) -> None:
         natives = (symbol.native for symbol in self.program.functions.values() if symbol.native)
         if reason := next(filter(None, (native.lacks_steps for native in natives)), None):
-            raise InputError(f"{self.name} has no --style {style}, as {reason}: use --style calls")
+            raise InputError(f"{self.name} has no --style {style}, as {reason}: use --style {self.style}")
 
     def with_inputs(self, inputs: Mapping[int, Sequence[str]]) -> Task:
         task = copy(self)

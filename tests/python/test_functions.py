@@ -147,8 +147,6 @@ def test_a_method_is_a_task_if_its_class_holds_no_data(mark, first, owner, task_
     [problem] = task_of(code).problems(5, 1)
     assert (problem.input, problem.answer) == ("fact(4)", "24")
     assert "def fact(n):\n    return n * fact(n - 1)" in problem.messages[0]["content"]
-    with pytest.raises(InputError, match="holds no data"):
-        task_of(code.replace("else 1", f"else {owner}.unit"))
 
 
 class Solution:
@@ -186,7 +184,6 @@ def test_depth_one_thousand(task_of):
 @pytest.mark.parametrize(
     ("code", "cause"),
     [
-        ("def f(xs: list[int]): return xs.pop() + f(xs) if xs else 0", "changes its arguments"),
         ("import random\ndef f(n: int): return n and random.random() + f(n - 1)", "two values"),
         ("k = 0\ndef f(n: int):\n global k\n k += 1\n return f(n - 1) if n else k", "two values"),
         (
@@ -202,7 +199,8 @@ def test_depth_one_thousand(task_of):
         ("def f(n): return n and f(n - 1)\ndef inputs(rng, size): return nope", "mend `inputs`"),
         ("import absent\ndef f(n: int): return absent.x + f(n)", "No module named 'absent'"),
         ("\ndef f(n) return 1", "my.py: line 2: "),
-        ("def f(n: int): return n", "no function recurses"),
+        ("def f(n: int):\n n += 1", "`f` has no answer, as it returns nothing"),
+        ("x = 1", "there is no function"),
     ],
 )
 def test_a_bad_function_gets_a_short_message(code, cause, tmp_path, quick_cli):

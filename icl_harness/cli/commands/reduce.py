@@ -21,7 +21,7 @@ def command(
 ) -> None:
     """Print the reference trace of a term."""
     loaded = load_task(task).reducing(strategy)
-    chosen = STYLES[known_style(style or loaded.language.style, or_rules=False)]
+    chosen = STYLES[known_style(style or loaded.style, or_rules=False)]
     chosen.check_suits(loaded)
     written = loaded.notation(notation, symbols)
     problem = loaded.read_term(sys.stdin.read() if term == "-" else term, written)

@@ -24,9 +24,9 @@ class _Program(Program):
 
 
 def read_function(text: str, name: str | None = None, require: str | None = None) -> Program:
-    """Run what the named function, or else the last recursive one, needs of the file."""
-    outline = Outline(text)
-    entry = outline.entry(name, [require]).name
+    """Run what the named function, or else the last one, needs of the file."""
+    outline = Outline(text, name, [require])
+    entry = outline.entry.name
     used = outline.needed_by([entry])
     hidden = [n for n in (INPUTS, require) if n in outline.top and outline.top[n].node not in used]
     machine = Machine(outline, [entry], [each for each in hidden if each])
@@ -41,6 +41,11 @@ def read_function(text: str, name: str | None = None, require: str | None = None
 def failure(program: Program) -> str:
     """Why the file cannot be run, or nothing. Its problems and values can be read even so."""
     assert isinstance(program, _Program)
+    if not program.entry.has_answer:
+        return (
+            f"`{program.entry.name}` has no answer, as it returns nothing, prints nothing and "
+            "changes no argument: make it return its result"
+        )
     return program.machine.module.failure
 
 

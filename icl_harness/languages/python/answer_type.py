@@ -4,7 +4,8 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from icl_harness.calculus.notation import AnswerType
-from icl_harness.languages.python.outline import own_nodes
+from icl_harness.languages.python.callees import Callee
+from icl_harness.languages.python.scopes import own_nodes
 
 _NAMED: dict[str, type] = {t.__name__: t for t in (int, float, bool, str, list, tuple, set, dict)}
 _GIVEN_BY = _NAMED | {"sorted": list, "len": int, "chr": str, "bin": str, "hex": str, "repr": str}
@@ -22,6 +23,14 @@ def answer_type(function: ast.FunctionDef, functions: Mapping[str, ast.FunctionD
     if kinds == {int, float}:
         return AnswerType(float)
     return found.pop() if len(found) == 1 else AnswerType(*kinds) if len(kinds) == 1 else _UNKNOWN
+
+
+def changed_type(function: Callee) -> AnswerType:
+    """Of a function that returns nothing."""
+    if function.outcome == "printed" or len(function.changed) > 1:
+        return AnswerType(str if function.outcome == "printed" else tuple)
+    parameters = [n for n in ast.walk(function.definition.node.args) if isinstance(n, ast.arg)]
+    return _annotated(next((p.annotation for p in parameters if p.arg in function.changed), None))
 
 
 def _annotated(node: ast.expr | None) -> AnswerType:

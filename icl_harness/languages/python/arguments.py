@@ -15,8 +15,8 @@ from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python.drawing import Drawing
-from icl_harness.languages.python.machine import FAILURES, Function, Machine
-from icl_harness.languages.python.module import Module
+from icl_harness.languages.python.machine import Function, Machine
+from icl_harness.languages.python.module import FAILURES, Module
 from icl_harness.languages.python.shapes import SCALARS, Shape, Shapes, UnknownType
 from icl_harness.languages.python.values import decode
 

@@ -12,7 +12,8 @@ from icl_harness.calculus.terms import Term, build, rewrite
 from icl_harness.errors import NotRun, OutOfFuel
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python import operators as ops
-from icl_harness.languages.python.machine import FAILURES, function_of
+from icl_harness.languages.python.machine import function_of
+from icl_harness.languages.python.module import FAILURES
 from icl_harness.languages.python.values import CONSTANT, DICT, LIST, TUPLE, Class, weight
 
 _NUMBERS = (int, float, Fraction)

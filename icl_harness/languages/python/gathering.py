@@ -128,7 +128,7 @@ class _Gatherer:
     def refuse_lost_set_up(self) -> None:
         """What is taken as it was first written must not have been changed since."""
         try:
-            outline = Outline("\n".join(map(ast.unparse, self._top_level)))
+            outline = Outline("\n".join(map(ast.unparse, self._top_level)), self._entry.__name__)
         except InputError:
             return
         effects = outline.effects([self._entry.__name__])

@@ -6,15 +6,51 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import count
+from typing import NamedTuple
 
 from icl_harness.languages.python.scopes import own_nodes
 
 
+class ShownStatement(NamedTuple):
+    line: int  # in the listing, from 1
+    test: str  # of an `if` or a `while`. `while True` has none
+
+
 def listing(statements: Sequence[ast.stmt], names: Mapping[str, str]) -> str:
+    return ast.unparse(_cleaned(statements, names))
+
+
+def _cleaned(statements: Sequence[ast.stmt], names: Mapping[str, str]) -> ast.Module:
     module = ast.Module(deepcopy(list(statements)), [])
     _drop_idle_methods(module)
-    shown = [_Cleaning(names).visit(statement) for statement in module.body]
-    return ast.unparse(ast.Module(shown, []))
+    return ast.Module([_Cleaning(names).visit(statement) for statement in module.body], [])
+
+
+def place_of(statement: ast.stmt) -> object:
+    """Where it stands in the file. None for one that we added."""
+    return (statement.lineno, statement.col_offset) if hasattr(statement, "lineno") else None
+
+
+def shown_statements(
+    statements: Sequence[ast.stmt], names: Mapping[str, str]
+) -> dict[object, ShownStatement]:
+    """By their places in the file."""
+    cleaned = _cleaned(statements, names)
+    written, shown = (
+        [node for node in ast.walk(module) if isinstance(node, ast.stmt)]
+        for module in (cleaned, ast.parse(ast.unparse(cleaned)))
+    )
+    return {
+        place: ShownStatement(statement.lineno, _test_of(statement))
+        for place, statement in zip(map(place_of, written), shown, strict=True)
+        if place is not None
+    }
+
+
+def _test_of(statement: ast.stmt) -> str:
+    if isinstance(statement, ast.If | ast.While) and not isinstance(statement.test, ast.Constant):
+        return ast.unparse(statement.test)
+    return ""
 
 
 def _drop_idle_methods(module: ast.Module) -> None:

@@ -3,40 +3,32 @@
 from __future__ import annotations
 
 import ast
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import inf
-from types import FrameType
 from typing import Any, cast
 
+from icl_harness.calculus.call_tree import CallTree
+from icl_harness.calculus.execution import Execution
 from icl_harness.calculus.reducer import normal_form
-from icl_harness.calculus.terms import Kind, Symbol, Term, build
+from icl_harness.calculus.terms import Symbol, Term
 from icl_harness.errors import LimitError
 from icl_harness.languages.python import fuel, steps
-from icl_harness.languages.python.module import FILE, Invocation, Module, describe
-from icl_harness.languages.python.observers import Prompter, Record, Recorder, Sounder, TwoValues
+from icl_harness.languages.python.callees import Callee
+from icl_harness.languages.python.changes import Changes
+from icl_harness.languages.python.module import FAILURES, Module, describe
+from icl_harness.languages.python.observers import DepthMeter, Prompter
 from icl_harness.languages.python.outline import Definition, Outline, with_nested
+from icl_harness.languages.python.recording import Record, Recorder, TwoValues, records_of
 from icl_harness.languages.python.surroundings import outside_reading
-from icl_harness.languages.python.values import (
-    VALUE,
-    Encoder,
-    Signature,
-    Unwritable,
-    decode,
-    encode,
-)
+from icl_harness.languages.python.tracing import MOST_EVENTS, Tracer
+from icl_harness.languages.python.values import Signature, decode, encode
 
 _CHECKED_TWICE = 5_000  # fuel; cheaper calls will have shown the faults of a costlier one
 _VARIATIONS, _VARIATIONS_IF_COSTLY = 16, 2  # an even chance shows itself in all but 1 of 65,536
-_MOST_LOCALS = 200
-FAILURES = (Exception, SystemExit)
+_SPARE_EVENTS = 1_000  # a changed run may take this many more than three times the true one's
 Called = Callable[..., Any]
-_CHANGES_ARGUMENTS = (
-    "changes its arguments, so a call has no one meaning: work on a copy, "
-    "or give an accumulator the default None"
-)
 _GIVES_TWO_VALUES = (
     "gives two values for one call: it may not use chance, the time, or what other calls change"
 )
@@ -54,6 +46,7 @@ class Machine:
         definitions = _functions_in(outline, outline.needed_by([*shown, *hidden]))
         watched = _functions_in(outline, self.shown)
         self.module = Module(outline, [*shown, *hidden], watched)
+        self.changes = Changes(outline)
         self.functions = {
             definition.name: Function(self, definition, signature)
             for definition in dict.fromkeys(
@@ -67,29 +60,19 @@ class Machine:
         }
         self.module.namespace |= steps.hooks(self.callables)
 
-    def call_of(self, invoked: Invocation, encoder: Encoder) -> Term | None:
-        """None for a call that no term can stand for, as when an argument is a function."""
-        function = self.functions.get(invoked.name)
-        if function is None or (function.definition.is_generator and not function.recurses):
-            return None  # such a generator may never end
-        try:
-            named = invoked.keywords | dict(zip(function.captured, invoked.captured(), strict=True))
-            bound = function.signature.bind(invoked.args, named, decode)
-            return build(function.symbol, tuple([encoder(value) for value in bound]))
-        except (NameError, TypeError, Unwritable):
-            return None
 
-
-class Function:
+class Function(Callee):
     """One function of the file, as the `native` meaning of its symbol."""
 
     def __init__(self, machine: Machine, definition: Definition, signature: Signature) -> None:
+        super().__init__(machine.outline, machine.changes, definition, signature)
         self._machine, self._module = machine, machine.module
-        self.definition, self.signature, self.name = definition, signature, definition.name
-        self.captured, self.recurses = definition.closure[1], machine.outline.recurses(definition)
         self.is_cached = False  # until a run shows it, as that of any problem with a repeat does
-        sorts = () if signature.is_variadic else (VALUE,) * len(signature.names)
-        self.symbol = Symbol(self.name, Kind.FUNCTION, VALUE, sorts, signature.names, native=self)
+        self.symbol.native = self
+
+    @property
+    def has_state(self) -> bool:
+        return bool(self.changed) or not self.recurses
 
     def value(self, call: Term) -> Term | None:
         return self.record(call).value
@@ -146,17 +129,15 @@ class Function:
 
     def _run(self, call: Term, variation: int = 0) -> dict[Term, Record]:
         def work() -> dict[Term, Record]:
-            self._module.observe(recorder := Recorder(self._machine))
-            args = [decode(arg) for arg in call.args]
-            value = encode(self.invoke(args))
-            root = recorder.records.setdefault(call, Record(value))
-            root.cost = fuel.PROBLEM_FUEL - fuel.left()
-            if call.args != tuple(map(encode, self.signature.without_memos(args, decode))):
-                root.failure = _CHANGES_ARGUMENTS
-            if self._module.variation.is_consulted:
-                for record in recorder.records.values():
-                    record.may_vary = True
-            return recorder.records
+            functions = self._machine.functions
+            self._module.observe(recorder := Recorder(self._module, functions))
+            value = encode(self._answer_to(call))
+            records = records_of(recorder.events, functions)
+            records.setdefault(call, Record(value)).cost = fuel.PROBLEM_FUEL - fuel.left()
+            for made, record in records.items():
+                record.may_vary = self._module.variation.is_consulted
+                function_of(made).is_cached |= record.is_cached
+            return records
 
         try:
             return self._module.run(work, fuel.PROBLEM_FUEL, variation)
@@ -164,11 +145,41 @@ class Function:
             raise LimitError(f"a call of {self.name} {error}") from None
         except LimitError:
             raise
-        except FAILURES as error:
-            return {call: Record(failure=describe(error))}
         except TwoValues:
             is_process = self._module.variation.is_consulted
             return {call: Record(failure=_DEPENDS_ON_PROCESS if is_process else _GIVES_TWO_VALUES)}
+        except FAILURES as error:
+            return {call: Record(failure=describe(error))}
+
+    def execution(self, call: Term, changed: Mapping[int, Term] = {}) -> Execution:
+        whole = _execution(call)
+        if not changed:
+            return whole
+        most = min(3 * len(whole) + _SPARE_EVENTS, MOST_EVENTS)
+        return self.trace(call, changed, most)[0]
+
+    def trace(self, call: Term, changed: Mapping[int, Term], most: int) -> tuple[Execution, str]:
+        """The events up to its end or its failure, and the limit that it passed, if any."""
+        tracers: list[Tracer] = []  # a deep run starts twice
+        maker = self._traced_maker if self.definition.outer else None
+
+        def work() -> None:
+            tracers.append(Tracer(self._module, self._machine.functions, changed, most))
+            self._module.observe(tracers[-1])
+            self.invoke([decode(arg) for arg in call.args], maker)
+
+        limit = ""
+        try:
+            with suppress(*FAILURES):
+                self._module.run(work, fuel.PROBLEM_FUEL, is_traced=True)
+        except fuel.Exhausted as error:
+            limit = str(error)
+        return tracers[-1].events if tracers else [], limit
+
+    def _answer_to(self, call: Term) -> Any:
+        """Inside a run that has printed nothing yet."""
+        args = [decode(arg) for arg in call.args]
+        return self.answer(self.invoke(args), args, self._module.output.getvalue())
 
     def invoke(self, args: Sequence[Any], maker: Called | None = None) -> Any:
         """Inside a run, call it on all its arguments, captured variables included."""
@@ -180,25 +191,30 @@ class Function:
         function = maker(*outer) if maker else self._module.namespace[self.name]
         return self.finished(function(*args[:count], **keywords))
 
-    def finished(self, result: Any) -> Any:
-        """The value of a generator is the list of what it yields."""
-        return list(result) if self.definition.is_generator else result
-
-    def resumed(self, value: Any) -> Any:
-        return iter(value) if self.definition.is_generator else value
-
     @cached_property
     def _maker(self) -> Called:
         return self._module.maker(self.definition, self.definition.node)
+
+    @cached_property
+    def _traced_maker(self) -> Called:
+        return self._module.maker(self.definition, self.definition.node, is_traced=True)
 
     def run_alone(self, call: Term, amount: int, most: float = inf) -> tuple[Term, int]:
         """Its value and its depth, with no use of any record. It raises what the call raises."""
 
         def work() -> tuple[Term, int]:
-            self._module.observe(sounder := Sounder(self._machine, most))
-            return encode(self.invoke([decode(arg) for arg in call.args])), sounder.depth
+            self._module.observe(meter := DepthMeter(self._machine.functions, most))
+            return encode(self._answer_to(call)), meter.depth
 
         return self._module.run(work, amount)
+
+    def depth(self, call: Term) -> int:
+        """The calls on the longest path or, with no recursion, 1 plus the longest loop's turns."""
+        if self.recurses or not all(arg.is_value for arg in call.args):
+            return CallTree(call).depth
+        with suppress(*FAILURES):
+            return self.run_alone(call, fuel.PROBLEM_FUEL)[1]
+        return 1
 
     def step(self, call: Term) -> Term | None:
         if not self.recurses or self.lacks_steps:
@@ -219,6 +235,10 @@ class Function:
 
     @cached_property
     def lacks_steps(self) -> str:
+        if self.definition is self._machine.outline.entry and not self.recurses:
+            return f"`{self.name}` does not recurse"
+        if self.recurses and (self.changed or self.outcome != "returned"):
+            return f"`{self.name}` " + ("changes its arguments" if self.changed else "only prints")
         try:
             if self.recurses and self.name in self._machine.callables:
                 self._stepping  # noqa: B018
@@ -234,46 +254,33 @@ class Function:
         node = steps.stepping(self.definition.node, recursive, own)
         return self._module.maker(self.definition, node)
 
-    def value_given(self, call: Term, values: Mapping[Term, Term]) -> Term | None:
-        return self._replay(call, values, None)
-
     def locals(self, call: Term) -> Mapping[str, Sequence[Term]]:
         seen: dict[str, dict[Term, None]] = {}
+        for event in self.trace(call, {}, 2_000)[0]:
+            for name, value in event.variables.items() if event.level == 0 else ():
+                seen.setdefault(name, {})[value] = None
+        return {name: list(values) for name, values in seen.items()}
 
-        def tracer(frame: FrameType, event: str, _: Any) -> Any:
-            code = frame.f_code
-            if event == "call" and (seen or (code.co_filename, code.co_name) != (FILE, self.name)):
-                return None
-            for name, value in frame.f_locals.items():
-                if len(values := seen.setdefault(name, {})) < _MOST_LOCALS:
-                    with suppress(Unwritable):
-                        values[term := encode(value)] = None
-                        fuel.tick(term.size)
-            return tracer
-
-        self._replay(call, {}, tracer)
-        return {name: list(values) for name, values in seen.items() if values}
-
-    def _replay(
-        self, call: Term, values: Mapping[Term, Term], tracer: Called | None
-    ) -> Term | None:
+    def value_given(self, call: Term, values: Mapping[Term, Term]) -> Term | None:
         """Run one call's body, and answer its own calls from `values` or from their records."""
         answers = {made: function_of(made).value(made) for made in self.calls(call)} | dict(values)
 
         def work() -> Term:
-            self._module.observe(Prompter(self._machine, answers))
-            args, before = [decode(arg) for arg in call.args], sys.gettrace()
-            sys.settrace(tracer or before)
-            try:
-                result = self.invoke(args)
-            finally:
-                sys.settrace(before)
-            return encode(result)
+            self._module.observe(Prompter(self._machine.functions, answers))
+            return encode(self._answer_to(call))
 
         try:
             return self._module.run(work, 5 * fuel.REPLY_FUEL)
         except (*FAILURES, fuel.Exhausted):
             return None
+
+
+@lru_cache(maxsize=8)
+def _execution(call: Term) -> Execution:
+    events, limit = function_of(call).trace(call, {}, MOST_EVENTS)
+    if limit:
+        raise LimitError(f"a call of {call.symbol.name} {limit}")
+    return events
 
 
 def function_of(call: Term) -> Function:

@@ -4,13 +4,14 @@ from __future__ import annotations
 import __future__
 
 import ast
+import io
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext, redirect_stdout, suppress
 from contextvars import Context
 from copy import deepcopy
 from enum import Enum
-from functools import wraps
+from functools import cached_property, wraps
 from types import CodeType
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,13 +19,18 @@ from icl_harness.languages.python import fuel, surroundings
 from icl_harness.languages.python.classes import constructor
 from icl_harness.languages.python.effects import Effects, is_enum, keeps_state
 from icl_harness.languages.python.library import BUILT_INS
+from icl_harness.languages.python.listing import ShownStatement, place_of, shown_statements
 from icl_harness.languages.python.metering import HOOKS, Metering
 from icl_harness.languages.python.outline import Definition, Outline
+from icl_harness.languages.python.probes import OBSERVER, Idle, Reports, Touches, Turns
+from icl_harness.languages.python.scopes import own_nodes
 from icl_harness.languages.python.values import Signature, Unwritable, encode
 
 T = TypeVar("T")
 
 FILE = "<task>"
+FAILURES = (Exception, SystemExit)
+_IDLE = Idle()
 _CACHE = ("cache_clear", "cache_info")
 
 
@@ -90,11 +96,13 @@ class Module:
         self._needs_alarm = any(
             isinstance(node, ast.alias) or getattr(node, "id", "") == "pow" for node in nodes
         )
+        self._outline, self._counts_turns = outline, not outline.recurses(outline.entry)
+        self.output = io.StringIO()  # what the latest run printed
         self._watched = {function.node.lineno: function for function in watched}
         self._observer: Observer | None = None
         self.variation = surroundings.Variation()  # that of the latest run
         self.namespace: dict[str, Any] = {"__name__": __name__, "__watch__": self._watch}
-        self.namespace |= HOOKS | {"__builtins__": BUILT_INS}
+        self.namespace |= HOOKS | {"__builtins__": BUILT_INS, OBSERVER: _IDLE}
         self._anew = self.compiled(_run_anew(self.statements, outline.effects(roots)))
         self.failure = self._load(self.statements)  # why the file cannot be run, if it cannot
         if self.failure:  # its classes may still be needed, to read a stored run's values
@@ -119,17 +127,45 @@ class Module:
             return f"the file {describe(error)}"
         return ""
 
-    def run(self, work: Callable[[], T], amount: int, variation: int = 0) -> T:
+    def run(
+        self, work: Callable[[], T], amount: int, variation: int = 0, *, is_traced: bool = False
+    ) -> T:
+        """`is_traced` runs the code that reports each statement, which is slower."""
+        code = self._traced if is_traced else self._anew
+
         def anew() -> T:
-            exec(self._anew, self.namespace)
+            exec(code, self.namespace)
             for name, symbol in self.classes.items():
                 symbol.stand_for(self.namespace[name])
             try:
-                return work()
+                with redirect_stdout(io.StringIO()) as self.output:
+                    return work()
             finally:
-                self._observer = None
+                self._observer, self.namespace[OBSERVER] = None, _IDLE
 
         return self._bounded(anew, amount, variation)
+
+    @cached_property
+    def _traced(self) -> CodeType:
+        """Classes are made anew too, as their methods must name what they change."""
+        statements = [
+            s
+            for s in self.statements
+            if not _makes_class(s) or (isinstance(s, ast.ClassDef) and not is_enum(s))
+        ]
+        return self.compiled(statements, is_traced=True)
+
+    @cached_property
+    def _shown(self) -> dict[object, ShownStatement]:
+        return shown_statements(self._outline.needed_by([self._outline.entry.name]), {})
+
+    def line_of(self, function: Definition) -> int:
+        """In the source as prompts show it."""
+        return self._shown[place_of(function.node)].line
+
+    def printed_since(self, start: int) -> str:
+        self.output.seek(start)
+        return self.output.read()
 
     def _bounded(self, work: Callable[[], T], amount: int, variation: int) -> T:
         def apart() -> T:
@@ -142,12 +178,22 @@ class Module:
     def observe(self, observer: Observer) -> None:
         """For the rest of this run."""
         self._observer = observer
+        self.namespace[OBSERVER] = observer if isinstance(observer, Idle) else _IDLE
 
-    def compiled(self, statements: Sequence[ast.stmt]) -> CodeType:
+    def compiled(self, statements: Sequence[ast.stmt], *, is_traced: bool = False) -> CodeType:
         module = ast.Module(deepcopy(list(statements)), [])
         Metering(self._own).visit(module)
-        for node in ast.walk(module):
-            if isinstance(node, ast.FunctionDef) and (function := self._watched.get(node.lineno)):
+        functions = [node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)]
+        if is_traced:
+            inner = {node for function in functions for node in own_nodes(function)}
+            for node in (function for function in functions if function not in inner):
+                node.body = Touches(self._own).visit(ast.Module(node.body, [])).body
+        elif self._counts_turns:
+            Turns().visit(module)
+        for node in functions:
+            if function := self._watched.get(node.lineno):
+                if is_traced:
+                    Reports(node, self._shown).add(function.uses - function.visible.keys())
                 captured = "".join(f"{name}," for name in function.closure[1])
                 watch = f"__watch__({node.name!r}, lambda: ({captured}))"
                 node.decorator_list.insert(0, ast.parse(watch, mode="eval").body)
@@ -158,7 +204,9 @@ class Module:
             code: CodeType = compile(module, FILE, "exec", flags, dont_inherit=True, optimize=0)
         return code
 
-    def maker(self, function: Definition, node: ast.FunctionDef) -> Callable[..., Any]:
+    def maker(
+        self, function: Definition, node: ast.FunctionDef, *, is_traced: bool = False
+    ) -> Callable[..., Any]:
         """What makes `node` out of the variables that `function` captures, so it can run alone."""
         (_, *siblings), captured = function.closure
         maker = ast.parse(f"def make({', '.join(captured)}): return {node.name}").body[0]
@@ -166,7 +214,7 @@ class Module:
         maker.body[:0] = [*(sibling.node for sibling in siblings), node]
         maker.lineno = 0
         made: dict[str, Callable[..., Any]] = {}
-        exec(self.compiled([maker]), self.namespace, made)
+        exec(self.compiled([maker], is_traced=is_traced), self.namespace, made)
         return made["make"]
 
     def _watch(self, name: str, captured: Callable[[], Any]) -> Callable[[Callable[..., Any]], Any]:

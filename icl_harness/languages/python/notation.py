@@ -14,9 +14,9 @@ from icl_harness.calculus.notation import AnswerType, Notation
 from icl_harness.calculus.terms import Symbol, Term, variable
 from icl_harness.languages.python import evaluation
 from icl_harness.languages.python import operators as ops
-from icl_harness.languages.python.answer_type import answer_type
+from icl_harness.languages.python.answer_type import answer_type, changed_type
 from icl_harness.languages.python.fuel import Exhausted
-from icl_harness.languages.python.listing import listing, neutral_names
+from icl_harness.languages.python.listing import listing, neutral_names, shown_statements
 from icl_harness.languages.python.machine import Machine
 from icl_harness.languages.python.parser import NONE, TOKEN, WORDS, Parser
 from icl_harness.languages.python.values import (
@@ -65,11 +65,12 @@ class PythonNotation(Notation):
         self._callables = {name: (symbol, bound) for symbol, (name, bound) in self._written.items()}
         self.constants = {*self._constants, *WORDS}
 
-        tests = (_tests_in(text) for text in (listing(machine.shown, {}), self.source))
-        self._shown_tests = dict(zip(*tests, strict=True))
+        original, shown = (shown_statements(machine.shown, n).values() for n in ({}, self._names))
+        pairs = zip(original, shown, strict=True)
+        self._shown_tests = {old.test: new.test for old, new in pairs if old.test}
         self.conditions = {test: variable(test, VALUE) for test in self._shown_tests.values()}
-        names = _variables_in(self.source) - self._callables.keys()
-        self.variables = {name: variable(name, VALUE) for name in names}
+        own = _variables_in(self.source) - self._callables.keys()
+        self.variables = {name: variable(name, VALUE) for name in own}
         self.fields = self._attributes | self.variables.keys()
 
     def _renamed(self, name: str, signature: Signature) -> tuple[str, Signature]:
@@ -91,6 +92,8 @@ class PythonNotation(Notation):
         return self._shown_tests.get(name) or self._names.get(name, name)
 
     def answer_type(self, function: Symbol) -> AnswerType:
+        if function.native is not None and function.native.outcome != "returned":
+            return changed_type(self._machine.functions[function.name])
         nodes = {name: each.definition.node for name, each in self._machine.functions.items()}
         return answer_type(nodes[function.name], nodes) if function.name in nodes else AnswerType()
 
@@ -192,14 +195,6 @@ def _constants(machine: Machine) -> dict[str, Term]:
             with suppress(Unwritable, Exhausted):
                 found[name] = encode(value)
     return found
-
-
-def _tests_in(source: str) -> list[str]:
-    """Of `if` and `while`, in an order that renaming does not change."""
-    branches = (
-        node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.If | ast.While)
-    )
-    return [ast.unparse(branch.test) for branch in branches]
 
 
 def _variables_in(source: str) -> set[str]:

@@ -1,90 +1,32 @@
-"""What stands between a function and its callers for one run. Each is a `module.Observer`."""
+"""What stands between a function and its callers in a run that is not recorded."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass, field
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from icl_harness.calculus.terms import Term
 from icl_harness.languages.python import fuel
+from icl_harness.languages.python.callees import Callee, call_of
 from icl_harness.languages.python.module import Invocation
-from icl_harness.languages.python.values import ATOMS, Encoder, Signature, Unwritable, atom, decode
+from icl_harness.languages.python.probes import Idle
+from icl_harness.languages.python.recording import WATCHING
+from icl_harness.languages.python.values import ATOMS, Encoder, Signature, atom, decode
 
-if TYPE_CHECKING:
-    from icl_harness.languages.python.machine import Machine
-
-_WATCHING = 4  # the fuel that it takes to watch a call
-_PARTS_PER_FUEL = 20
 _LONG = 2_000  # fuel
 
 
-@dataclass(slots=True)
-class Record:
-    value: Term | None = None
-    calls: list[Term] = field(default_factory=list)
-    asides: list[Term] = field(default_factory=list)
-    failure: str = ""  # why it cannot be a problem
-    cost: int = 0  # in fuel, where it was run by itself
-    step: Term | None = None
-    is_stepped: bool = False  # `step` has been looked for
-    may_vary: bool = False  # its run used a hash, an address or the order of a set
-
-
-# Neither is an `Exception`, which the task's code might catch.
-class TwoValues(BaseException):
-    pass
-
-
 class TooDeep(BaseException):
-    pass
+    """Not an `Exception`, which the task's code might catch."""
 
 
-class Recorder:
-    """Gives each call a record. The calls of one that no term can stand for go to its caller."""
-
-    def __init__(self, machine: Machine) -> None:
-        self._machine, self._encode = machine, Encoder()
-        self._open = [Record()]
-        self.records: dict[Term, Record] = {}
-
-    def __call__(self, invoked: Invocation) -> Any:
-        call, caller = self._machine.call_of(invoked, self._encode), self._open[-1]
-        if call is None:
-            return self._inside(caller, invoked.proceed)
-        fuel.tick(_WATCHING + call.size // _PARTS_PER_FUEL)
-        function, record = self._machine.functions[invoked.name], Record()
-        result = self._inside(record, lambda: function.finished(invoked.proceed()))
-        try:
-            record.value = self._encode(result)
-        except Unwritable:
-            caller.calls += record.calls
-        else:
-            fuel.tick(record.value.size // _PARTS_PER_FUEL)
-            # The first record is kept: the second time, a cache may have hidden the calls.
-            if (first := self.records.setdefault(call, record)).value is not record.value:
-                raise TwoValues
-            function.is_cached |= bool(first.calls) and not record.calls
-            (caller.calls if function.recurses else caller.asides).append(call)
-        if not (function.recurses and record.value):
-            caller.asides += record.asides
-        return function.resumed(result)
-
-    def _inside(self, record: Record, work: Callable[[], Any]) -> Any:
-        self._open.append(record)
-        try:
-            return fuel.descend(len(self._open) - 1, work)
-        finally:
-            self._open.pop()
-
-
-class Sounder:
+class DepthMeter(Idle):
     """Finds a call's depth. It makes no terms, so it is far quicker than a `Recorder`."""
 
-    def __init__(self, machine: Machine, most: float) -> None:
-        self._functions, self._most = machine.functions, most
+    def __init__(self, callees: Mapping[str, Callee], most: float) -> None:
+        self._functions, self._most = callees, most
+        self._turns: dict[int, int] = {}  # of each loop. Only a task with no recursion counts them
+        self._most_turns = 0
         self._below = [0]  # for each open call, the depth of the deepest that it has made
         self._known: dict[object, int] = {}  # since a cache hides calls the second time
         # In a search, a call that twice took long is then only charged for, so that an
@@ -93,7 +35,18 @@ class Sounder:
 
     @property
     def depth(self) -> int:
-        return self._below[0]
+        return self._below[0] or 1 + self._most_turns
+
+    def enter_loop(self, loop: int, items: Any) -> Any:
+        self._turns[loop] = 0
+        return items
+
+    def turn(self, loop: int) -> bool:
+        turns = self._turns[loop] = self._turns.get(loop, 0) + 1
+        self._most_turns = max(self._most_turns, turns)
+        if turns >= self._most:
+            raise TooDeep
+        return True
 
     def __call__(self, invoked: Invocation) -> Any:
         function, below = self._functions.get(invoked.name), self._below
@@ -101,7 +54,7 @@ class Sounder:
             return invoked.proceed()
         if len(below) > self._most:
             raise TooDeep
-        fuel.tick(_WATCHING)
+        fuel.tick(WATCHING)
         key = _key(invoked, function.signature)
         if key in self._long:
             result, cost = self._long[key]
@@ -138,14 +91,20 @@ def _key(invoked: Invocation, signature: Signature) -> object:
 class Prompter:
     """Lets the first call run, and answers its own calls from `answers`."""
 
-    def __init__(self, machine: Machine, answers: Mapping[Term, Term | None]) -> None:
-        self._machine, self._answers, self._encode = machine, answers, Encoder()
+    def __init__(self, callees: Mapping[str, Callee], answers: Mapping[Term, Term | None]) -> None:
+        self._callees, self._answers, self._encode = callees, answers, Encoder()
         self._is_inner = False
 
     def __call__(self, invoked: Invocation) -> Any:
-        call = self._machine.call_of(invoked, self._encode) if self._is_inner else None
+        call = call_of(self._callees, invoked, self._encode) if self._is_inner else None
         self._is_inner = True
         answer = call and self._answers.get(call)
         if answer is None or answer is atom(None):  # a call that gives None is made for its effects
             return invoked.proceed()
-        return self._machine.functions[invoked.name].resumed(decode(answer))
+        callee = self._callees[invoked.name]
+        if callee.changed:  # what it does to its arguments is no part of its answer
+            result = invoked.proceed()
+            return callee.resumed(decode(answer)) if callee.outcome == "returned" else result
+        if callee.outcome == "printed":
+            return print(decode(answer)) if answer is not atom("") else None
+        return callee.resumed(decode(answer))

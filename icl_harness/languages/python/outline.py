@@ -11,7 +11,7 @@ from functools import cached_property
 
 from icl_harness.errors import InputError
 from icl_harness.languages.python.effects import ANYTHING, Effects
-from icl_harness.languages.python.methods import with_methods_as_functions
+from icl_harness.languages.python.methods import RENAMED, with_methods_as_functions
 from icl_harness.languages.python.scopes import names_bound, names_used, own_nodes
 
 INPUTS = "inputs"  # the function, if the file has one, that draws arguments
@@ -39,6 +39,11 @@ class Definition:
     def visible(self) -> dict[str, Definition]:
         """The nested functions that it can call."""
         return (self.outer.visible if self.outer else {}) | {f.name: f for f in self.nested}
+
+    @cached_property
+    def parameters(self) -> list[str]:
+        given = self.node.args
+        return [arg.arg for arg in (*given.posonlyargs, *given.args, *given.kwonlyargs)]
 
     @cached_property
     def variables(self) -> set[str]:
@@ -80,7 +85,10 @@ class Definition:
 
 
 class Outline:
-    def __init__(self, text: str) -> None:
+    def __init__(
+        self, text: str, name: str | None = None, helpers: Iterable[str | None] = ()
+    ) -> None:
+        """`name` is that of the task's function. `helpers` are not chosen in its place."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 self.module = ast.parse(text)
@@ -88,9 +96,14 @@ class Outline:
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             line = f"line {number}: " if (number := getattr(error, "lineno", None)) else ""
             raise InputError(f"{line}{getattr(error, 'msg', error)}") from error
+        self._helpers = {INPUTS, *helpers}
         self._read(self.module.body)
-        if not any(map(self.recurses, self.top.values())):
+        if name not in self.top if name else not self._recursive():
+            has_functions = bool(self._candidates())
             self._read(with_methods_as_functions(self.module.body))
+            if name is None and has_functions and not self._recursive():
+                self._read(self.module.body)
+        self.entry = self._named(name) if name else self._last()
 
     def _read(self, statements: list[ast.stmt]) -> None:
         body = [s for statement in statements for s in _as_imported(statement)]
@@ -102,31 +115,46 @@ class Outline:
         self._effects: dict[frozenset[str], Effects] = {}
         self._uses = {statement: names_used(statement) for statement in self._statements}
 
-    def entry(self, name: str | None, helpers: Iterable[str | None] = ()) -> Definition:
-        """The named function, or else the last that recurses or holds one that does."""
-        own = [
+    def _candidates(self) -> list[Definition]:
+        return [f for f in self.top.values() if f.name not in self._helpers]
+
+    def _recursive(self) -> list[Definition]:
+        """Those that call themselves, or hold a function that does."""
+        return [
             function
-            for function in self.top.values()
-            if function.name not in (INPUTS, *helpers)
-            and any(inner in self._reached_by(inner) for inner in with_nested([function]))
+            for function in self._candidates()
+            if any(inner in self.reached_by(inner) for inner in with_nested([function]))
         ]
-        choices = f": choose from {', '.join(f.name for f in own)}" if own else ""
-        methods = ". A method counts only if its class holds no data" * bool(self.classes)
-        if name is not None and name not in self.top:
-            raise InputError(f"there is no function `{name}` at the top level{choices or methods}")
-        if name is not None and not self.recurses(self.top[name]):
-            raise InputError(f"`{name}` does not recurse{choices}")
-        if name is None and not own:
-            raise InputError(
-                f"no function recurses: write one with `def` that calls itself{methods}"
-            )
-        return self.top[name] if name else own[-1]
+
+    def _named(self, name: str) -> Definition:
+        if found := self.top.get(RENAMED.format(name) if name not in self.top else name):
+            return found
+        names = ", ".join(function.name for function in self._candidates())
+        raise InputError(
+            f"there is no function `{name}` at the top level"
+            + (f": choose from {names}" if names else self._about_methods())
+        )
+
+    def _last(self) -> Definition:
+        """The last that recurses, or else the last that takes arguments and is no helper."""
+        candidates = self._candidates()
+        useful = [f for f in candidates if f.parameters or f.node.args.vararg]
+        helpers = {helper for function in useful for helper in self.reached_by(function)}
+        found = self._recursive() or [f for f in useful if f not in helpers] or candidates
+        if not found:
+            raise InputError(f"there is no function: write one with `def`{self._about_methods()}")
+        return found[-1]
+
+    def _about_methods(self) -> str:
+        if not self.classes:
+            return ""
+        return ". A method counts only if it has no decorator, and no other class defines its name"
 
     def recurses(self, function: Definition) -> bool:
         """Whether it calls itself, or reaches a function that does."""
-        return any(inner in self._reached_by(inner) for inner in self._reached_by(function))
+        return any(inner in self.reached_by(inner) for inner in self.reached_by(function))
 
-    def _reached_by(self, function: Definition) -> list[Definition]:
+    def reached_by(self, function: Definition) -> list[Definition]:
         found, callers = list[Definition](), [function]
         for caller in callers:
             visible = self.top | caller.visible
@@ -153,8 +181,8 @@ class Outline:
     def effects(self, names: Iterable[str]) -> Effects:
         """Those of the file's statements, where these names are the task's."""
         roots = [self.top[name] for name in names if name in self.top]
-        reached = (f for root in roots for f in (root, *self._reached_by(root)))
-        tried = frozenset(function.name for function in reached if self.recurses(function))
+        reached = (f for root in roots for f in (root, *self.reached_by(root)))
+        tried = frozenset(f.name for f in reached if self.recurses(f) or f is self.entry)
         if tried not in self._effects:
             self._effects[tried] = Effects(self._statements, tried)
         return self._effects[tried]

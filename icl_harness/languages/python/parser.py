@@ -13,7 +13,7 @@ from icl_harness.calculus.parser import MAX_NESTING, ParseError
 from icl_harness.calculus.terms import MAX_NUMBER_BITS, Symbol, Term, build, variable
 from icl_harness.errors import LimitError
 from icl_harness.languages.python import operators as ops
-from icl_harness.languages.python.values import CONSTANT, DICT, LIST, TUPLE, Signature, atom
+from icl_harness.languages.python.values import CONSTANT, DICT, LIST, TUPLE, Class, Signature, atom
 
 # A quote inside a word is an apostrophe.
 TOKEN = re.compile(
@@ -170,13 +170,13 @@ class Parser:
                 raise _unexpected(self._tokens[self._at], "}")
         return _folded(ops.SET_DISPLAY, items) if is_dict is False else build(DICT, tuple(items))
 
-    def _call(self, name: str) -> Reader:
+    def _call(self, name: str, *receiver: Term) -> Reader:
         if name not in self._callables:
             symbol, items = ops.BUILT_INS[name], (yield from self._items(")"))
             is_special = name == "float" and [item.value for item in items] in _SPECIAL_FLOATS
             return _folded(symbol, items) if symbol in ops.FOLDED or is_special else symbol(*items)
         (symbol, signature), keywords = self._callables[name], dict[str, Term]()
-        items = yield from self._items(")", keywords)
+        items = [*receiver, *(yield from self._items(")", keywords))]
         try:
             return build(symbol, tuple(signature.bind(items, keywords, lambda term: term)))
         except TypeError as error:
@@ -198,6 +198,10 @@ class Parser:
     def _member(self, owner: Term) -> Reader:
         name = self._tokens[self._at + 1]
         self._at += 2
+        # A method of the file's own class is a function: `node.size()` is `size(node)`.
+        is_own = isinstance(owner.symbol, Class) or name not in ops.METHODS
+        if is_own and name in self._callables and self._takes("("):
+            return (yield from self._call(name, owner))
         if name in ops.METHODS and self._takes("("):
             return ops.METHODS[name](owner, *(yield from self._items(")")))
         if name not in self._attributes:

@@ -17,8 +17,8 @@ from icl_harness.errors import InputError, LimitError
 from icl_harness.languages.arranging import arrangements
 from icl_harness.languages.python import fuel
 from icl_harness.languages.python.arguments import Arguments
-from icl_harness.languages.python.machine import FAILURES, Function, Machine
-from icl_harness.languages.python.module import describe
+from icl_harness.languages.python.machine import Function, Machine, function_of
+from icl_harness.languages.python.module import FAILURES, describe
 from icl_harness.languages.python.observers import TooDeep
 from icl_harness.languages.python.operators import is_true
 from icl_harness.languages.python.outline import INPUTS
@@ -59,7 +59,8 @@ class SizeSearch:
         return Arguments(self._machine, self._entry, self._like)
 
     def depth_of(self, problem: Term) -> int:
-        return CallTree(problem).depth
+        is_call = problem.symbol.native is not None
+        return function_of(problem).depth(problem) if is_call else CallTree(problem).depth
 
     def problems(
         self, seed: str, depth: int | None, size: int | None = None, shape: str = "random"

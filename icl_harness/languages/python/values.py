@@ -172,13 +172,53 @@ class Encoder:
                 stack[-1][3].append(term)
                 if changeable.pop():
                     changeable[-1] = True
+                    self._keep_changeable(whole, term)
                 else:
                     self._keep(whole, term)
+
+    def _keep_changeable(self, value: object, term: Term) -> None:
+        """Only an encoder that is told of each change can."""
 
     def _keep(self, value: object, term: Term) -> Term:
         self._known[id(value)] = term
         self._kept.append(value)
         return term
+
+
+class Mirror(Encoder):
+    """Remembers every value until it is told to `forget` it. So a variable that has not changed
+    takes no time, however large it is."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._holders: dict[int, set[int]] = {}
+        self.parts = 0  # of all the collections that it has had to encode
+
+    def _keep_changeable(self, value: object, term: Term) -> None:
+        self._keep(value, term)
+        self.parts += len(term.args)
+        if term.size > 1 + len(term.args) or any(a.symbol is not CONSTANT for a in term.args):
+            for item in parts_of(value):
+                if type(item) not in ATOMS:
+                    self._holders.setdefault(id(item), set()).add(id(value))
+
+    def known(self, value: object) -> Term | None:
+        return self._known.get(id(value))
+
+    def forget(self, value: object) -> None:
+        """It may have changed, and with it all that holds it."""
+        stale = [id(value)]
+        for each in stale:
+            if self._known.pop(each, None) is not None:
+                stale += self._holders.pop(each, ())
+
+
+def parts_of(value: Any) -> Iterable[Any]:
+    """Nothing, for an atom or a value that no term can write."""
+    try:
+        return _opened(value)[1]
+    except Unwritable:
+        return ()
 
 
 def encode(value: Any) -> Term:
