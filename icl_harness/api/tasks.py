@@ -140,7 +140,7 @@ def draw_problems(
 def _questions(
     task: tasks.Task, depth: Any, style: str | None, options: dict[str, Any]
 ) -> list[Questions]:
-    style = known_style(style or task.language.style, or_rules=False)
+    style = known_style(style or task.style, or_rules=False)
     with validating():
         if unknown := options.keys() - {*PromptOptions.model_fields, "prompts", "size", "inputs"}:
             raise InputError(f"{min(unknown)}: there is no such setting")
