@@ -64,7 +64,7 @@ class OwnProvider(base.Provider):
         self.continues_thinking = bool(getattr(model, "continues_thinking", False))
         self.first_error: Exception | None = None
 
-    def cost(self, usage: Usage | None, *, in_batch: bool = False) -> None:
+    def cost(self, usage: Usage | None, tier: str | None = None) -> None:
         return None
 
     async def open(self) -> None:

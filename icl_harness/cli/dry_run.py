@@ -2,6 +2,7 @@
 
 from icl_harness.cli.console import printable, say
 from icl_harness.problems.cell import Cell
+from icl_harness.providers.prices import tier_in
 from icl_harness.providers.turns import prompt_tokens
 from icl_harness.records import Usage
 from icl_harness.running.budget import dollars
@@ -54,11 +55,12 @@ def _cost(plan: Plan, model: str) -> str:
         (c, p) for c, ps in plan.problems.items() if c.model == model for p in ps
     ):
         reply = min(problem.reference_tokens, problem.max_tokens)
-        cost = plan.cost(model, Usage(prompt_tokens(problem.messages), reply), in_batch)
+        tier = "batch" if in_batch else tier_in(cell.request_params)
+        cost = plan.cost(model, Usage(prompt_tokens(problem.messages), reply), tier)
         if cost is None:
             return "unknown. Give --price INPUT,OUTPUT in US dollars for a million tokens"
         likely += cost * plan.samples_of(cell)
-        most += (plan.most_cost(model, problem, in_batch) or 0) * plan.samples_of(cell)
+        most += (plan.most_cost(cell, problem, in_batch) or 0) * plan.samples_of(cell)
     return (
         f"about {dollars(likely)} if replies are as long as the reference, with no thinking, and "
         f"at most {dollars(most)} if each takes its whole limit"

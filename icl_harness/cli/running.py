@@ -2,7 +2,9 @@
 
 import asyncio
 import gc
+import os
 import signal
+import stat
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -20,20 +22,33 @@ from icl_harness.running.cluster import on_cluster
 from icl_harness.running.plan import Plan
 from icl_harness.running.planning import filled
 from icl_harness.running.runner import execute
+from icl_harness.running.scheduler import HANGUP
 
 T = TypeVar("T")
 
 _MANY_REQUESTS = 10_000
 
 
+def _hang_up(task: asyncio.Task[Any]) -> None:
+    """The terminal is gone, and writing to it would fail. The run stores its calls in flight."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        if not stat.S_ISREG(os.fstat(stream).st_mode):
+            os.dup2(nowhere, stream)
+    if not task.cancelling():  # the shell passes on a second signal, which must not drop them
+        task.cancel(HANGUP)
+
+
 def until_interrupted(work: Coroutine[Any, Any, T]) -> T:
-    """`asyncio.run`, with SIGTERM taken as Ctrl-C. Either one raises `KeyboardInterrupt`."""
+    """`asyncio.run`, with SIGTERM and SIGHUP taken as Ctrl-C. Each raises `KeyboardInterrupt`."""
 
     async def cancellable() -> T:
-        task = asyncio.current_task()
+        task, loop = asyncio.current_task(), asyncio.get_running_loop()
         assert task is not None
         with suppress(NotImplementedError):  # on Windows
-            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+            loop.add_signal_handler(signal.SIGTERM, task.cancel)
+            if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as `nohup` sets it
+                loop.add_signal_handler(signal.SIGHUP, _hang_up, task)
         return await work
 
     try:

@@ -22,6 +22,7 @@ class Connection:
     api_key_env: str | None = None
     timeout: float = 600.0
     device: str | None = None
+    route: str | None = None
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # they may hold keys
 
 

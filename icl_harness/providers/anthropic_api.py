@@ -26,6 +26,8 @@ class AnthropicProvider(RemoteProvider):
     fewest_cached_tokens = 512
 
     def check(self, cell: Cell) -> None:
+        if cell.route:
+            raise InputError(f"Anthropic's API has one route: for {self.name}, leave out --route")
         for name in cell.sampling:
             if self.name.startswith("claude-"):
                 raise InputError(f"Anthropic's API takes no {name}: for {self.name}, leave it out")
@@ -33,6 +35,9 @@ class AnthropicProvider(RemoteProvider):
 
     def route(self, cell: Cell) -> Route:
         return _MESSAGES
+
+    def reported_tier(self, body: Any) -> Any:
+        return (body.get("usage") or {}).get("speed")
 
     def root(self, url: str) -> str:
         return url.removesuffix("/v1")  # so one --base-url serves both SDKs
@@ -44,12 +49,15 @@ class AnthropicProvider(RemoteProvider):
             messages[-1]["content"] = messages[-1]["content"].rstrip()
         system = [_as_block(m["content"]) for m in messages if m["role"] == "system"]
         takes_effort = effort not in (None, "none") and self.traits.thinking_on != "budget"
+        output: Fields = {"effort": effort} if takes_effort else {}
+        if request.schema:
+            output["format"] = {"type": "json_schema", "schema": request.schema}
         return {
             "max_tokens": request.problem.max_tokens,
             "system": system or None,
             "messages": [message for message in messages if message["role"] != "system"],
             "thinking": self._thinking(effort, request.problem.max_tokens),
-            "output_config": {"effort": effort} if takes_effort else None,
+            "output_config": output or None,
         }
 
     def _thinking(self, effort: str | None, limit: int) -> Fields | None:
@@ -87,6 +95,8 @@ async def _assemble(events: AsyncIterator[Any]) -> dict[str, Any]:
     except Exception as error:
         if body["stop_reason"] is None or isinstance(error, StreamError):  # else nothing is missing
             raise
+    if body["stop_reason"] is None:  # only the start's counts have come, and more may be billed
+        body["usage"] = None
     return body | {"content": [{"type": k, k: "".join(parts)} for k, parts in pieces.items()]}
 
 
@@ -99,19 +109,17 @@ def _read(body: Any) -> Reply:
         thinking="".join(block.get("thinking") or "" for block in blocks),
         stop_reason=reason,
         model=body.get("model"),
-        usage=_read_usage(body.get("usage")),
+        usage=_read_usage(body),
         notes={"refusal_category": category} if category else {},
     )
-
-
-_MESSAGES = Route("/v1/messages", _assemble, _read)
 
 
 def _as_block(content: Any) -> Any:
     return {"type": "text", "text": content} if isinstance(content, str) else content[0]
 
 
-def _read_usage(usage: Any) -> Usage | None:
+def _read_usage(body: Any) -> Usage | None:
+    usage = body.get("usage")
     read = count(usage, "cache_read_input_tokens")
     written = count(usage, "cache_creation_input_tokens")
     if not (prompt := count(usage, "input_tokens") + read + written):
@@ -119,6 +127,9 @@ def _read_usage(usage: Any) -> Usage | None:
     thinking = count(usage, "output_tokens_details", "thinking_tokens")
     output = count(usage, "output_tokens")
     return Usage(prompt, output, cache_read=read, cache_write=written, thinking=thinking)
+
+
+_MESSAGES = Route("/v1/messages", _assemble, _read, _read_usage)
 
 
 class AnthropicBatches(RemoteBatches):

@@ -1,8 +1,8 @@
 """The one interface that every model is asked through, and the three ways in which a call fails."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from icl_harness.problems.cell import Cell
@@ -18,6 +18,9 @@ class Request:
     cell: Cell
     problem: Problem
     sample: int
+    # A JSON schema for the reply. A server that has structured output is held to it, and any other
+    # is asked without it, so the prompt must describe the form too, and the reply be validated.
+    schema: Mapping[str, Any] | None = field(default=None, hash=False)
 
     @property
     def id(self) -> str:
@@ -27,7 +30,8 @@ class Request:
 class ProviderError(Exception):
     """A call gave no reply. Raised as it is, it fails this request alone, with no retry."""
 
-    may_be_billed = False
+    may_be_billed = False  # for an amount that is not known
+    billed: Reply | None = None  # what came, with its usage, though it cannot be scored
 
 
 class PassingError(ProviderError):
@@ -65,7 +69,8 @@ class FilteredError(ProviderError):
 
     @property
     def reply(self) -> Reply:
-        usage, notes = None if self.may_be_billed else Usage(), {"refusal_message": str(self)}
+        known = self.billed or Reply("", usage=None if self.may_be_billed else Usage())
+        usage, notes = known.usage, {**known.notes, "refusal_message": str(self)}
         return Reply("", finish="refusal", stop_reason="content_filter", usage=usage, notes=notes)
 
 
@@ -133,8 +138,8 @@ class Provider(ABC):
         """The default limit for a problem whose reference reply is this long."""
         return 2 * reference_tokens + 1024
 
-    def cost(self, usage: Usage | None, *, in_batch: bool = False) -> float | None:
-        """US dollars for one call, or None when that is unknown."""
+    def cost(self, usage: Usage | None, tier: str | None = None) -> float | None:
+        """US dollars for one call, or None when that is unknown. `prices.py` has the tiers."""
         return 0.0
 
     def check(self, cell: Cell) -> None:  # noqa: B027 - optional

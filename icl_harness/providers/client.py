@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import parse_qsl
 
-from icl_harness.providers import credentials, faults
+from icl_harness.providers import Connection, credentials, faults
 from icl_harness.providers.base import LostReplyError, PassingError, TimedOutError, UnreachableError
 from icl_harness.providers.routes import Route
 from icl_harness.providers.streams import read_events
@@ -19,7 +19,7 @@ _CLASSES = {"openai": "AsyncOpenAI", "anthropic": "AsyncAnthropic"}
 _CONNECT_SECONDS = 5
 _LOOK_UP_SECONDS = 5
 _NAMES_OFFERED = 12
-_PASTED_ROUTE = re.compile(r"/(chat/completions|responses|messages)$")
+_PASTED_ROUTE = re.compile(r"/((chat/)?completions|responses|messages)$")
 
 
 class Client:
@@ -28,18 +28,21 @@ class Client:
         protocol: str,
         url: str,
         key: str,
-        timeout: float,
+        connection: Connection,
         root: Callable[[str], str],
         is_usual: bool,
     ) -> None:
         """Only its usual server gets what else the SDK finds in its variables."""
-        self._given, self._key, self._timeout = url, key, timeout
-        self.has_key = key != credentials.NO_KEY
+        self._given, self._timeout = url, connection.timeout
+        self.has_key = key != credentials.NO_KEY or bool(connection.headers)
+        # In the SDKs' own letter case, so that one of the user's replaces theirs.
+        own = {name.title(): value for name, value in connection.headers}
+        self.secrets = credentials.Secrets(key, url, own.values())
         bare, login = credentials.split_login(url)
         bare, _, query = bare.partition("?")
         self.url = _PASTED_ROUTE.sub("", bare.rstrip("/"))
         self.sdk: Any = import_module(protocol)
-        headers = credentials.key_headers(url, protocol, key)
+        headers = credentials.key_headers(url, protocol, key) | own
         with nullcontext() if is_usual else credentials.hiding_variables(f"{protocol.upper()}_"):
             self.api = getattr(self.sdk, _CLASSES[protocol])(
                 api_key=key,
@@ -47,7 +50,7 @@ class Client:
                 default_headers={name: value or self.sdk.omit for name, value in headers.items()},
                 default_query=dict(parse_qsl(query, keep_blank_values=True)),
                 max_retries=0,
-                timeout=self.sdk.Timeout(timeout, connect=_CONNECT_SECONDS),
+                timeout=self.sdk.Timeout(self._timeout, connect=_CONNECT_SECONDS),
                 http_client=self.sdk.DefaultAioHttpClient(auth=login, follow_redirects=False),
             )
 
@@ -96,7 +99,7 @@ class Client:
         return LostReplyError(f"the server sent a body that is no reply ({type(error).__name__})")
 
     def shown(self, text: str) -> str:
-        return credentials.fit_to_show(text, self._key, self._given)
+        return self.secrets.hidden_in_message(text)
 
     async def offer(self, name: str) -> str:
         """The server's models whose names are closest to this one."""

@@ -3,15 +3,19 @@
 import os
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import digest
+from icl_harness.records import Problem, Reply
 
 NO_KEY = "none"  # the SDKs refuse an empty key, and would send the real one if given no other
 _SHORTEST_SECRET = 6  # a placeholder such as "x" is in every message
+_PLAIN_NUMBER = re.compile(r"\d{1,11}")
 # A part of a URL's path that is named as a key is, or that looks drawn at random.
 _KEY_IN_PATH = re.compile(
     r"(?i:(sk|pk|hf|gsk|xai)[-_].{6}|.*(key|token|secret)[-_=:]?(?=.*\d)\S{4})"
@@ -54,8 +58,8 @@ def key_headers(url: str, protocol: str, key: str) -> dict[str, str | None]:
     if key == NO_KEY or host.endswith((".aws", ".amazonaws.com", "api.anthropic.com")):
         return {}
     if protocol == "anthropic":  # Foundry, and any server that knows only the older header
-        return {"x-api-key": key, **({"Authorization": None} if is_azure else {})}
-    return {"api-key": key} if is_azure or re.search("api-version=|/openai/v1", url) else {}
+        return {"X-Api-Key": key, **({"Authorization": None} if is_azure else {})}
+    return {"Api-Key": key} if is_azure or re.search("api-version=|/openai/v1", url) else {}
 
 
 def read_key(variable: str | None, model: str, *, is_needed: bool = True) -> str:
@@ -87,23 +91,49 @@ def split_login(url: str) -> tuple[str, tuple[str, str] | None]:
     return bare, login if any(login) else None
 
 
-def fit_to_show(text: str, key: str, url: str) -> str:
-    """One short line without secrets. A server may quote the key that it refused."""
-    parts = urlsplit(url)
-    login = split_login(url)[1] or ()
-    secrets = [
-        key,
-        parts.username,
-        parts.password,
-        *login,
-        b64encode(":".join(login).encode()).decode(),
-    ]
-    secrets += map(unquote, _keys_in_path(url))
-    secrets += (value or name for name, value in parse_qsl(parts.query, keep_blank_values=True))
-    for secret in secrets:
-        if secret and len(secret) >= _SHORTEST_SECRET:
-            text = re.sub("".join(map(_spellings, secret)), "[key]", text)
-    return " ".join(text.split())[:300]
+class Secrets:
+    """All that is sent to prove who we are. A server may quote it, in a refusal or in a reply."""
+
+    def __init__(self, key: str, url: str, headers: Iterable[str]) -> None:
+        parts = urlsplit(url)
+        login = split_login(url)[1] or ()
+        found = [key, parts.username or "", parts.password or "", *login]
+        found.append(b64encode(":".join(login).encode()).decode())
+        found += map(unquote, _keys_in_path(url))
+        found += (value or name for name, value in parse_qsl(parts.query, keep_blank_values=True))
+        for value in headers:  # `Bearer KEY` may be quoted as KEY alone
+            found += [value, value.rpartition(" ")[2]]
+        self._patterns = {
+            secret: re.compile("".join(map(_spellings, secret)))
+            for secret in sorted(found, key=len, reverse=True)
+            if len(secret) >= _SHORTEST_SECRET
+        }
+
+    def hidden_in_message(self, text: str) -> str:
+        """As one short line."""
+        for pattern in self._patterns.values():
+            text = pattern.sub("[key]", text)
+        return " ".join(text.split())[:300]
+
+    def hidden_in_reply(self, reply: Reply, problem: Problem) -> Reply:
+        """What the model may have written by itself stays, or its verdict would change."""
+        for secret, pattern in self._patterns.items():
+            texts = [reply.text, reply.thinking, reply.model, reply.stop_reason]
+            if not pattern.search("\n".join(map(str, [*texts, *reply.notes.values()]))):
+                continue
+            known = [problem.answer, *(message.content for message in problem.messages)]
+            if not (_PLAIN_NUMBER.fullmatch(secret) or any(secret in text for text in known)):
+                reply = _without(pattern, reply)
+        return reply
+
+
+def _without(secret: re.Pattern[str], reply: Reply) -> Reply:
+    def hidden(value: Any) -> Any:
+        return secret.sub("[key]", value) if isinstance(value, str) else value
+
+    notes = {name: hidden(note) for name, note in reply.notes.items()}
+    texts = {n: hidden(getattr(reply, n)) for n in ("text", "thinking", "model", "stop_reason")}
+    return replace(reply, notes=notes, **texts)
 
 
 def _spellings(character: str) -> str:

@@ -11,7 +11,8 @@ from typing import Any
 OUT_OF_CREDIT = re.compile(
     r"insufficient_quota|credit.balance|billing_(not_active|hard_limit|error)"
     r"|(spend|usage)_limit_(exceeded|reached)|spend(ing)? (limit|cap)|API usage limits"
-    r"|credits? (are|is) depleted|insufficient (balance|credits)",
+    r"|credits? (are|is) depleted|insufficient (balance|credits)"
+    r"|budget_exceeded|budget has been exceeded|ExceededBudget",  # a gateway's cap
     re.IGNORECASE,
 )
 UNKNOWN_MODEL = re.compile(
@@ -37,6 +38,8 @@ FILTERED = re.compile(
 WINDOW = re.compile(
     r"(?:context length (?:is|of)|max_model_len(?:=max_total_tokens)?)\W+(\d[\d,]*)"
 )
+# Of SGLang this is the window, and of OpenAI the reply alone. It bounds the limit in both.
+LONGEST_REPLY = re.compile(r"supports at most (\d[\d,]*) completion tokens")
 PROMPT_TOKENS = re.compile(
     r"(?<!least )\b(\d+) (?:in the messages|input tokens|tokens from the input|of text input)"
 )
@@ -52,6 +55,8 @@ SETTINGS = {
     "max_tokens": re.compile(r"max_\w*tokens\W+is (too large|not supported)", re.IGNORECASE),
 }
 NO_PREFILL = re.compile(r"assistant \w+ prefill|continue_final_message", re.IGNORECASE)
+NO_CHAT = re.compile(r"not a chat model|must provide a chat template|chat_template is not set")
+NO_SCHEMA = re.compile(r"(?i)schema|response_format|\.format\b|structured.output|grammar")
 NO_HOST_FOR_SETTINGS = re.compile(r"No endpoints found that .*parameters")  # OpenRouter
 # What we chose unasked, and go on without.
 EXTRA = re.compile(

@@ -1,14 +1,30 @@
 """What a model's name implies. Lists of names age, so a server's own words overrule this one."""
 
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
 
 from icl_harness.problems.cell import Cell
 
-_ABOUT_THINKING = re.compile(r"think|reasoning")
-_OFF = re.compile(r'disabled|"none"|(thinking|enabled)\W+false')
+# The fields of a request that turn thinking on or off, and those that servers nest them in.
+_SWITCHES = {"think", "thinking", "enable_thinking", "thinking_mode", "thinking_config"}
+_SWITCHES |= {"thinking_budget", "thinking_level", "reasoning", "reasoning_effort"}
+_HOLDERS = {"chat_template_kwargs", "extra_body", "google"}
+_OFF = (False, "none", "disabled", "off")  # a budget of 0 equals False
+
+
+def _switches(params: Mapping[str, Any]) -> Iterator[bool]:
+    """Whether each switch among the params turns thinking on."""
+    for name, value in params.items():
+        if name in _HOLDERS and isinstance(value, dict):
+            yield from _switches(value)
+        elif name in _SWITCHES and isinstance(value, dict):
+            states = (value.get(key) for key in ("type", "enabled", "effort", *_SWITCHES))
+            yield not any(state in _OFF for state in states)
+        elif name in _SWITCHES and value is not None:
+            yield value not in _OFF
 
 
 @dataclass(frozen=True)
@@ -26,8 +42,10 @@ class Traits:
     thinking_off: Literal["disabled", "between_tools"] = "disabled"
 
     def thinks(self, cell: Cell) -> bool:
-        for param in filter(_ABOUT_THINKING.search, cell.param):
-            return not _OFF.search(param)
+        if cell.route == "completions":  # thinking is begun by a chat template, and it has none
+            return False
+        if switches := list(_switches(cell.request_params)):
+            return all(switches)
         return cell.effort != "none" and bool(cell.effort or self.thinks_unasked)
 
 

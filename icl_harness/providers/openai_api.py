@@ -1,11 +1,12 @@
-"""OpenAI, and any server that speaks Chat Completions or Responses."""
+"""OpenAI, and any server that speaks Chat Completions, Responses or Completions."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell
 from icl_harness.providers import Connection
 from icl_harness.providers.base import (
@@ -16,8 +17,9 @@ from icl_harness.providers.base import (
     Request,
 )
 from icl_harness.providers.caching import CACHE_MARKS, chat_messages
+from icl_harness.providers.completions import before_next_example, completion_fields
 from icl_harness.providers.faults import EXTRA, message_in
-from icl_harness.providers.openai_routes import CHAT, RESPONSES, is_null
+from icl_harness.providers.openai_routes import CHAT, COMPLETIONS, RESPONSES, is_null
 from icl_harness.providers.remote import RemoteProvider
 from icl_harness.providers.remote_batches import RemoteBatches
 from icl_harness.providers.routes import Route
@@ -26,6 +28,8 @@ from icl_harness.providers.turns import Begun, begun_turn
 from icl_harness.records import CAUTION, Reply
 
 _ONLY_IN_RESPONSES = {"reasoning", "text", "include", "instructions", "truncation"}
+_ROUTES = {"chat": CHAT, "responses": RESPONSES, "completions": COMPLETIONS}
+_ROUTE_WITH = {"messages": CHAT, "input": RESPONSES, "prompt": COMPLETIONS}
 
 
 class OpenAIProvider(RemoteProvider):
@@ -35,7 +39,17 @@ class OpenAIProvider(RemoteProvider):
     def is_openai(self) -> bool:
         return self.service is SERVICES["openai"] and (self.is_own_model or self.is_direct)
 
+    def check(self, cell: Cell) -> None:
+        if cell.route == "completions" and cell.effort:
+            raise InputError("--route completions has no chat template to think by: drop --effort")
+        super().check(cell)
+
+    def reported_tier(self, body: Any) -> Any:
+        return body.get("service_tier")
+
     def route(self, cell: Cell) -> Route:
+        if cell.route:
+            return _ROUTES[cell.route]
         # A gateway may serve by Chat what OpenAI does not, so there only a refusal decides.
         is_listed = self.is_openai and self.is_direct and self.traits.needs_responses
         if "chat" not in self.extras or is_listed:
@@ -44,22 +58,36 @@ class OpenAIProvider(RemoteProvider):
         return RESPONSES if self.is_openai and needs_it else CHAT
 
     def root(self, url: str) -> str:
-        """Azure's older URLs name a deployment, which only Chat Completions lies under."""
+        """Azure's older URLs name a deployment, which Responses does not lie under."""
         return re.sub(r"/deployments/[^/]+$", "", url)
 
     def address(self, url: str, request: Request) -> str:
         route = self.route(request.cell)
         if begun_turn(request.problem) and self.is_direct:
             url = self.service.url_to_continue or url
-        return (url if route is CHAT else self.root(url)) + route.path
+        return (self.root(url) if route is RESPONSES else url) + route.path
+
+    def body(self, request: Request, *, streams: bool = False) -> Fields:
+        body = super().body(request, streams=streams)
+        if "response_format" in body and self.route(request.cell) is RESPONSES:
+            # There the same thing has another name, and one level fewer.
+            form = body.pop("response_format")
+            if isinstance(form, dict) and isinstance(form.get("json_schema"), dict):
+                form = {"type": "json_schema", **form["json_schema"]}
+            body["text"] = {"format": form} | body.get("text", {})
+        return body
 
     def fields(self, request: Request, streams: bool) -> Fields:
         cell, problem = request.cell, request.problem
+        counting = {"include_usage": True} if streams else None
+        if self.route(cell) is COMPLETIONS:
+            return completion_fields(problem) | {"stream_options": counting}
         wants_thinking = self.thinks(cell) and "summary" in self.extras
         mark = self.traits.cache_mark if "cache" in self.extras else None
         messages = chat_messages(problem, CACHE_MARKS.get(mark))
         fields: Fields = {
-            "prompt_cache_options": {"mode": "explicit"} if mark == "breakpoint" else None
+            "prompt_cache_options": {"mode": "explicit"} if mark == "breakpoint" else None,
+            "response_format": request.schema and _structured(request.schema),
         }
         if self.route(cell) is RESPONSES:
             reasoning = {"effort": cell.effort, "summary": "auto" if wants_thinking else None}
@@ -77,7 +105,7 @@ class OpenAIProvider(RemoteProvider):
             "messages": messages,
             "max_completion_tokens" if is_renamed else "max_tokens": problem.max_tokens,
             "reasoning_effort": cell.effort,
-            "stream_options": {"include_usage": True} if streams else None,
+            "stream_options": counting,
             **self.service.fields(cell, wants_thinking),
         }
 
@@ -93,10 +121,14 @@ class OpenAIProvider(RemoteProvider):
     def read(self, body: Any, request: Request) -> Reply:
         if "output" not in body:  # by its shape, since a batch may be from an earlier process
             reply = CHAT.read(body)
+            if body.get("system_fingerprint") == "fp_ollama":  # whatever prefix it was given
+                self.service = SERVICES["ollama"]
+                self.refuse_ignored(request.cell)
             # A model may well have nothing to add to a turn that was begun for it.
             if is_null(body, reply) and not begun_turn(request.problem):
                 raise LostReplyError("the server sent null for the reply")
-            return reply
+            is_base = request.cell.route == "completions"
+            return before_next_example(reply, request.problem) if is_base else reply
         reply = RESPONSES.read(body)
         for name, asked in request.cell.sampling.items():
             used = body.get(name)  # a response says what was really used
@@ -105,6 +137,13 @@ class OpenAIProvider(RemoteProvider):
                 self.stopped_by = f"{self.name} ignores {flag}, and used {used}: leave it out"
                 reply = replace(reply, notes={**reply.notes, name: used, CAUTION: self.stopped_by})
         return reply
+
+
+def _structured(schema: Mapping[str, Any]) -> Fields:
+    return {
+        "type": "json_schema",
+        "json_schema": {"name": "reply", "strict": True, "schema": schema},
+    }
 
 
 def _as_input(message: dict[str, Any]) -> dict[str, Any]:
@@ -121,7 +160,8 @@ class OpenAIBatches(RemoteBatches):
     path, cursor = "/batches", "after"
 
     async def create(self, tag: str, bodies: dict[str, Any]) -> str:
-        route = RESPONSES if "input" in next(iter(bodies.values())) else CHAT
+        first = next(iter(bodies.values()))
+        route = next(route for field, route in _ROUTE_WITH.items() if field in first)
         client, url = self.provider.client, f"/v1{route.path}"
         rows = (
             json.dumps({"custom_id": name, "method": "POST", "url": url, "body": body}) + "\n"

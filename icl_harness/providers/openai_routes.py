@@ -1,4 +1,4 @@
-"""The replies of OpenAI's two routes: Chat Completions, which most servers copy, and Responses."""
+"""The replies of OpenAI's routes: Chat Completions, Responses, and Completions for base models."""
 
 from collections import defaultdict
 from collections.abc import AsyncIterator
@@ -14,41 +14,53 @@ _THINKING_PARTS = ("thinking", "reasoning", "reasoning_text")
 
 
 async def _assemble_chat(events: AsyncIterator[Any]) -> dict[str, Any]:
-    model = usage = reason = None
-    pieces, kinds = defaultdict(list), set()
+    model = usage = reason = first = last = None
+    pieces = defaultdict(list)
+    details: list[Any] = []
     try:
         async for chunk in events:
             model, usage = chunk.get("model") or model, chunk.get("usage") or usage
+            first, last = first or chunk, chunk
             for choice in chunk.get("choices") or ():
                 if choice.get("error"):
                     raise StreamError({"error": choice["error"]})
                 reason = choice.get("finish_reason") or reason
-                for name, piece in (choice.get("delta") or {}).items():
+                for name, piece in (choice.get("delta") or {"content": choice.get("text")}).items():
                     if name in _TEXTS and type(piece) is str:
                         pieces[name].append(piece)
                     elif name == "content" and piece:
                         pieces[name].append(_text(piece))
                         pieces["reasoning"].append(_text(piece, _THINKING_PARTS))
                     elif name == "reasoning_details":
-                        kinds |= {detail.get("type") for detail in piece or ()}
+                        details += piece or ()
     except Exception as error:
         if reason is None or isinstance(error, StreamError):  # else only the usage is missing
             raise
     message: dict[str, Any] = {name: "".join(parts) for name, parts in pieces.items()}
-    message["reasoning_details"] = [{"type": kind} for kind in kinds]
+    message["reasoning_details"] = details
     choices = [{"message": message, "finish_reason": reason}]
-    return {"model": model, "usage": usage, "choices": choices}
+    told = {name: v for chunk in (first, last) for name, v in (chunk or {}).items() if v}
+    return told | {"model": model, "usage": usage, "choices": choices}
+
+
+def _chat_usage(body: Any) -> Usage | None:
+    return _usage(body.get("usage"), "prompt", "completion")
+
+
+def _response_usage(body: Any) -> Usage | None:
+    return _usage(body.get("usage"), "input", "output")
 
 
 def _read_chat(body: Any) -> Reply:
-    choice, usage = body["choices"][0], _usage(body.get("usage"), "prompt", "completion")
-    message, reason = choice.get("message") or {}, choice["finish_reason"]
+    message, reason = _message(body), body["choices"][0]["finish_reason"]
     finish, content = ending(reason), message.get("content")
     finish = "refusal" if message.get("refusal") else finish
     thinking = _text(message.get("reasoning") or message.get("reasoning_content"))
     if isinstance(content, list):
         thinking = thinking or _text(content, _THINKING_PARTS)
-    kinds = {detail.get("type") for detail in message.get("reasoning_details") or ()}  # OpenRouter
+    details = message.get("reasoning_details") or ()  # OpenRouter's, which gateways copy
+    thinking = thinking or _detailed(details, "text") or _detailed(details, "summary")
+    kinds = {detail.get("type") for detail in details}
     is_summary = thinking and kinds & {"reasoning.summary", "reasoning.encrypted"}
     return Reply(
         _text(content) or _text(message.get("refusal")),
@@ -56,14 +68,24 @@ def _read_chat(body: Any) -> Reply:
         thinking=thinking,
         stop_reason=reason,
         model=body.get("model"),
-        usage=usage,
+        usage=_chat_usage(body),
         notes={IS_SUMMARY: True} if is_summary else {},
     )
 
 
+def _message(body: Any) -> Any:
+    """Completions has a bare text where Chat has a message."""
+    choice = body["choices"][0]
+    return choice.get("message") or {"content": choice.get("text")}
+
+
+def _detailed(details: Any, field: str) -> str:
+    return "".join(_text(detail.get(field)) for detail in details)
+
+
 def is_null(body: Any, reply: Reply) -> bool:
     """Whether a chat's reply ends as if whole, with null for its text and no sign of thinking."""
-    has_text = (body["choices"][0].get("message") or {}).get("content") is not None
+    has_text = _message(body).get("content") is not None
     has_thought = reply.thinking or (reply.usage and reply.usage.thinking)
     return reply.finish == "stop" and not (has_text or has_thought)
 
@@ -86,8 +108,11 @@ def _usage(usage: Any, sent: str, written: str) -> Usage | None:
         input=prompt,
         output=output + hidden,
         cache_read=count(usage, f"{sent}_tokens_details", "cached_tokens")
-        or count(usage, "prompt_cache_hit_tokens"),  # DeepSeek
-        cache_write=count(usage, f"{sent}_tokens_details", "cache_write_tokens"),
+        or count(usage, "prompt_cache_hit_tokens")  # DeepSeek
+        or count(usage, "cache_read_input_tokens"),  # LiteLLM, as are the last two below
+        cache_write=count(usage, f"{sent}_tokens_details", "cache_write_tokens")
+        or count(usage, f"{sent}_tokens_details", "cache_creation_tokens")
+        or count(usage, "cache_creation_input_tokens"),
         thinking=count(usage, f"{written}_tokens_details", "reasoning_tokens") or hidden,
     )
 
@@ -122,10 +147,11 @@ def _read_response(body: Any) -> Reply:
         thinking=raw or summary,
         stop_reason=reason,
         model=body.get("model"),
-        usage=_usage(body.get("usage"), "input", "output"),
+        usage=_response_usage(body),
         notes={IS_SUMMARY: True} if summary and not raw else {},
     )
 
 
-CHAT = Route("/chat/completions", _assemble_chat, _read_chat)
-RESPONSES = Route("/responses", _assemble_response, _read_response)
+CHAT = Route("/chat/completions", _assemble_chat, _read_chat, _chat_usage)
+COMPLETIONS = CHAT._replace(path="/completions")
+RESPONSES = Route("/responses", _assemble_response, _read_response, _response_usage)

@@ -1,15 +1,19 @@
 """What a call costs: by genai-prices, which works offline, or at the rates that a user gives."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from icl_harness.records import Usage
+from icl_harness.records import Reply, Usage
 
 _CACHE_WRITE_FACTOR = 1.25  # at both providers
-_BATCH_FACTOR = 0.5
+# A tier is a way to be served that has a price of its own. None is the standard one.
+# These factors hold where genai-prices lists no price for the tier, and for a user's own rates.
+TIERS = {"batch": 0.5, "flex": 0.5, "priority": 2.0, "fast": 2.0, "ultrafast": 3.0}
+TIER = "tier"  # the note on a reply that names its tier
 _RECENT = 1024  # the same counts come often, and a look-up is a tenth of a call's CPU
 
 
@@ -21,13 +25,23 @@ class Rates(NamedTuple):
     cache_read: float
     cache_write: float
 
-    def cost(self, usage: Usage | None, *, in_batch: bool = False) -> float | None:
+    def cost(self, usage: Usage | None, tier: str | None = None) -> float | None:
         if usage is None:
             return None if any(self) else 0.0
         fresh = max(0, usage.input - usage.cache_read - usage.cache_write)
         counts = (fresh, usage.output, usage.cache_read, usage.cache_write)
         total = sum(count * rate for count, rate in zip(counts, self, strict=True)) / 1e6
-        return total * _BATCH_FACTOR if in_batch else total
+        return total * TIERS.get(tier or "", 1)
+
+
+def tier_in(fields: Mapping[str, Any]) -> str | None:
+    """The tier that a request's params ask for, or that a reply's fields report."""
+    words = (fields.get("speed"), fields.get("service_tier"))
+    return next((word for word in words if isinstance(word, str) and word in TIERS), None)
+
+
+def tier_of(reply: Reply, in_batch: bool) -> str | None:
+    return "batch" if in_batch else reply.notes.get(TIER)
 
 
 def read_rates(text: str) -> Rates:
@@ -58,7 +72,7 @@ class Listing:
                     self.window = found.model.context_window
         self.cost = lru_cache(_RECENT)(self._look_up)
 
-    def _look_up(self, usage: Usage | None, in_batch: bool) -> float | None:
+    def _look_up(self, usage: Usage | None, tier: str | None) -> float | None:
         if usage is None or self._seller is None:
             return None
         counts = self._prices.Usage(
@@ -67,6 +81,11 @@ class Listing:
             cache_read_tokens=usage.cache_read,
             cache_write_tokens=usage.cache_write,
         )
-        context = {"processing": "batch"} if in_batch else None
-        price = self._prices.calc_price(counts, self._name, price_context=context, **self._seller)
-        return float(price.total_price)
+        price = partial(self._prices.calc_price, counts, self._name, **self._seller)
+        standard = price().total_price
+        if tier is None:
+            return float(standard)
+        if tier == "batch":  # a seller that lists no such price gives no discount that we know of
+            return float(price(price_context={"processing": tier}).total_price)
+        listed = price(price_context={"service_tier": tier, "speed": tier}).total_price
+        return float(listed) if listed != standard else float(standard) * TIERS.get(tier, 1)

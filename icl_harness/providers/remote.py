@@ -25,9 +25,11 @@ from icl_harness.providers.base import (
 from icl_harness.providers.caching import CacheWarmer
 from icl_harness.providers.client import Client
 from icl_harness.providers.continuation import Continuation
-from icl_harness.providers.limits import TokenLimits
+from icl_harness.providers.limits import LIMIT_SENT, TokenLimits
 from icl_harness.providers.models import traits_of
-from icl_harness.providers.prices import Listing
+from icl_harness.providers.ollama import OllamaWindow
+from icl_harness.providers.open_blocks import BegunOutsideThinking
+from icl_harness.providers.prices import TIER, Listing, tier_in
 from icl_harness.providers.routes import Route, is_blank
 from icl_harness.providers.services import SERVICES, Fields, service_at
 from icl_harness.providers.streams import StreamError
@@ -56,13 +58,17 @@ class RemoteProvider(Provider):
         self.service, self.traits = service_at(self.url, prefix), traits_of(name)
         self.is_direct = urlsplit(self.url).hostname == urlsplit(self.service.url).hostname
         self.is_own_model = self.traits.maker == self.service.protocol
-        self.continues_turns = self.service.continues is not None
-        self.continues_thinking = self.service.continues == "thinking too"
+        self.continues_turns = (
+            self.service.continues is not None or connection.route == "completions"
+        )
+        self.continues_thinking = (
+            self.service.continues == "thinking too" and connection.route != "completions"
+        )
         self._listing = Listing(name, self.endpoint, self.service.seller or self.traits.maker)
         self.window = self._listing.window
         self._limits = TokenLimits(name, self.traits)
         self.thinks = self.traits.thinks
-        self.extras = set(faults.EXTRA.groupindex)  # our choices, until the server refuses one
+        self.extras = {*faults.EXTRA.groupindex, "schema"}  # ours, until the server refuses one
 
     @abstractmethod
     def route(self, cell: Cell) -> Route: ...
@@ -74,6 +80,10 @@ class RemoteProvider(Provider):
     @abstractmethod
     def fields(self, request: Request, streams: bool) -> Fields:
         """Those of the request's body that depend on the protocol."""
+
+    @abstractmethod
+    def reported_tier(self, body: Any) -> Any:
+        """The server's word for how it served a reply, if it gave one."""
 
     def address(self, url: str, request: Request) -> str:
         return self.root(url) + self.route(request.cell).path
@@ -95,8 +105,8 @@ class RemoteProvider(Provider):
     def token_limit(self, reference_tokens: int, cell: Cell) -> int:
         return self._limits.default(reference_tokens, cell)
 
-    def cost(self, usage: Usage | None, *, in_batch: bool = False) -> float | None:
-        return self._listing.cost(usage, in_batch)
+    def cost(self, usage: Usage | None, tier: str | None = None) -> float | None:
+        return self._listing.cost(usage, tier)
 
     def keep_endpoint(self, stored: Iterable[str | None]) -> None:
         whole = credentials.public_url(self.url, keeps_path=True)
@@ -105,9 +115,18 @@ class RemoteProvider(Provider):
 
     def check(self, cell: Cell) -> None:
         if self.prefix not in ("openai", "anthropic"):  # a finished run of these must still resume
-            self._refuse_ignored(cell)
+            self._refuse_ignored_sampling(cell)
 
-    def _refuse_ignored(self, cell: Cell) -> None:
+    def refuse_ignored(self, cell: Cell) -> None:
+        self._refuse_ignored_sampling(cell)
+        for name in cell.request_params if self.service.params else ():
+            if name not in (self.service.params or ()):
+                raise InputError(
+                    f"the server of {self.name} would ignore --param {name}: leave it out, or set "
+                    "it on the server, as in Ollama's Modelfile"
+                )
+
+    def _refuse_ignored_sampling(self, cell: Cell) -> None:
         while_thinking = not self.service.samples_while_thinking and self.thinks(cell)
         for flag in map(cell.flag_for, cell.sampling):
             if self.traits.ignores_sampling or while_thinking:
@@ -118,11 +137,14 @@ class RemoteProvider(Provider):
         """The request as it is to be sent, unless its reply is sure to mislead."""
         if self.stopped_by:
             raise FatalError(self.stopped_by)
-        self._refuse_ignored(request.cell)
+        self.refuse_ignored(request.cell)
+        if request.schema and "schema" not in self.extras:
+            request = replace(request, schema=None)
         begun = begun_turn(request.problem)
         if begun and begun.thinking and not self.continues_thinking:
             raise cannot_continue(self.name, "its server is not known to take thinking")
-        if begun and self.is_direct and self.service is SERVICES["openai"]:
+        is_openai = self.is_direct and self.service is SERVICES["openai"]
+        if begun and is_openai and request.cell.route != "completions":
             raise cannot_continue(self.name, "OpenAI has no way to")
         return self._limits.fit(request)
 
@@ -132,11 +154,17 @@ class RemoteProvider(Provider):
         is_needed = bool(connection.api_key_env) or SERVICES[self.prefix].needs_key
         key = credentials.read_key(connection.api_key_env or usual, self.name, is_needed=is_needed)
         is_usual = not connection.base_url and self.prefix == protocol
-        self.client = Client(protocol, self.url, key, connection.timeout, self.root, is_usual)
+        self.client = Client(protocol, self.url, key, connection, self.root, is_usual)
         self._triage = Triage(
             self.name, self.client, self.extras, self._limits, lambda: self.problems
         )
         self._warmer = CacheWarmer(self.fewest_cached_tokens)
+        self._ollama_window = OllamaWindow(self.name, self.client)
+        self._begun = BegunOutsideThinking(
+            self.name,
+            can_close=self.service.appends_to_template,
+            is_open=self.traits.opens_thinking,
+        )
         # By whether the reply is streamed: llama.cpp repeats the begun text only when it is not.
         self._continuations = {
             streams: Continuation(self.name, partial(self._call, streams=streams))
@@ -150,14 +178,17 @@ class RemoteProvider(Provider):
         await self._warmer.wait_turn(request)
 
     async def complete(self, request: Request) -> Reply:
-        cache_written, begun = self._warmer.awaited(request), begun_turn(request.problem)
+        cache_written = self._warmer.awaited(request)
         try:
+            await self._learn_window(request)
             sent = self.admit(request)
             streams = sent.problem.max_tokens > STREAM_ABOVE and "stream" in self.extras
             streams = bool(request.cell.request_params.get("stream", streams))
-            if begun:
+            if _is_begun_in_chat(request):
                 await self._continuations[streams].try_once(sent)
+                sent = self._begun.closed(sent)
             reply = await self._call(sent, streams, cache_written)
+            await self._learn_window(request)  # the reply may be the first to name its server
         except FilteredError as error:
             return error.reply
         except UnknownModelError as error:
@@ -165,9 +196,15 @@ class RemoteProvider(Provider):
         finally:
             if cache_written is not None:
                 cache_written.set()
-        if sent is not request:
-            reply = replace(reply, notes={**reply.notes, "max_tokens": sent.problem.max_tokens})
+        if sent.problem.max_tokens != request.problem.max_tokens:
+            reply = _noted(reply, LIMIT_SENT, sent.problem.max_tokens)
         return self.finished(reply, sent, streamed=streams)
+
+    async def _learn_window(self, request: Request) -> None:
+        if self.service.overruns_window:
+            with self.sorting_faults(request):
+                if tokens := await self._ollama_window.tokens():
+                    self._limits.window.keep_within(tokens)
 
     async def _call(
         self, request: Request, streams: bool, started: asyncio.Event | None = None
@@ -188,26 +225,50 @@ class RemoteProvider(Provider):
     def reply_in(self, body: Any, request: Request) -> Reply:
         if isinstance(body, str):
             raise LostReplyError(f"HTTP 200: {self.client.shown(faults.message_in(body))}")
-        # A gateway's way to report a fault upstream.
-        if error := faults.error_in(body):
-            raise self.fault(200, error, {}, request)
-        reply = self.read(body, request)
-        if is_blank(reply):
-            raise LostReplyError("the server sent an empty reply, and counted no token of it")
+        try:
+            # A gateway's way to report a fault upstream.
+            if error := faults.error_in(body):
+                raise self.fault(200, error, {}, request)
+            reply = self.read(body, request)
+            if is_blank(reply):
+                raise LostReplyError("the server sent an empty reply, and counted no token of it")
+        except ProviderError as fault:
+            if isinstance(body, dict) and (usage := self.route(request.cell).usage(body)):
+                fault.billed = self._with_tier(Reply("", usage=usage), body, request)
+            raise
         self._triage.has_answered = True
-        return reply
+        reply = self.client.secrets.hidden_in_reply(reply, request.problem)
+        return self._with_tier(reply, body, request)
+
+    def _with_tier(self, reply: Reply, body: Any, request: Request) -> Reply:
+        """A server may give another tier than was asked for, and bills the one that it gave."""
+        reported = self.reported_tier(body)
+        tier = tier_in({"service_tier": reported} if reported else request.cell.request_params)
+        return _noted(reply, TIER, tier) if tier else reply
 
     def finished(self, reply: Reply, request: Request, *, streamed: bool = False) -> Reply:
         """The reply as it is stored."""
-        if begun := begun_turn(request.problem):
+        try:
+            return self._limits.judge(self._own_part(reply, request, streamed), request)
+        except ProviderError as fault:
+            fault.billed = reply
+            raise
+
+    def _own_part(self, reply: Reply, request: Request, streamed: bool) -> Reply:
+        """What the model wrote, with its thinking set apart."""
+        if _is_begun_in_chat(request) and (begun := begun_turn(request.problem)):
             reply = self._continuations[streamed].new_part(reply, begun)
+            if begun.text is not None:
+                self._begun.check(reply, request.problem)
         if self.traits.summarises_thinking:
             text, marked = split_thinking(reply.text if reply.text.startswith("<thought>") else "")
             if marked:  # Gemini's
                 reply = replace(reply, text=text.lstrip(), thinking=marked)
             if reply.thinking:
-                reply = replace(reply, notes={**reply.notes, IS_SUMMARY: True})
-        return self._limits.judge(reply, request)
+                reply = _noted(reply, IS_SUMMARY, True)
+        if self.service.overruns_window:
+            reply = self._ollama_window.doubted(reply)
+        return reply
 
     @contextmanager
     def sorting_faults(self, request: Request | None = None) -> Iterator[None]:
@@ -231,3 +292,12 @@ class RemoteProvider(Provider):
         error = self._triage.sort(meant, body, headers, request)
         error.may_be_billed = status in (200, 504, 524)  # it had begun, or a gateway gave up on it
         return error
+
+
+def _is_begun_in_chat(request: Request) -> bool:
+    """A base model always goes on from the end of its prompt. Only a chat may fail to."""
+    return request.cell.route != "completions" and begun_turn(request.problem) is not None
+
+
+def _noted(reply: Reply, name: str, note: Any) -> Reply:
+    return replace(reply, notes={**reply.notes, name: note})

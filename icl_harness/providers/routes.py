@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from icl_harness.providers.base import LostReplyError
 from icl_harness.providers.stop_reasons import finish_of
-from icl_harness.records import Finish, Reply
+from icl_harness.records import Finish, Reply, Usage
 
 
 class Route(NamedTuple):
@@ -13,6 +13,7 @@ class Route(NamedTuple):
     # The body that a streamed reply would have had, had it come whole.
     assemble: Callable[[AsyncIterator[Any]], Awaitable[dict[str, Any]]]
     read: Callable[[Any], Reply]  # a body of the wrong shape may raise whatever it raises
+    usage: Callable[[Any], Usage | None]  # of a body, even one that holds no reply
 
 
 def ending(stop_reason: str | None) -> Finish:

@@ -43,6 +43,16 @@ class Service:
     continues: Literal["text", "thinking too"] | None = None  # where that is known to work
     asked_to_continue_by: Literal["flags", "prefix"] | None = None
     url_to_continue: str | None = None
+    appends_to_template: bool = False  # a begun turn follows even a `<think>` that it opened
+    params: frozenset[str] | None = None  # where it drops any other field without a word
+    overruns_window: bool = False  # it drops part of the prompt to make room, without a word
+
+
+_OLLAMA_PARAMS = frozenset(
+    {"seed", "stop", "temperature", "top_p", "frequency_penalty", "presence_penalty", "stream"}
+    | {"stream_options", "response_format", "reasoning", "reasoning_effort", "tools", "suffix"}
+    | {"logprobs", "top_logprobs"}
+)
 
 
 SERVICES = {
@@ -61,12 +71,18 @@ SERVICES = {
         url_to_continue="https://api.deepseek.com/beta",
     ),
     "openrouter": Service("https://openrouter.ai/api/v1", seller="openrouter", fields=_openrouter),
-    "ollama": Service("http://localhost:11434/v1", needs_key=False),
+    "ollama": Service(
+        "http://localhost:11434/v1", needs_key=False, params=_OLLAMA_PARAMS, overruns_window=True
+    ),
     "vllm": Service(
         "http://localhost:8000/v1", needs_key=False, continues="text", asked_to_continue_by="flags"
     ),
     "sglang": Service(
-        "http://localhost:30000/v1", needs_key=False, continues="text", asked_to_continue_by="flags"
+        "http://localhost:30000/v1",
+        needs_key=False,
+        continues="text",
+        asked_to_continue_by="flags",
+        appends_to_template=True,
     ),
     "llamacpp": Service(
         "http://localhost:8080/v1",

@@ -79,15 +79,22 @@ class Triage:
         is_invalid, is_too_long = status in (400, 422), faults.TOO_LONG.search(text)
         extra = (found := faults.EXTRA.search(text)) and found.lastgroup
         if extra == "chat" and status in (400, 404, 422):
+            if request.cell.route:
+                return self._blame("--route", cause)
             self.extras.discard(extra)
             return PassingError(cause)
+        if faults.NO_CHAT.search(text):
+            return FatalError(f"{self.name} is no chat model ({cause}): add --route completions")
+        lacks_host = status == 404 and faults.NO_HOST_FOR_SETTINGS.search(text)
+        if request.schema and (lacks_host or faults.NO_SCHEMA.search(text)):
+            return self._without_schema(cause)
         if begun_turn(request.problem) and faults.NO_PREFILL.search(text):
             return cannot_continue(self.name, f"refuses to ({cause})")
-        if status == 404 and faults.NO_HOST_FOR_SETTINGS.search(text):
+        if lacks_host:
             return self._blame("--temperature, --top-p or --effort", cause)
         if not (is_invalid or is_too_long):
             return None
-        if self.limits.learn_window(text, request):
+        if self.limits.window.learn_from_refusal(text, request):
             return PassingError(cause)
         flag = self._flag_to_blame(text, request)
         is_asked_for = flag and (flag.startswith("--param") or extra == "thinking")
@@ -116,8 +123,14 @@ class Triage:
         fix = "give a lower one" if flag == "--max-tokens" else "change it, or leave it out"
         return FatalError(f"{self.name} refuses this run's {flag} ({cause}): {fix}")
 
+    def _without_schema(self, cause: str) -> PassingError:
+        self.extras.discard("schema")
+        return PassingError(cause)
+
     def _invalid(self, cause: str, request: Request) -> ProviderError:
         problem = request.problem
+        if request.schema:  # servers have many wordings, and some name no field
+            return self._without_schema(cause)
         if begun_turn(problem) and not self.has_answered:
             return cannot_continue(self.name, f"refuses to ({cause})")
         alike = self._refused[re.sub(r"\w*\d\w*", "", cause)]

@@ -1,5 +1,6 @@
 """A prompt's messages: as dicts or text, what a whole cell shares, and a turn to continue."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from icl_harness.reading.thinking import MARKS
 from icl_harness.records import Message, Problem
 
 _GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
+NEXT_EXAMPLE = re.compile(r"(?<=\S)[ \t]*\n[ \t]*\n")  # a blank line, after some text
 TOKENS_A_MESSAGE = 8  # for its role and separators
 _CHARACTERS_PER_TOKEN = 1.4  # terms are denser in tokens than prose: `X1 X0` is four
 
@@ -40,6 +42,12 @@ def as_dicts(messages: Iterable[Message]) -> list[dict[str, Any]]:
 def as_text(messages: Iterable[Mapping[str, str]]) -> str:
     """For a model with no turns: a solution follows its problem, and a blank line ends it."""
     return "".join(turn["content"] + _GAPS[turn["role"]] for turn in messages)
+
+
+def ends_at_blank_line(problem: Problem) -> bool:
+    """Whether the examples, laid out `as_text`, teach that a blank line ends a solution."""
+    solutions = [turn.content for turn in shared_part(problem) if turn.role == "assistant"]
+    return bool(solutions) and not any(map(NEXT_EXAMPLE.search, solutions))
 
 
 def prompt_tokens(messages: tuple[Message, ...]) -> int:

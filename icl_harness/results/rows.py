@@ -56,7 +56,7 @@ def sample_row(scored: Scored) -> SampleRow:
     sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
     where = (*sample.key, sample.problem.input)
     if not isinstance(reply, Reply):
-        return SampleRow(*where, "failed", 0.0)
+        return SampleRow(*where, "failed", sample.cost)
     text, thinking = parts_of(reply)
     is_seen = bool(reply.notes.get("trained_on"))
     call = (sample.cost, reply.finish == "length", is_seen, not text.strip())

@@ -42,6 +42,7 @@ class Batcher:
     tell: Callable[[str], None]
     budget: Budget
     most_cost: Callable[[Request], float]
+    record_attempt: Callable[[Request, ProviderError], None]
 
     def __post_init__(self) -> None:
         self._patiently = retrying(lambda _: _ATTEMPTS, self.tell)
@@ -142,7 +143,8 @@ class Batcher:
         return found > 0
 
     def _count_failure(self, request: Request, error: ProviderError) -> None:
-        if error.may_be_billed:
+        self.record_attempt(request, error)
+        if error.may_be_billed and not error.billed:
             self.budget.lose(self.most_cost(request))
         self._failures[request.id] += 1 if isinstance(error, PassingError) else _SUBMISSIONS
         if self._failures[request.id] >= _SUBMISSIONS:

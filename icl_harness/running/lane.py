@@ -6,14 +6,15 @@ import asyncio
 import time
 
 from icl_harness.providers.base import FatalError, PassingError, Request, UnreachableError
+from icl_harness.running.pace import Pace
 
 LONGEST_WAIT = 600  # seconds; a server that asks for more stops the run
 _PROBLEMS_TO_GIVE_UP = 5
 
 
 class Lane:
-    def __init__(self, model: str, concurrency: int) -> None:
-        self.model = model
+    def __init__(self, model: str, concurrency: int, pace: Pace | None = None) -> None:
+        self.model, self.pace = model, pace
         self.is_suspect = False  # a request used up its attempts, and no reply has come since
         self._has_answered = False
         self._ceiling = concurrency

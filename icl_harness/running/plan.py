@@ -18,7 +18,7 @@ from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task
 from icl_harness.problems.templates import QUOTED, is_bundled
 from icl_harness.providers.base import Provider
-from icl_harness.providers.prices import Rates
+from icl_harness.providers.prices import Rates, tier_in
 from icl_harness.records import ErrorKind, Problem, Usage
 from icl_harness.rules.questions import questions_for
 from icl_harness.running.cells import cell_name, cells_of, levels_of, why_no_problem
@@ -43,6 +43,7 @@ class Plan:
     samples: dict[Cell, int] = field(default_factory=dict)  # where that is not the spec's number
     warnings: list[str] = field(default_factory=list)
     rates: dict[str, Rates] = field(default_factory=dict)  # by model, where the user gave them
+    tiers: dict[str, set[str]] = field(default_factory=dict)  # by model, those seen in replies
     layouts: dict[tuple[str, str | None], ExamplesAs] = field(default_factory=dict)  # as stored
     with_own_problems: set[Cell] = field(default_factory=set)  # as stored: see `Questions`
     example_faults: dict[Cell, set[ErrorKind]] = field(default_factory=dict)  # those planted
@@ -124,16 +125,17 @@ class Plan:
         kept = self.layouts.get((cell.model, cell.effort)) if is_left_open(cell) else None
         return kept or layout_for(cell, self.templates)
 
-    def cost(self, model: str, usage: Usage | None, in_batch: bool = False) -> float | None:
-        pricing = self.rates.get(model) or self.providers[model]
-        return pricing.cost(usage, in_batch=in_batch)
+    def cost(self, model: str, usage: Usage | None, tier: str | None = None) -> float | None:
+        return (self.rates.get(model) or self.providers[model]).cost(usage, tier)
 
-    def most_cost(self, model: str, problem: Problem, in_batch: bool = False) -> float | None:
-        """If the reply takes its whole limit, and the cache saves nothing."""
+    def most_cost(self, cell: Cell, problem: Problem, in_batch: bool = False) -> float | None:
+        """If the reply takes its whole limit, the cache saves nothing, and the tier is dearest."""
         prompt, reply = most_prompt_tokens(problem.messages), problem.max_tokens
-        plain = self.cost(model, Usage(prompt, reply), in_batch)
-        cached = self.cost(model, Usage(prompt, reply, cache_write=prompt), in_batch)
-        return None if plain is None or cached is None else max(plain, cached)
+        usages = [Usage(prompt, reply), Usage(prompt, reply, cache_write=prompt)]
+        asked = {None, tier_in(cell.request_params), *self.tiers.get(cell.model, ())}
+        tiers = {"batch"} if in_batch else asked
+        costs = [self.cost(cell.model, usage, tier) for usage in usages for tier in tiers]
+        return None if None in costs else max(cost or 0.0 for cost in costs)
 
     def cells(self) -> Iterator[Cell]:
         return cells_of(self.spec, self.tasks, self.providers)

@@ -15,7 +15,7 @@ from icl_harness.languages import Source
 from icl_harness.problems.cell import Cell, ExamplesAs
 from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.open_blocks import as_thinking, may_be_in_open_block, shows_open_block
-from icl_harness.providers.prices import Rates
+from icl_harness.providers.prices import Rates, tier_of
 from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Usage
 
 FORMAT_VERSION = 1
@@ -52,13 +52,18 @@ class Sample:
     problem: Problem
     index: int
     outcome: Reply | Failure
-    cost: float | None = 0.0  # US dollars; None when unknown
+    cost: float | None = 0.0  # US dollars, of all its attempts; None when unknown
     time: float | None = None  # when the reply arrived, in seconds since 1970
     in_batch: bool = False
 
     @property
     def key(self) -> SampleKey:
         return self.problem.cell, self.problem.index, self.index
+
+    def with_cost_of(self, earlier: "Sample") -> "Sample":
+        if self.cost is None or earlier.cost is None:
+            return replace(self, cost=None)
+        return replace(self, cost=self.cost + earlier.cost)
 
 
 class RunFolder:
@@ -141,11 +146,12 @@ class RunFolder:
                 continue
             if (key := sample.key) in answered:
                 continue
+            if (earlier := failed.pop(key, None)) is not None:
+                sample = sample.with_cost_of(earlier)
             if isinstance(sample.outcome, Failure):
                 failed[key] = sample
             else:
                 answered.add(key)
-                failed.pop(key, None)
                 yield sample
         yield from failed.values()
 
@@ -160,15 +166,16 @@ class RunFolder:
         cell = self.manifest.cells[problem.cell].settings
         if not isinstance(row["sample"], int) or not isinstance(row.get("text", ""), str):
             raise TypeError
-        if "error" in row:
+        if "error" in row and "text" not in row:  # with a text, it was billed all the same
             return Sample(cell, problem, row["sample"], Failure(row["error"]))
         row["usage"] = Usage(**_known(row["usage"], Usage)) if row.get("usage") else None
         cost = row.get("cost", None if self.manifest.endpoints.get(cell.model) else 0.0)
+        reply, in_batch = Reply(**_known(row, Reply)), row.get("batch", False)
         if (rates := self.manifest.prices.get(cell.model)) is not None:  # perhaps given later
-            cost = rates.cost(row["usage"], in_batch=row.get("batch", False))
+            cost = rates.cost(reply.usage, tier_of(reply, in_batch))
         arrived = row["time"] if isinstance(row.get("time"), int | float) else None
-        reply = Reply(**_known(row, Reply))
-        return Sample(cell, problem, row["sample"], reply, cost, arrived, row.get("batch", False))
+        outcome = Failure(row["error"]) if "error" in row else reply
+        return Sample(cell, problem, row["sample"], outcome, cost, arrived, in_batch)
 
     def _rows(self, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
         if not (self.path / name).exists():

@@ -187,10 +187,14 @@ class RunWriter(RunFolder):
         cost: float | None = 0.0,
         in_batch: bool = False,
         arrived: float | None = None,
+        error: str | None = None,
     ) -> None:
+        """With an `error`, the reply is kept for its cost and its text, as a failed call."""
         problem = request.problem
         row = {"cell": problem.cell, "problem": problem.index, "sample": request.sample}
         row |= as_json(outcome) | {"cost": cost, "time": arrived or round(time.time(), 3)}
+        if error is not None:
+            row["error"] = error
         self._reply_journal.append(row | {"batch": True} if in_batch else row)
 
     def sync(self) -> None:

@@ -11,9 +11,11 @@ from typing import Self
 
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.base import FatalError, ProviderError, Request
+from icl_harness.providers.prices import TIER, tier_of
+from icl_harness.providers.window import WINDOW
 from icl_harness.records import CAUTION, Failure, Reply
 from icl_harness.running.batches import Batcher
-from icl_harness.running.budget import Budget
+from icl_harness.running.budget import Budget, dollars
 from icl_harness.running.cells import cell_name
 from icl_harness.running.lane import Lane
 from icl_harness.running.limits import is_too_long, uncut_if_right
@@ -114,6 +116,8 @@ class Runner:
         self._too_long: Counter[str] = Counter()  # the calls that failed for that, by cell
         self._oldest: float | None = None  # of the replies' times
         self.has_asked = False
+        self._paces = {model: plan.spec.pace(model) for model in plan.providers}
+        self._lost: list[float | None] = []  # the most that each attempt of unknown cost can be
         for sample in writer.samples():
             self._take_stock(sample)
 
@@ -177,7 +181,9 @@ class Runner:
         while plan.warnings:
             observer.warn(plan.warnings.pop(0))
         observer.started(plan.requests - sum(counts.values()), plan.requests)
-        scheduler = Scheduler(self._record, self._note, self.budget, self._most_cost)
+        scheduler = Scheduler(
+            self._record, self._note, self.budget, self._most_cost, self._record_attempt
+        )
         batchers = self._batchers()
         # Batches that are out are paid for, with or without --batch, so nothing is sent before.
         for model, batcher in batchers.items():
@@ -189,9 +195,11 @@ class Runner:
                 scheduler.start(batchers[model].send(partial(self.missing, model)))
             else:
                 workers = min(counts[model], plan.spec.concurrency or provider.concurrency)
-                scheduler.send(provider, Lane(model, workers), self.missing(model), workers)
+                lane = Lane(model, workers, self._paces[model])
+                scheduler.send(provider, lane, self.missing(model), workers)
         await scheduler.finish(observer.grace)
         self._leave_out_too_long()
+        self._warn_of_lost_attempts()
         self._warn_of_truncation([cell for cell in plan.problems if counts[cell.model]])
         return Ending(sum(self._count_missing().values()), _explained(scheduler.stopped_by))
 
@@ -200,7 +208,7 @@ class Runner:
         most_cost = partial(self._most_cost, in_batch=True)
         shared = (self.writer, self._request_named, record, self._note, self.budget, most_cost)
         return {
-            model: Batcher(model, p.batches, *shared)
+            model: Batcher(model, p.batches, *shared, partial(self._record_attempt, in_batch=True))
             for model, p in self.plan.providers.items()
             if p.batches is not None
         }
@@ -214,7 +222,7 @@ class Runner:
     def _most_cost(self, request: Request, in_batch: bool = False) -> float:
         if self.plan.spec.budget is None:
             return 0.0
-        return self.plan.most_cost(request.cell.model, request.problem, in_batch) or 0.0
+        return self.plan.most_cost(request.cell, request.problem, in_batch) or 0.0
 
     def _record(self, request: Request, outcome: Reply | Failure, in_batch: bool = False) -> None:
         cell, problem = request.cell, request.problem
@@ -222,7 +230,7 @@ class Runner:
             return  # a batch's results, read a second time
         if isinstance(outcome, Reply):
             outcome = uncut_if_right(outcome, request)
-            cost = self.plan.cost(cell.model, outcome.usage, in_batch)
+            cost = self.plan.cost(cell.model, outcome.usage, tier_of(outcome, in_batch))
             self.writer.record(request, outcome, cost, in_batch)
             self._take_stock(Sample(cell, problem, request.sample, outcome, cost))
         else:
@@ -233,6 +241,27 @@ class Runner:
                 self.observer.warn(f"a call to {cell.model} failed: {outcome.error}")
         self._finished(request, outcome)
 
+    def _record_attempt(
+        self, request: Request, fault: ProviderError, in_batch: bool = False
+    ) -> None:
+        """One that gave no reply to score may have been billed all the same."""
+        model, reply = request.cell.model, fault.billed
+        if reply is not None:
+            cost = self.plan.cost(model, reply.usage, tier_of(reply, in_batch))
+            self.writer.record(request, reply, cost, in_batch, error=str(fault))
+            most = self._most_cost(request, in_batch)
+            self.budget.spent += most if cost is None else cost
+        elif fault.may_be_billed:
+            self._lost.append(self.plan.most_cost(request.cell, request.problem, in_batch))
+
+    def _warn_of_lost_attempts(self) -> None:
+        if priced := list(filter(None, self._lost)):
+            self.observer.warn(
+                f"{len(priced):,} attempt(s) broke off with no count of tokens, so they are not in "
+                f"the cost: they may have been billed up to {dollars(sum(priced))}"
+            )
+        self._lost.clear()
+
     def _finished(self, request: Request, outcome: Reply | Failure) -> None:
         self.observer.finished(request, outcome)
 
@@ -240,19 +269,22 @@ class Runner:
         problem, reply, model = sample.problem, sample.outcome, sample.cell.model
         if isinstance(reply, Failure):
             self._failed_before.add(sample.key)
+            self.budget.spent += sample.cost or 0.0
             return
         self._answered.add(sample.key)
         self._oldest = min(filter(None, [self._oldest, sample.time]), default=None)
         if (caution := reply.notes.get(CAUTION)) and self._is_news(CAUTION, str(caution)):
             self.observer.warn(str(caution))
-        self._finishes[problem.cell, reply.finish == "length"] += 1
+        self._finishes[problem.cell, reply.finish == "length" and WINDOW not in reply.notes] += 1
+        if tier := reply.notes.get(TIER):  # an account may have a dearer one by default
+            self.plan.tiers.setdefault(model, set()).add(tier)
         if REUSED_FROM in reply.notes:
             return  # another run paid for it
         if sample.cost is not None:
             self.budget.spent += sample.cost
         elif self.plan.spec.budget is not None and model in self.plan.providers:
-            known = self.plan.cost(model, reply.usage)
-            self.budget.spent += known or self.plan.most_cost(model, problem) or 0.0
+            known = self.plan.cost(model, reply.usage, tier)
+            self.budget.spent += known or self.plan.most_cost(sample.cell, problem) or 0.0
 
     def _is_news(self, kind: str, message: str) -> bool:
         said, gist = self._said[kind], re.sub(r"[\d.,]+", "", message)

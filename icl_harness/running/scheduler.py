@@ -22,7 +22,7 @@ from icl_harness.providers.base import (
     Request,
     TimedOutError,
 )
-from icl_harness.records import Failure, Reply
+from icl_harness.records import Failure, Reply, Usage
 from icl_harness.running.budget import Budget
 from icl_harness.running.lane import Lane
 
@@ -32,6 +32,7 @@ _TIMED_OUT_WEIGHT = 3  # and a time-out a third of them, as each may be billed i
 _ATTEMPTS_IN_SILENCE = 4
 _SECONDS_IN_SILENCE = 1
 _LONG_WAIT = 5
+HANGUP = "hangup"  # cancel a run with this message, and it waits for its calls however long
 
 
 def retrying(attempts: Callable[[PassingError], int], tell: Callable[[str], None]) -> AsyncRetrying:
@@ -73,6 +74,7 @@ class Scheduler:
     tell: Callable[[str], None]
     budget: Budget
     most_cost: Callable[[Request], float]
+    record_attempt: Callable[[Request, ProviderError], None]  # one that gave no reply to score
 
     def __post_init__(self) -> None:
         self.stopped_by: BaseException | None = None
@@ -99,7 +101,7 @@ class Scheduler:
                 await self._drain(None)
         except asyncio.CancelledError as interruption:
             self._stop(interruption)
-            await self._drain(grace)
+            await self._drain(None if HANGUP in interruption.args else grace)
             raise
         finally:
             self._stopped.clear()
@@ -154,14 +156,17 @@ class Scheduler:
         async with lane as sent:
             await budget.make_room(most)
             with budget.holding(most):
+                turn = lane.pace and await lane.pace.wait_turn(request.problem)
                 budget.sending(most)
-                is_lost = True
+                is_lost, reply = True, None
                 try:
-                    self.record(request, await self._call(provider, request))
+                    reply = await self._call(provider, request)
+                    self.record(request, reply)
                     is_lost = False
                     lane.answered()
                 except ProviderError as error:
-                    is_lost = error.may_be_billed
+                    self.record_attempt(request, error)
+                    is_lost, reply = error.may_be_billed and not error.billed, error.billed
                     if self.stopped_by is not None:
                         raise FatalError from error
                     if isinstance(error, PassingError):
@@ -169,6 +174,9 @@ class Scheduler:
                     raise
                 finally:
                     budget.settle(most, is_lost=is_lost)
+                    if lane.pace and turn:
+                        used = reply.usage if reply else None if is_lost else Usage()
+                        lane.pace.settle(turn, used)
 
     async def _call(self, provider: Provider, request: Request) -> Reply:
         worker = asyncio.current_task()

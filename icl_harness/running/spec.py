@@ -25,6 +25,7 @@ from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.running import by_model
 from icl_harness.running.axes import Axis, fault_kinds, names, numbers, shares, words
 from icl_harness.running.by_model import AS_WRITTEN, Setting, single, value_for, values_for
+from icl_harness.running.pace import Pace
 
 T = TypeVar("T")
 
@@ -150,8 +151,13 @@ class RunSpec(SharedOptions):
             api_key_env=value_for(model, self.api_key_env),
             timeout=self.timeout,
             device=self.device,
+            route=value_for(model, self.route),
             headers=tuple(values_for(model, self.header).items()),
         )
+
+    def pace(self, model: str) -> Pace | None:
+        caps = value_for(model, self.rpm), value_for(model, self.tpm)
+        return Pace(*caps) if any(caps) else None
 
     def call_options(self, model: str) -> dict[str, Any]:
         """The fields of `Cell` that each model has its own of."""

@@ -164,7 +164,7 @@ def test_a_refused_flag_stops_the_run_and_is_named(quick_cli, tmp_path, model, f
 @pytest.mark.parametrize(
     ("flags", "messages"),
     [
-        ([], ["max_tokens is too large. This model supports at most 1030 completion tokens"]),
+        ([], ["max_tokens is too large. This model supports at most 1030 tokens"]),
         (
             ["--max-tokens", 4000, "--effort", "low"],
             [

@@ -55,7 +55,8 @@ class BatchService:
         }
         assert len(batch["requests"]) == len(rows), "custom_id must be unique"
         for row in rows if batch["protocol"] == "openai" else []:
-            route = "responses" if "input" in row["body"] else "chat/completions"
+            routes = {"input": "responses", "messages": "chat/completions", "prompt": "completions"}
+            (route,) = (routes[field] for field in row["body"] if field in routes)
             assert row["url"] == body["endpoint"] == f"/v1/{route}"
         self.submitted.append(batch)
         lost = self.after_creation(request)

@@ -26,7 +26,7 @@ KEY = "sk-loopback-0123456789"
 
 @dataclass
 class Call:
-    protocol: str  # "openai", "responses" or "anthropic"
+    protocol: str  # "openai" (Chat or Completions), "responses" or "anthropic"
     body: dict
     headers: dict  # names in lower case
     number: int  # of all calls, from 0
@@ -40,6 +40,8 @@ class Call:
 
     @property
     def messages(self):
+        if "prompt" in self.body:
+            return [{"role": "user", "content": self.body["prompt"]}]
         return self.body.get("messages") or self.body["input"]
 
     @property
@@ -98,7 +100,8 @@ def solver(task, style="trace", notation=None, symbols=None):
 class Server:
     """`script(call)`, which may be async, returns a text, `Answer`, `Error`, `Broken` or `Raw`."""
 
-    def __init__(self, script, *, latency=0.0, models=("gpt-6-sol",), keeps_calls=True):
+    def __init__(self, script, *, latency=0.0, models=("gpt-6-sol",), keeps_calls=True, routes=()):
+        self.routes = routes  # any others, as aiohttp has them
         self.script, self.latency, self.models = script, latency, models
         self.calls, self.count, self._keeps_calls = [], 0, keeps_calls
         self.in_flight = self.most_in_flight = 0
@@ -127,9 +130,9 @@ class Server:
 
     async def _start(self):
         app = web.Application(client_max_size=1 << 28)
-        app.router.add_post("/{route:.*(chat/completions|responses|v1/messages)}", self._complete)
+        app.router.add_post("/{route:.*(completions|responses|v1/messages)}", self._complete)
         app.router.add_get("/v1/models", self._list_models)
-        app.add_routes(self.batches.routes)
+        app.add_routes([*self.batches.routes, *self.routes])
         options = {"access_log": None, "handler_cancellation": True, "shutdown_timeout": 0.05}
         self._runner = web.AppRunner(app, **options)
         await self._runner.setup()
@@ -156,6 +159,7 @@ class Server:
     async def _complete(self, request):
         body = await request.json()
         assert ("input" in body) == request.path.endswith("/responses")
+        assert ("messages" in body) == request.path.endswith(("/chat/completions", "/messages"))
         self.in_flight += 1
         self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:

@@ -11,7 +11,7 @@ _STOP_REASONS = {
 
 @dataclass(frozen=True)
 class Answer:
-    """A model's reply. Token counts left out are a quarter of the characters."""
+    """A reply. Token counts left out are a quarter of the characters, or a cut one's limit."""
 
     text: str | None
     finish: str = "stop"  # or "length", "refusal", or a stop reason in the server's own word
@@ -33,7 +33,8 @@ def _usage(call, answer):
     if not answer.has_usage:
         return None
     prompt = answer.input_tokens or len(call.prompt) // 4
-    output = answer.output_tokens or len((answer.text or "") + answer.thinking) // 4 + 1
+    output = len((answer.text or "") + answer.thinking) // 4 + 1
+    output = answer.output_tokens or (call.token_limit if answer.finish == "length" else output)
     if call.protocol == "anthropic":
         return {
             "input_tokens": prompt - answer.cache_read - answer.cache_write,
@@ -82,6 +83,8 @@ def whole_reply(call, answer):
         message = {"role": "assistant", "content": answer.text}
         message |= {"reasoning_content": answer.thinking} if answer.thinking else {}
         choice = {"index": 0, "message": message, "finish_reason": reason}
+        if "prompt" in call.body:
+            choice = {"text": answer.text, "finish_reason": reason}
         choices = [choice | {"index": index} for index in range(call.body.get("n") or 1)]
         return common | {"object": "chat.completion", "created": 0, "choices": choices}
     blocks = [{"type": "thinking", "thinking": answer.thinking, "signature": ""}]
@@ -110,6 +113,8 @@ def streamed_reply(call, answer):
         deltas += [{"content": line} for line in lines]
         chunk = whole | {"object": "chat.completion.chunk", "usage": None}
         start = [chunk | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+        if "prompt" in call.body:
+            start = [chunk | {"choices": [{"index": 0, "text": line}]} for line in lines]
         last = {"index": 0, "delta": {}, "finish_reason": whole["choices"][0]["finish_reason"]}
         end = [chunk | {"choices": [last]}]
         if call.body.get("stream_options", {}).get("include_usage"):

@@ -13,6 +13,7 @@ from icl_harness.problems.cell import Cell, ExamplesAs, Intervention, digest
 from icl_harness.problems.prefixes import ANSWER_NOW, cut, with_prefix
 from icl_harness.problems.questions import Question, estimate_tokens
 from icl_harness.problems.templates import Renderer
+from icl_harness.providers import split_model
 from icl_harness.providers.base import Provider
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
@@ -56,8 +57,25 @@ class EarlyAnswerPlan(Plan):
         tasks = list(map(source.task, dict.fromkeys(cell.task for cell in cells)))
         plan = cls.of(empty_plan(_spec_for(cells, spec, source), providers, tasks))
         plan.source, plan.originals = source, {cell: [] for cell in cells}
+        plan._refuse_other_servers(spec)
         plan._read_originals(spec)
         return plan
+
+    def _refuse_other_servers(self, given: InterventionSpec) -> None:
+        """A variable such as OPENAI_BASE_URL may have changed since the run, or be unset.
+
+        The usual key would go with the prompts, so a folder does not get to choose their address.
+        """
+        for model, provider in self.providers.items():
+            before = self.source.manifest.endpoints.get(model)
+            provider.keep_endpoint([before])
+            is_chosen = value_for(model, given.base_url) is not None
+            if before and before != provider.endpoint and not is_chosen:
+                raise InputError(
+                    f"{self.source.path} asked {model} at {before}, but the prompts would now go "
+                    f"to {provider.endpoint}: set "
+                    f"{split_model(model)[0].upper()}_BASE_URL as it was, or give --base-url"
+                )
 
     def _read_originals(self, spec: InterventionSpec) -> None:
         given, passed_over = spec.model_fields_set, 0
@@ -172,6 +190,7 @@ def _spec_for(cells: list[Cell], spec: InterventionSpec, source: RunFolder) -> I
     }
     stored: dict[str, Mapping[str, Any]] = {
         "base_url": {cell.model: cell.base_url for cell in cells if cell.base_url},
+        "route": {cell.model: cell.route for cell in cells if cell.route},
         "price": source.manifest.prices,
     }
     kept = {}
