@@ -200,6 +200,8 @@ def _table(runs: Sequence[str | Path], per: str) -> pd.DataFrame:
     rows = [row for run in runs for row in _sample_rows(run)]
     # Nullable types keep a failed call out of every mean.
     columns = _SAMPLE_COLUMNS | (_INTERVENTION_COLUMNS if any("at" in row for row in rows) else {})
+    if any("row_id" in row for row in rows):
+        columns["row_id"] = "object"
     return pd.DataFrame(rows, columns=[*_LABELS, *columns]).astype(columns | {"depth": "Int64"})
 
 
@@ -215,6 +217,8 @@ def _sample_rows(run: str | Path) -> list[dict[str, Any]]:
             texts.append(
                 {"reply": outcome.text, "thinking": thinking, "explanation": scored.explanation}
             )
+        if scored.sample.row_id is not None:
+            texts[-1]["row_id"] = scored.sample.row_id
         if (asked := scored.sample.cell.intervention) and (prefix := scored.sample.problem.prefix):
             texts[-1] |= asked.model_dump() | {"prefix": prefix.text, "fault": prefix.fault}
 

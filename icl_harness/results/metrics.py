@@ -28,6 +28,7 @@ from icl_harness.results.rows import SampleRow, sample_row
 from icl_harness.results.rule_metrics import RuleTally, pooled_agreement
 from icl_harness.results.scoring import Scored, score
 from icl_harness.results.thinking import thinking_summary
+from icl_harness.running.imported import is_imported
 from icl_harness.running.run_folder import CellEntry, RunFolder
 
 KS = (1, 3, 5, 10, 100)
@@ -137,6 +138,8 @@ def _summary(run: RunFolder, cells: Sequence[str], samples: pd.DataFrame) -> dic
     cell_id, entries = cells[0], {cell: run.manifest.cells[cell] for cell in cells}
     entry, problems = entries[cell_id], len(run.problems[cell_id])
     asked = sum(len(run.problems[cell]) * own.samples for cell, own in entries.items())
+    if is_imported(entry.settings):  # a file may have more samples of one problem than of another
+        asked = len(samples)
     scored = samples[samples["status"] == "scored"]
     failed = int((samples["status"] == "failed").sum())
     summary = _settings(entry.settings, run) | {
@@ -192,6 +195,6 @@ def _settings(cell: Cell, run: RunFolder) -> dict[str, Any]:
         | cell.model_dump(mode="json")
         | {
             "notation": cell.notation or task.notation_names[0],
-            "shots": shots_of(task, cell),
+            "shots": None if is_imported(cell) else shots_of(task, cell),
         }
     )

@@ -55,6 +55,7 @@ class Sample:
     cost: float | None = 0.0  # US dollars, of all its attempts; None when unknown
     time: float | None = None  # when the reply arrived, in seconds since 1970
     in_batch: bool = False
+    row_id: str | None = None  # of a row that `check` stored: its own id, or else its position
 
     @property
     def key(self) -> SampleKey:
@@ -166,8 +167,9 @@ class RunFolder:
         cell = self.manifest.cells[problem.cell].settings
         if not isinstance(row["sample"], int) or not isinstance(row.get("text", ""), str):
             raise TypeError
+        row_id = str(row["row_id"] or row["position"]) if "row_id" in row else None
         if "error" in row and "text" not in row:  # with a text, it was billed all the same
-            return Sample(cell, problem, row["sample"], Failure(row["error"]))
+            return Sample(cell, problem, row["sample"], Failure(row["error"]), row_id=row_id)
         row["usage"] = Usage(**_known(row["usage"], Usage)) if row.get("usage") else None
         cost = row.get("cost", None if self.manifest.endpoints.get(cell.model) else 0.0)
         reply, in_batch = Reply(**_known(row, Reply)), row.get("batch", False)
@@ -175,7 +177,7 @@ class RunFolder:
             cost = rates.cost(reply.usage, tier_of(reply, in_batch))
         arrived = row["time"] if isinstance(row.get("time"), int | float) else None
         outcome = Failure(row["error"]) if "error" in row else reply
-        return Sample(cell, problem, row["sample"], outcome, cost, arrived, in_batch)
+        return Sample(cell, problem, row["sample"], outcome, cost, arrived, in_batch, row_id)
 
     def _rows(self, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
         if not (self.path / name).exists():

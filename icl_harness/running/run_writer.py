@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import Self
 
 from filelock import FileLock, Timeout
 
@@ -44,7 +45,7 @@ class RunWriter(RunFolder):
     def exists(self) -> bool:
         return os.access(self.path, os.F_OK)  # `Path.exists` raises for an unusable name
 
-    def __enter__(self) -> RunWriter:
+    def __enter__(self) -> Self:
         path = self.path
         if self.exists and path.is_file():
             raise InputError(f"{path} is a file: give --out a folder")
