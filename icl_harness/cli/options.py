@@ -62,7 +62,9 @@ HEADINGS = {
         "example_faults": Flag(
             Several, "The share of examples with a fault that reaches their answer.", "0,0.5,1", "0"
         ),
-        "example_fault": Flag(Several, "The kind of those faults.", "any|KIND"),
+        "example_fault": Flag(
+            Several, "Mixed kinds, one kind that suits the task, or a named one.", "any|same|KIND"
+        ),
         "strategy": Flag(str, "With value, arguments are reduced first.", default="name for Coq"),
         "notation": Flag(Several, "One of the task's notations.", "NAME", default="its first"),
         "symbols": Flag(Several, "Rename symbols."),

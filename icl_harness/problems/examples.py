@@ -20,6 +20,8 @@ from icl_harness.records import ErrorKind
 _DEEPEST_EXAMPLE = 12
 _SPARE_EXAMPLES = 100
 _SHOTS_FOR_RULES = 10  # as in the paper
+SAME = "same"  # one kind of fault in every faulty example, chosen to suit the task
+_TRIALS = 6  # examples on which each kind is tried
 
 
 class TooFewExamplesError(InputError):
@@ -69,6 +71,7 @@ class ExampleSource:
         self._notation = task.notation_for(setup)
         self._sampler = task.sampler(setup.values, setup.operators)
         self._faulty = cache(self._plant)
+        self._like: Sequence[Term] = ()  # the user's own problems, if examples are drawn like them
         self.shots = shots_of(task, setup)
 
     def draw(
@@ -89,7 +92,8 @@ class ExampleSource:
     def draw_beside(self, seed: str, given: Sequence[Term]) -> list[Term]:
         """Every one of the user's own problems is asked, so no example may show one."""
         hidden, examples = set(given), list[Term]()
-        drawn = islice(self._random(seed, given[:_SPARE_EXAMPLES]), 4 * self.shots)
+        self._like = given[:_SPARE_EXAMPLES]
+        drawn = islice(self._random(seed), 4 * self.shots)
         fitting = (term for term in drawn if not hidden & shown_by(term))
         with suppress(InputError):  # a task that cannot draw any goes without
             examples += islice(fitting, self.shots)
@@ -125,9 +129,9 @@ class ExampleSource:
     def _difficulty(self, term: Term) -> tuple[int, int]:
         return self._sampler.depth_of(term), CallTree(term).size
 
-    def _random(self, seed: str, like: Sequence[Term] = ()) -> Iterator[Term]:
+    def _random(self, seed: str) -> Iterator[Term]:
         """Take turns among the task's shallow depths, and use others only when those run out."""
-        setup = self._setup
+        setup, like = self._setup, self._like
         sampler = self._task.sampler(setup.values, setup.operators, for_examples=True, like=like)
         depths = self._task.settings.examples.depths
         others = chain(reversed(range(min(depths))), range(max(depths) + 1, _DEEPEST_EXAMPLE))
@@ -161,8 +165,17 @@ class ExampleSource:
             return {}
         shuffled = list(terms)
         Random(f"{self._setup.seed}/faulty/{self._setup.example_seed}").shuffle(shuffled)
-        planted = ((term, self._faulty(term, self._setup.example_fault)) for term in shuffled)
+        planted = ((term, self._faulty(term, self._kind)) for term in shuffled)
         return dict(islice(((term, faulty) for term, faulty in planted if faulty), due))
+
+    @cached_property
+    def _kind(self) -> str:
+        """For `same`, the kind that most examples can take, whatever the draw."""
+        if self._setup.example_fault != SAME:
+            return self._setup.example_fault
+        drawn = (term for term in self._random("trial") if not term.is_value)
+        trials = list(islice(drawn, _TRIALS))
+        return max(KINDS, key=lambda kind: sum(bool(self._faulty(term, kind)) for term in trials))
 
     def _plant(self, term: Term, kind: str) -> FaultySolution | None:
         # Seeded by the term in the task's own notation, so that every notation gets one fault.
@@ -171,9 +184,10 @@ class ExampleSource:
 
     def _fit_for_faults(self, examples: list[Term], more: Iterator[Term]) -> list[Term]:
         """If too few can take the fault, later examples that can take it replace some others."""
-        kind, faulty = self._setup.example_fault, self._faults(examples)
+        faulty = self._faults(examples)
         if not (lacking := self._faults_due(len(examples)) - len(faulty)):
             return examples
+        kind = self._kind
         spare = list(islice(_such_that(lambda term: bool(self._faulty(term, kind)), more), lacking))
         if len(spare) < lacking:
             unfit = next(term for term in examples if term not in faulty)

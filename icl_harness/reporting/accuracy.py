@@ -10,6 +10,7 @@ from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, grouped, label_columns, looks
 from icl_harness.results.metrics import PAPER_KS
+from icl_harness.results.sweeps import varies_prompt_alone
 
 
 def overview(cells: Sequence[Labelled]) -> Plot | None:
@@ -49,7 +50,9 @@ def accuracy_blocks(cells: Sequence[Labelled]) -> list[Block]:
     blocks: list[Block] = []
     scored = measured(cells)
     for (task, axis), own in grouped(scored, lambda cell: (cell.task, cell.axis)).items():
-        blocks += [_plot(task, axis, own, looks(cells)), _by_style(task, axis, own)]
+        if not varies_prompt_alone(own):
+            blocks.append(_plot(task, axis, own, looks(cells)))
+        blocks.append(_by_style(task, axis, own))
     models = [cell for cell in scored if not cell.is_ceiling]
     if min(len({cell.task for cell in models}), len({cell.series for cell in scored})) > 1:
         blocks.append(

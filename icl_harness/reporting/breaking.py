@@ -8,6 +8,7 @@ from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import BreakingPoint, breaking_point, measured
 from icl_harness.results.labels import Labelled, curves_of, grouped
+from icl_harness.results.sweeps import varies_prompt_alone
 
 _FEW = 2  # so many models' findings fit on the first screen
 
@@ -75,7 +76,7 @@ def _score(cell: Labelled) -> str:
 def at_a_glance(cells: Sequence[Labelled]) -> list[Table]:
     """Models against tasks, where there are too many to read about on one screen."""
     curves = curves_of(measured([c for c in cells if c.is_ordinary and not c.is_ceiling]))
-    if len(curves) <= _FEW:
+    if len(curves) <= _FEW or (len({c.task for c in cells}) == 1 and varies_prompt_alone(cells)):
         return []
 
     def entry(curve: Sequence[Labelled]) -> str:

@@ -22,7 +22,7 @@ from icl_harness.reporting.rule_report import rule_findings, rule_tables
 from icl_harness.reporting.runs import run_blocks
 from icl_harness.reporting.steps import step_blocks, step_findings
 from icl_harness.reporting.sweeps.figures import sweep_blocks
-from icl_harness.reporting.sweeps.findings import sweep_findings
+from icl_harness.reporting.sweeps.findings import sweep_findings, without_each_level
 from icl_harness.reporting.taxonomy import kind_blocks, kind_findings
 from icl_harness.reporting.thinking import thinking_blocks, thinking_findings
 from icl_harness.results.labels import Labelled
@@ -70,4 +70,5 @@ def sections(cells: Sequence[Labelled]) -> list[Section]:
 
 
 def findings(cells: Sequence[Labelled]) -> list[Finding]:
-    return [finding for part, own in _with_cells(cells) for finding in part.findings(own)]
+    found = (finding for part, own in _with_cells(cells) for finding in part.findings(own))
+    return without_each_level(found, cells)

@@ -1,9 +1,11 @@
 """The report's part on the runs themselves: what was asked, what came back and what it cost."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from icl_harness.pages.page import Block, Table
+from icl_harness.problems.cell import OF_EXAMPLES, Cell
 from icl_harness.reporting.links import count
 from icl_harness.results.labels import (
     SETTINGS,
@@ -67,12 +69,18 @@ def _counts(cells: Sequence[Labelled]) -> Table:
     )
 
 
+def _sets(name: str, cell: Labelled) -> bool:
+    return bool(getattr(cell.cell, name) != Cell.model_fields[name].default)
+
+
 def _settings(cells: Sequence[Labelled]) -> Table:
-    rows = []
+    rows, cells = [], [draw for cell in cells for draw in cell.each_draw]
     groups = grouped(cells, lambda cell: (cell.summary["run"], cell.summary["model"]))
     for (run, model), own in groups.items():
         names = _KNOWN_OF_IMPORTS if is_imported(own[0].cell) else SETTINGS
         values = {n: dict.fromkeys(show(cell.summary[n]) for cell in own) for n in names}
+        unset = (n for n in OF_EXAMPLES if not any(map(partial(_sets, n), own)))
+        values |= {name: {"–": None} for name in unset}
         given = [f"{n} {' / '.join(found)}" for n, found in values.items() if list(found) != ["–"]]
         answered = sorted({name for cell in own for name in cell.summary["answered_by"]})
         rows.append([run, model, ", ".join(answered) or "–", ", ".join(given)])

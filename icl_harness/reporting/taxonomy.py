@@ -11,6 +11,7 @@ from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import NO_ERROR, count, link
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
+from icl_harness.results.sweeps import varies_prompt_alone
 
 # Warm for a wrong rule, blue for a slip of the pen, green for the wrong amount of work, and grey
 # for the unexplained. Neighbours differ in lightness, for readers who cannot tell the hues apart.
@@ -72,6 +73,7 @@ def kind_blocks(cells: Sequence[Labelled]) -> list[Block]:
     if not _errors(cells):
         return ["No reply has an error."] if cells else []
     tasks = grouped(cells, lambda cell: (cell.task, cell.axis))
+    tasks = {key: own for key, own in tasks.items() if not varies_prompt_alone(own)}
     return [
         "Each reply counts once, under the kind of its first error, even if it later recovers.",
         *(_kinds_by_depth(*key, own) for key, own in tasks.items() if _errors(own)),

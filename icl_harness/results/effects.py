@@ -21,6 +21,7 @@ from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.sweeps import Level, Measure, Sweep, by_model, scores_of, sweeps_of
 
 _MOST_LEVELS = 16  # of more, so many are compared, evenly spaced
+_NEAR = 0.05
 
 
 @cache
@@ -76,12 +77,18 @@ class Effect:
 
     @property
     def plateau(self) -> Level | None:
-        """After a rise: the first level past its start that no later one beats beyond chance."""
+        """After a rise: the first level that is near the mean of the later ones.
+
+        No later level beats it beyond chance, but with few problems that alone would say little.
+        """
         rises = [change for change in self.changes if change.by.direction > 0]
         if not rises:
             return None
         last_beaten = max(self._levels.index(change.before) for change in rises)
-        return self._levels[last_beaten + 1]
+        *others, last = self._levels[last_beaten + 1 :]
+        rates = [self.sweep.rate(level).mean for level in (*others, last)]
+        near = (v for at, v in enumerate(others) if fmean(rates[at + 1 :]) - rates[at] <= _NEAR)
+        return next(near, last)
 
     @cached_property
     def shifts(self) -> dict[str, Change]:

@@ -100,6 +100,11 @@ def sweeps_of(cells: Sequence[Labelled]) -> list[Sweep]:
     return [sweep for sweep in found if sweep is not None]
 
 
+def varies_prompt_alone(cells: Sequence[Labelled]) -> bool:
+    """If so, a figure by depth would have one tick, and the sweep's own figures replace it."""
+    return len({cell.x for cell in cells}) == 1 and bool(sweeps_of(cells))
+
+
 def _sweep(name: str, cells: list[Labelled]) -> Sweep | None:
     varied = [cell for cell in cells if name in cell.settings]
     levels = list(dict.fromkeys(cell.summary[name] for cell in varied))

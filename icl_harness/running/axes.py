@@ -5,12 +5,13 @@ the report need no more than that.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BeforeValidator, GetCoreSchemaHandler
 
+from icl_harness.problems.examples import SAME
 from icl_harness.problems.planting import ANY, KINDS
 
 
@@ -73,8 +74,14 @@ def shares(given: Any) -> list[float]:
     return sorted(set(map(share, words(given))))
 
 
-def fault_kinds(given: Any) -> list[str]:
+def fault_kinds(given: Any, choices: Sequence[str] = (ANY,)) -> list[str]:
+    """`choices` are the words that leave the kind to us."""
     kinds = [word.lower().replace("-", "_") for word in words(given)]
-    if unknown := [kind for kind in kinds if kind not in (ANY, *KINDS)]:
-        raise ValueError(f"give {ANY} or one of {', '.join(KINDS)}, not `{unknown[0][:40]}`")
+    if unknown := [kind for kind in kinds if kind not in (*choices, *KINDS)]:
+        allowed = f"{', '.join(choices)} or one of {', '.join(KINDS)}"
+        raise ValueError(f"give {allowed}, not `{unknown[0][:40]}`")
     return names(kinds)
+
+
+def example_fault_kinds(given: Any) -> list[str]:
+    return fault_kinds(given, (ANY, SAME))

@@ -125,7 +125,8 @@ def _note_skipped(plan: Plan, skipped: Mapping[Cell, InputError]) -> None:
             raise skipped[first]
         places = "; ".join(dict.fromkeys(place_of(c, plan.spec.swept) for c in [first, *others]))
         if plan.spec.swept:
-            plan.warn(f"skipping {task} at {places}. In the first of these, {skipped[first]}")
+            why = ". In the first of these," if ";" in places else ", because"
+            plan.warn(f"skipping {task} at {places}{why} {skipped[first]}")
         else:
             plan.warn(f"skipping what {task} has no problem of: {places}")
 

@@ -23,7 +23,7 @@ from icl_harness.problems.task import Task
 from icl_harness.providers import DEFAULT_MODEL, Connection, public_url
 from icl_harness.providers.prices import Rates, read_rates
 from icl_harness.running import by_model
-from icl_harness.running.axes import Axis, fault_kinds, names, numbers, shares, words
+from icl_harness.running.axes import Axis, example_fault_kinds, names, numbers, shares, words
 from icl_harness.running.by_model import AS_WRITTEN, Setting, single, value_for, values_for
 from icl_harness.running.pace import Pace
 
@@ -94,7 +94,12 @@ class RunSpec(SharedOptions):
     ] = ()
     example_fault: Annotated[
         Levels[str],
-        Axis(fault_kinds, "Kind of fault in the examples", "{} faults", {"any": "mixed faults"}),
+        Axis(
+            example_fault_kinds,
+            "Kind of fault in the examples",
+            "{} faults",
+            {"any": "mixed faults", "same": "faults of one kind"},
+        ),
     ] = ()
     example_seed: Annotated[Levels[int], Axis(_read_seeds)] = ()
 

@@ -25,12 +25,16 @@ class Learners:
         self.task = load_task(task)
         self.notation = self.task.notation()
         self._read, self._write = cache(self._read), cache(self._write)
-        self._fault_in = cache(self._fault_in)
+        self._fault_in, self._depth = cache(self._fault_in), cache(self._depth)
 
-    def reply(self, habit, texts, random):
-        problem = texts[-1].splitlines()[-1]
+    def parts(self, texts):
+        """The problem, and each example with its solution."""
         turns = zip(texts[:-1:2], texts[1::2], strict=True)
         examples = [(asked.splitlines()[-1], solution) for asked, solution in turns]
+        return texts[-1].splitlines()[-1], examples
+
+    def reply(self, habit, texts, random):
+        problem, examples = self.parts(texts)
         return self._write(problem, getattr(self, habit)(problem, examples, random))
 
     def script(self):
@@ -43,23 +47,23 @@ class Learners:
         return answer
 
     def improves(self, problem, examples, random):
-        """Each example up to 8 makes it less likely to drop a recursive call."""
+        """Each example up to 8 makes it less likely to leave a token out."""
         if random.random() < 0.8 * (1 - min(len(examples), 8) / 8):
-            return "early_stop"
+            return "token_drop"
         return "token_substitution" if random.random() < 0.1 else None
 
     def shallow(self, problem, examples, random):
         """It manages one level more than its deepest example."""
         deepest = max((self._depth(example) for example, _ in examples), default=0)
-        return "early_stop" if self._depth(problem) > deepest + 1 else None
+        return "token_drop" if self._depth(problem) > deepest + 1 else None
 
     def copies(self, problem, examples, random):
         """It follows one of its examples, fault and all."""
         return self._fault_in(*random.choice(examples))
 
     def confused(self, problem, examples, random):
-        """Any faulty example makes it drop calls, whatever the fault."""
-        return "early_stop" if any(self._fault_in(*example) for example in examples) else None
+        """Any faulty example makes it mix up the order, whatever the fault."""
+        return "wrong_order" if any(self._fault_in(*example) for example in examples) else None
 
     def fussy(self, problem, examples, random):
         """Some examples suit it, and others do not."""

@@ -1,17 +1,18 @@
 """What a sweep shows, in sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from icl_harness.errors import flag_of
 from icl_harness.pages.text import Strong, counted, listed, percent
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.sweeps.words import bounds, named, points, replies_of, title_of
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.results.effects import Change, Copying, Effect, Spread, Study, studies_of
-from icl_harness.results.labels import Labelled, grouped
-from icl_harness.results.sweeps import Level, Sweep
+from icl_harness.results.labels import Labelled
+from icl_harness.results.sweeps import Level, Sweep, by_model
 from icl_harness.running.spec import AXES
 
-_MOST_SHIFTS = 2
+_MOST_SHIFTS = _FEW_LEVELS = 2
 _MEANINGS = {str(kind): meaning.rstrip(".").lower() for kind, (_, meaning) in KINDS.items()}
 
 
@@ -29,8 +30,19 @@ def sweep_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
                 "To allow for that, add --example-seed 0-4, which asks five times as much."
             )
             yield Finding(study.cells, [caution])
-    for own in grouped(filter(_has_no_control, cells), lambda cell: cell.series).values():
+    for own in by_model([cell for cell in cells if _has_no_control(cell)]):
         yield Finding(own, _copied_alone(own))
+
+
+def without_each_level(findings: Iterable[Finding], cells: Sequence[Labelled]) -> list[Finding]:
+    """Findings on each of many levels would bury those on the sweep. Warnings stay."""
+    swept = [study.cells for study in studies_of(cells) if study.effects]
+    crowded = {c for own in swept if len({c.series for c in own}) > _FEW_LEVELS for c in own}
+
+    def is_on_one_level(finding: Finding) -> bool:
+        return len({cell.series for cell in finding.cells}) == 1 and finding.cells[0] in crowded
+
+    return [finding for finding in findings if finding.is_warning or not is_on_one_level(finding)]
 
 
 def _is_about_examples(effect: Effect) -> bool:
@@ -76,7 +88,7 @@ def _score(sweep: Sweep, level: Level) -> list[str]:
 def _interval(effect: Effect, change: Change) -> str:
     count = len(effect.changes)
     allowance = f", allowing for {count:,} comparisons" if count > 1 else ""
-    return f"(interval: {bounds(change.by)}{allowance})"
+    return f"(interval: {bounds(change.by)} points{allowance})"
 
 
 def _contrast(effect: Effect, change: Change) -> list[str]:
@@ -96,7 +108,8 @@ def _level_throughout(effect: Effect, change: Change) -> list[str]:
         "It is right in ",
         *_score(effect.sweep, change.before),
         f", and just as often with {'each other choice' if effect.changes[1:] else 'the other'}. "
-        f"With so many problems, a change of {bounds(change.by)} points could have been missed.",
+        f"With this number of problems, a change of {bounds(change.by)} points could have been "
+        "missed.",
     ]
 
 
@@ -104,16 +117,14 @@ def _plateau(effect: Effect) -> list[str]:
     sweep, level = effect.sweep, effect.plateau
     later = [change for change in effect.changes if change.before == level]
     if not later:
-        return [
-            f" It had not stopped improving by {named(sweep, level)}, the most that were tried."
-        ]
+        return [f" It may still be improving at {named(sweep, level)}, the most that were tried."]
     best = max(later, key=lambda change: change.by.mean)
     return [
         " ",
         Strong(f"No further gain was found past {named(sweep, level)}"),
         f", where it is right in {percent(sweep.rate(level).mean)}. The best result with more is "
-        f"{percent(sweep.rate(best.after).mean)}, with {named(sweep, best.after)}, and that change "
-        f"could be chance (interval: {bounds(best.by)}).",
+        f"{percent(sweep.rate(best.after).mean)}, with {named(sweep, best.after)}, and that "
+        f"difference could be chance (interval: {bounds(best.by)} points).",
     ]
 
 
@@ -123,7 +134,7 @@ def _scope(sweep: Sweep) -> list[str]:
     for name in dict(sweep.contexts[0]):
         values = list(dict.fromkeys(str(dict(own).get(name)) for own in sweep.contexts))
         if len(values) > 1:
-            pooled.append(f"{name.replace('_', ' ')} {listed(values)}")
+            pooled.append(f"{len(values)} values of {flag_of(name)}")
     if (draws := max(len(cell.draws) for cell in sweep.every_cell)) > 1:
         pooled.append(f"{draws} draws of examples")
     return [f" These figures are averaged over {', and over '.join(pooled)}."] if pooled else []
@@ -177,7 +188,7 @@ def _copying(found: Copying) -> list[str]:
         ", and in ",
         *_count(sweep, change.after, kinds),
         f". That change of {points(change.by.mean)} points {verdict} "
-        f"(interval: {bounds(change.by)}).",
+        f"(interval: {bounds(change.by)} points).",
     ]
     if change.by.direction > 0:
         sentence.append(f" Errors of other kinds change by {points(found.other_errors)} points.")
