@@ -9,7 +9,7 @@ import numpy as np
 
 from icl_harness.results.human_grades import AUTOMATIC, UNSURE
 
-_DRAWS = 4_000
+_DRAWS = 2_000
 
 
 class Graded(NamedTuple):
@@ -55,18 +55,23 @@ def cohen_kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
 def kappa_interval(pairs: Sequence[tuple[str, str]], problems: int) -> tuple[float, float] | None:
     """95%, from tables of paired grades that are drawn around the one that was seen.
 
-    One agreement and one disagreement are added, so that it does not collapse to a point at 1.
+    One more disagreement is imagined for the lower limit, and one more agreement for the upper,
+    so that the interval does not collapse to a point where graders always agree.
     """
     kappa = cohen_kappa(pairs)
     if kappa is None:
         return None
     names = sorted({grade for pair in pairs for grade in pair})
     size = len(names)
-    table = np.where(np.eye(size), 1 / size, 1 / (size * (size - 1)))
+    seen, random = np.zeros((size, size)), np.random.default_rng(0)
     for (one, other), count in Counter(pairs).items():
-        table[names.index(one), names.index(other)] += count * problems / len(pairs)
-    drawn = np.random.default_rng(0).dirichlet(table.ravel(), _DRAWS).reshape(-1, size, size)
-    agreed = np.trace(drawn, axis1=1, axis2=2)
-    by_chance = (drawn.sum(axis=1) * drawn.sum(axis=2)).sum(axis=1)
-    low, high = np.quantile((agreed - by_chance) / (1 - by_chance), [0.025, 0.975])
-    return min(float(low), kappa), max(float(high), kappa)
+        seen[names.index(one), names.index(other)] = count * problems / len(pairs)
+
+    def limit(quantile: float, imagined: np.ndarray) -> float:
+        drawn = random.standard_gamma(seen + imagined / imagined.sum(), (_DRAWS, size, size))
+        drawn /= drawn.sum(axis=(1, 2), keepdims=True)
+        agreed = np.trace(drawn, axis1=1, axis2=2)
+        by_chance = (drawn.sum(axis=1) * drawn.sum(axis=2)).sum(axis=1)
+        return float(np.quantile((agreed - by_chance) / (1 - by_chance), quantile))
+
+    return min(limit(0.025, 1 - np.eye(size)), kappa), max(limit(0.975, np.eye(size)), kappa)

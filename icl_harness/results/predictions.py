@@ -21,7 +21,7 @@ NO_ERROR = -1
 _COLUMNS = ("id", "first_error")
 _INDEX = re.compile(r"'?(-1|\+?\d{1,9})(?:[.,]0{1,2})?")
 _DASHES = str.maketrans("−–", "--")
-_DRAWS = 4_000
+_DRAWS = 2_000
 
 
 class Prediction(NamedTuple):
@@ -132,8 +132,18 @@ def f1(*halves: Mapping[str, Any]) -> dict[str, Any]:
         return {"f1": None, "interval": None}
     rates = np.array([half["rate"] for half in halves])
     problems = np.array([half["problems"] for half in halves])
-    score = float(2 * rates.prod() / rates.sum()) if rates.any() else 0.0
-    shapes = problems * rates + 0.5, problems * (1 - rates) + 0.5
-    drawn = np.random.default_rng(0).beta(*shapes, (_DRAWS, 2))
-    low, high = np.quantile(2 * drawn.prod(axis=1) / drawn.sum(axis=1), [0.025, 0.975])
-    return {"f1": score, "interval": (min(float(low), score), max(float(high), score))}
+    seen, random = problems * np.array([rates, 1 - rates]), np.random.default_rng(0)
+
+    def limit(quantile: float, imagined: list[list[float]]) -> float:
+        """As in an audit, half a reply is imagined on the side that widens the interval."""
+        right, wrong = random.standard_gamma(seen + imagined, (_DRAWS, 2, 2)).transpose(1, 2, 0)
+        return float(np.quantile(_harmonic_mean(right / (right + wrong)), quantile))
+
+    score = float(_harmonic_mean(rates))
+    low, high = limit(0.025, [[0], [0.5]]), limit(0.975, [[0.5], [0]])
+    return {"f1": score, "interval": (min(low, score), max(high, score))}
+
+
+def _harmonic_mean(pair: np.ndarray) -> Any:
+    with np.errstate(divide="ignore"):  # it is 0 if either is
+        return 2 / (1 / pair).sum(axis=0)
