@@ -7,6 +7,8 @@ from icl_harness.frontier.exploration import Exploration, Outcome
 from icl_harness.frontier.search import Finding, Limit
 from icl_harness.pages import figures
 from icl_harness.pages.page import Plot, Section, Table, render_page, save
+from icl_harness.providers.window import way_to_more_room
+from icl_harness.records import CAUTION, Reply
 from icl_harness.results.estimates import interval
 from icl_harness.running.run_folder import RunFolder
 
@@ -17,7 +19,7 @@ _GUESSABLE, _ENOUGH_PROBLEMS = 0.35, 20
 _LIMITS: dict[Limit, str] = {
     "model": "",
     "token_limit": "The limit met was the token limit, not the model: unless the cut replies "
-    "run on without end, raise --max-tokens.",
+    "run on without end, {more_room}.",
     "budget": "The limit met was the budget, not the model: raise --budget to resume.",
     "max_depth": "The limit met was the deepest depth allowed, not the model: raise --max-depth.",
     "max_calls": "The limit met was the number of calls: raise --max-calls to resume.",
@@ -33,7 +35,8 @@ def summarize(exploration: Exploration, outcome: Outcome) -> Summary:
     samples = list(RunFolder(plan.folder).samples())
     costs = [sample.cost for sample in samples]
     problems = {cell.depth: drawn for cell, drawn in plan.problems.items()}
-    advice = _LIMITS[finding.limit]
+    cautions = (s.outcome.notes.get(CAUTION) for s in samples if isinstance(s.outcome, Reply))
+    advice = _LIMITS[finding.limit].format(more_room=way_to_more_room(cautions))
     if finding.limit == "max_depth" and search.deepest < search.max_depth:
         cause = exploration.refusals[search.deepest + 1]
         advice = f"The limit met was the deepest depth that can be asked, not the model: {cause}."

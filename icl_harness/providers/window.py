@@ -4,6 +4,7 @@ Some servers refuse a request that does not fit, some shorten its reply, and Oll
 its prompt. A problem with no room for the reference reply is never scored.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from icl_harness.providers import faults
@@ -13,6 +14,13 @@ from icl_harness.records import CAUTION, Problem, Reply
 
 WINDOW = "window"  # a note on a reply that the window cut, and no token limit
 _FAR_BELOW = 0.95  # servers count a few tokens in ways of their own
+_ENLARGE = "give the server a larger window"
+_CAUTION = f"the server's window ended the reply, and not the token limit: {_ENLARGE}"
+
+
+def way_to_more_room(cautions: Iterable[object]) -> str:
+    """What to advise for replies that were cut, given the cautions that they came with."""
+    return _ENLARGE if _CAUTION in cautions else "raise --max-tokens"
 
 
 class Window:
@@ -89,12 +97,8 @@ class Window:
 
     def blamed(self, reply: Reply) -> Reply:
         """A reply that it cut, though the reference reply would have fitted."""
-        caution = (
-            "the server's window ended the reply, so a higher --max-tokens would not help: give "
-            "the server a larger window"
-        )
         window = self.tokens or self._longest_reply
-        return replace(reply, notes={CAUTION: caution, **reply.notes, WINDOW: window})
+        return replace(reply, notes={CAUTION: _CAUTION, **reply.notes, WINDOW: window})
 
     def _no_room(self, problem: Problem) -> ProviderError:
         return ProviderError(

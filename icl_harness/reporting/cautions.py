@@ -5,6 +5,7 @@ from functools import reduce
 from operator import and_
 
 from icl_harness.pages.text import counted, listed
+from icl_harness.providers.window import way_to_more_room
 from icl_harness.reporting.audit import audit_warnings
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import TRAITS, link
@@ -131,9 +132,8 @@ def _about_replies(cells: Sequence[Labelled]) -> Sentences:
         )
         sentence = ["There is no text in ", some, ". An empty reply counts as wrong."]
         if cut:
-            sentence.append(
-                f" The token limit cut {cut:,} while still thinking: raise --max-tokens."
-            )
+            advice = way_to_more_room(said for run in runs_of(cells) for said in run.cautions)
+            sentence.append(f" The token limit cut {cut:,} while still thinking: {advice}.")
         if filed:
             sentence.append(
                 f" In {filed:,} it is all thinking: a server may file the answer there."

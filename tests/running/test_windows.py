@@ -36,10 +36,11 @@ def test_a_reply_with_no_room_for_the_reference_is_kept_and_unscored(quick_cli, 
 
 
 def test_a_reply_that_had_room_is_scored_and_the_window_is_named(quick_cli, tmp_path):
-    with Server(shortening(700)) as server:
-        said = quick_cli(*small_run("--model", "vllm/m"), env=server.env).stderr
-    assert "larger window" in said
-    assert "raise --max-tokens" not in said
+    thinking = Answer(None, "length", "Hmm", input_tokens=500, output_tokens=700)
+    with Server(lambda call: shortening(700)(call) if call.number else thinking) as server:
+        result = quick_cli(*small_run("--model", "vllm/m"), env=server.env)
+    assert "larger window" in result.stderr
+    assert "--max-tokens" not in result.stdout + result.stderr
     assert [sample.outcome.notes["window"] for sample in replies(tmp_path)] == [1200] * 8
 
 

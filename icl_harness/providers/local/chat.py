@@ -1,6 +1,5 @@
 """From chat messages to a model's tokens, and from its tokens back to a reply."""
 
-import re
 from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
@@ -11,14 +10,21 @@ from jinja2 import TemplateError
 
 from icl_harness.providers.base import FatalError
 from icl_harness.providers.local.effort import effort_options
-from icl_harness.providers.turns import Begun, as_dicts, as_text, begun_turn, shared_part
+from icl_harness.providers.turns import (
+    NEXT_EXAMPLE,
+    Begun,
+    as_dicts,
+    as_text,
+    begun_turn,
+    ends_at_blank_line,
+    shared_part,
+)
 from icl_harness.reading.thinking import MARKS, split_thinking
 from icl_harness.records import Message, Problem
 
 _OPENING_TOKENS = 32  # enough to spell any opening mark
 _TRIAL = "2 + 2"
 _OPENINGS = tuple(marks.opening for marks in MARKS)
-_NEXT_EXAMPLE = re.compile(r"(?<=\S)[ \t]*\n[ \t]*\n")
 
 
 @dataclass(frozen=True)
@@ -49,14 +55,11 @@ class Chat:
         # Appended here, since a template may trim the last message, or drop its thinking.
         text = self._with_start(text, begun) if begun else text
         tokens, before = self._encode(text), self._encode(self._lay_out(shared, effort))
-        solutions = [message.content for message in shared if message.role == "assistant"]
         return Prompt(
             tokens,
             shared=sum(takewhile(bool, map(eq, tokens[:-1], before))),
             opens_thinking=begun.text is None if begun else self._opens_thinking(text),
-            ends_at_blank_line=not self.template
-            and bool(solutions)
-            and not any(map(_NEXT_EXAMPLE.search, solutions)),
+            ends_at_blank_line=not self.template and ends_at_blank_line(problem),
         )
 
     def _opens_thinking(self, text: str) -> bool:
@@ -75,7 +78,7 @@ class Chat:
         return (
             prompt.ends_at_blank_line
             and "\n" in self._decode(tokens[-1:])
-            and _NEXT_EXAMPLE.search(self._decode(tokens)) is not None
+            and NEXT_EXAMPLE.search(self._decode(tokens)) is not None
         )
 
     def thinks(self, prompt: Prompt, tokens: list[int]) -> bool:
@@ -86,7 +89,7 @@ class Chat:
         """The reply's text and its thinking. Thinking that never ends leaves no text."""
         text = self._decode(tokens)
         if prompt.ends_at_blank_line:
-            text = _NEXT_EXAMPLE.split(text)[0]
+            text = NEXT_EXAMPLE.split(text)[0]
         if not self.thinks(prompt, tokens):
             return text, ""
         text, thinking = split_thinking(text, is_open=prompt.opens_thinking)
