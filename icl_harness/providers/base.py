@@ -148,6 +148,9 @@ class Provider(ABC):
     def keep_endpoint(self, stored: Iterable[str | None]) -> None:  # noqa: B027 - optional
         """If a stored run has its endpoint in an older spelling, take that, so the run resumes."""
 
+    def keep_weights(self, notes: Mapping[str, Any]) -> None:  # noqa: B027 - optional
+        """Given a stored reply's notes before `open`: go on with the weights that they name."""
+
     def preferred_options(self) -> dict[str, Any]:
         """Prompt options that a run with this model takes, unless the user sets them."""
         return {}

@@ -1,7 +1,7 @@
 """What a run asks: its cells, their problems, and the folder that they belong in."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import islice
 from pathlib import Path
@@ -16,12 +16,13 @@ from icl_harness.problems.cell import Cell, ExamplesAs, digest
 from icl_harness.problems.examples import TooFewExamplesError
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task
-from icl_harness.problems.templates import QUOTED, is_bundled
+from icl_harness.problems.templates import QUOTED
 from icl_harness.providers.base import Provider
 from icl_harness.providers.prices import Rates, tier_in
 from icl_harness.records import ErrorKind, Problem, Usage
 from icl_harness.rules.questions import questions_for
 from icl_harness.running.cells import cell_name, cells_of, levels_of, why_no_problem
+from icl_harness.running.earlier_releases import naming_templates
 from icl_harness.running.folder_names import RUNS, newest_folder
 from icl_harness.running.held_out import only_held_out
 from icl_harness.running.layout import is_left_open, layout_for
@@ -87,13 +88,11 @@ class Plan:
     @property
     def first_folder(self) -> Path:
         """A name that changes whenever what is asked, or of whom, does."""
-        cells, templates = list(self.problems), self.used_templates
-        if is_bundled(QUOTED, self.templates):  # runs from before there was one keep their names
-            templates.pop(QUOTED, None)
+        cells = list(self.problems)
         asked = [
             sorted(cell.id for cell in cells),
             {name: [source.text, source.settings] for name, source in self.sources.items()},
-            templates,
+            naming_templates(self.used_templates, self.templates),
             {model: provider.endpoint for model, provider in self.providers.items()},
         ]
         depths = "-".join(map(str, sorted({*self.spec.depth[:1], *self.spec.depth[-1:]})))
@@ -188,25 +187,13 @@ class Plan:
         name = f"{cell_name(cell, self.spec.swept)}, style {cell.style},"
         return f"{name} cannot succeed and is not asked ({why.cause}): {why.fix}"
 
-    def keep_layouts(self, stored: Mapping[Cell, ExamplesAs]) -> None:
-        """A model goes on with the layout that a folder's replies had, whatever today's choice."""
-        planned = {cell: self.layout_of(cell) for cell in self._draws}
-        self.layouts = {(c.model, c.effort): stored[c] for c in filter(is_left_open, stored)}
-        for cell in (cell for cell in planned if planned[cell] != self.layout_of(cell)):
-            del self._draws[cell]
-            self.add(cell, len(self.problems[cell]))
-            self.warn(
-                f"{cell.model} keeps this run's examples as {self.layout_of(cell)}: to have them "
-                f"as {planned[cell]}, add --examples-as {planned[cell]}"
-            )
+    @property
+    def drawn_cells(self) -> list[Cell]:
+        return list(self._draws)
 
-    def keep_own_problems(self, cells: Iterable[Cell]) -> None:
-        """Cells that were stored before all variants shared their problems go on as they began."""
-        self.with_own_problems = set(cells)
-        for cell in self.with_own_problems & self._draws.keys():
-            if cell != cell.with_default_examples():
-                del self._draws[cell]
-                self.add(cell, self.problems_of(cell) if self.samples_of(cell) else 1)
+    def draw_again(self, cell: Cell, count: int) -> None:
+        del self._draws[cell]
+        self.add(cell, count)
 
     def forget_problems(self) -> None:
         """Free their memory once the folder has them. The cells stay."""

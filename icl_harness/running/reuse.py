@@ -5,11 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Cell, Setup
 from icl_harness.providers.base import Request
+from icl_harness.providers.huggingface import BASE_COMMIT
 from icl_harness.providers.weights import has_fixed_weights
 from icl_harness.records import Problem, Reply
 from icl_harness.running.folder_names import RUNS
@@ -49,13 +51,13 @@ class EarlierRuns:
             for cell in plan.problems:
                 if plan.samples_of(cell) and cell.model != "reference" and not cell.intervention:
                     wanted[_call(cell, plan.providers[cell.model].endpoint)].append(cell)
-        taken = set(answered)
+        taken, is_fixed = set(answered), cache(has_fixed_weights)
         for run in self._runs_with(wanted.keys()):
             for request, sample in self._matches(run, wanted):
                 key = (request.problem.cell, request.problem.index, request.sample)
                 if key in taken:
                     continue
-                if not has_fixed_weights(request.cell.model):
+                if not is_fixed(request.cell.model) or _has_moving_base(sample):
                     self.found.doubtful[request.cell.model][run.path] += 1
                     continue
                 taken.add(key)
@@ -114,6 +116,11 @@ class EarlierRuns:
                 f"{folder} already has {count:,} of these replies of {model}. They are not reused, "
                 f"because that name may stand for other weights by now.{fix}"
             )
+
+
+def _has_moving_base(sample: Sample) -> bool:
+    """An adapter's own revision does not fix a base model that it takes from the Hub."""
+    return isinstance(sample.outcome, Reply) and BASE_COMMIT in sample.outcome.notes
 
 
 def _call(cell: Cell, endpoint: str | None) -> _Asked:

@@ -17,6 +17,7 @@ from icl_harness.records import CAUTION, Failure, Reply
 from icl_harness.running.batches import Batcher
 from icl_harness.running.budget import Budget, dollars
 from icl_harness.running.cells import cell_name
+from icl_harness.running.earlier_releases import go_on_as_stored
 from icl_harness.running.lane import Lane
 from icl_harness.running.limits import is_too_long, uncut_if_right
 from icl_harness.running.own_rules import SecondStage
@@ -99,9 +100,7 @@ class Runner:
             if not writer.exists:  # a missing key then leaves no empty run behind
                 await open_models(plan.providers)
             stack.enter_context(writer)
-            stored = writer.manifest.cells.values()
-            plan.keep_layouts({entry.settings: entry.examples_as for entry in stored})
-            plan.keep_own_problems(entry.settings for entry in stored if not entry.shares_problems)
+            go_on_as_stored(plan, writer.manifest)
             take_over(writer)
             yield cls(plan, writer, observer, open_models)
 
@@ -272,6 +271,8 @@ class Runner:
             self.budget.spent += sample.cost or 0.0
             return
         self._answered.add(sample.key)
+        if model in self.plan.providers:
+            self.plan.providers[model].keep_weights(reply.notes)
         self._oldest = min(filter(None, [self._oldest, sample.time]), default=None)
         if (caution := reply.notes.get(CAUTION)) and self._is_news(CAUTION, str(caution)):
             self.observer.warn(str(caution))

@@ -82,6 +82,16 @@ def hub(tmp_path, monkeypatch):
     return repository / "refs"
 
 
+def test_a_run_keeps_to_the_commit_that_it_began_with(ask, hub):
+    assert said(ask("org/tiny")) == ["1", "1"]
+    (hub / "main").write_text(NEW)
+    grown = ask("org/tiny", problems=3, keep=True)
+    assert [(s.outcome.text, s.outcome.notes["commit"]) for s in grown] == [("1", OLD)] * 3
+    shutil.rmtree(hub.parent / "snapshots" / OLD)
+    assert f"cannot load hf/org/tiny@{OLD}" in ask("org/tiny", problems=4, keep=True, status=2)
+    assert said(ask("org/tiny")) == ["2", "2"]
+
+
 def test_a_revision_can_be_named(ask, hub, tmp_path):
     (hub / "main").write_text(NEW)
     assert said(ask("org/tiny@first")) == ["1", "1"]
@@ -119,3 +129,12 @@ def test_minimax_answers_several_samples_at_once(quick_cli, tmp_path):
     save_model(tmp_path / "model", "minimax", **layers)
     quick_cli(*small_run("--model", "hf/model", "--shots", 0, "--max-tokens", 4, problems=2))
     assert len(replies(tmp_path)) == 4
+
+
+def test_another_run_s_replies_are_reused_only_for_a_named_commit(quick_cli, hub):
+    def reuses(model):
+        flags = ["--task", "succ", "--model", f"hf/{model}", "--problems", 1, "--samples", 1]
+        quick_cli("run", *flags, "--shots", 0, "--depth", 1)
+        return "Reusing" in quick_cli("run", *flags, "--shots", 0, "--depth", "1-2").stderr
+
+    assert reuses(f"org/tiny@{OLD}") and not reuses("org/tiny")

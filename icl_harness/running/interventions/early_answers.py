@@ -20,6 +20,7 @@ from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply
 from icl_harness.running.by_model import Setting, value_for
 from icl_harness.running.config import read_spec
+from icl_harness.running.imported import is_imported
 from icl_harness.running.interventions.spec import InterventionSpec
 from icl_harness.running.plan import Plan
 from icl_harness.running.planning import empty_plan
@@ -83,6 +84,7 @@ class EarlyAnswerPlan(Plan):
             is_wanted = "problems" not in given or sample.problem.index < spec.problems
             is_wanted &= "samples" not in given or sample.index < spec.samples
             if is_wanted and sample.cell in self.originals and isinstance(sample.outcome, Reply):
+                self.providers[sample.cell.model].keep_weights(sample.outcome.notes)
                 if original := self._original(sample, sample.outcome):
                     self.originals[sample.cell].append(original)
                 passed_over += original is None
@@ -166,6 +168,11 @@ class EarlyAnswerPlan(Plan):
 def _chosen_cells(source: RunFolder, spec: InterventionSpec) -> list[Cell]:
     """The prompts are the run's own, so a flag that would shape them can only choose cells."""
     cells = [entry.settings for entry in source.manifest.cells.values()]
+    if any(map(is_imported, cells)):
+        raise InputError(
+            f"the replies in {source.path} came from files, so it is not known how to ask their "
+            "model: give --from a folder that `run` wrote"
+        )
     cells = [c for c in cells if not (c.intervention or c.states_rules or c.applies_own_rules)]
     if not (cells := [cell for cell in cells if STYLES[cell.style].asks_for_value]):
         raise InputError(f"{source.path} has no replies to cut: give --from a run of traces")
