@@ -1,7 +1,7 @@
 """The one interface that every model is asked through, and the three ways in which a call fails."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -120,6 +120,7 @@ class Provider(ABC):
     concurrency: int = 8  # calls at once, unless the user says otherwise
     revision: str | None = None  # changes when the weights behind the name do
     endpoint: str | None = None  # where requests go, without credentials
+    url: str = ""  # the same in full, which may hold a key and is never stored
     window: int | None = None  # the most tokens of prompt and reply together, where it is known
     problems: int | None = None  # how many the run has for it, once the run has begun
     batches: BatchApi | None = None
@@ -144,9 +145,6 @@ class Provider(ABC):
 
     def check(self, cell: Cell) -> None:  # noqa: B027 - optional
         """Raise `InputError` for a cell that this model cannot be asked, before any is."""
-
-    def keep_endpoint(self, stored: Iterable[str | None]) -> None:  # noqa: B027 - optional
-        """If a stored run has its endpoint in an older spelling, take that, so the run resumes."""
 
     def keep_weights(self, notes: Mapping[str, Any]) -> None:  # noqa: B027 - optional
         """Given a stored reply's notes before `open`: go on with the weights that they name."""

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -107,11 +107,6 @@ class RemoteProvider(Provider):
 
     def cost(self, usage: Usage | None, tier: str | None = None) -> float | None:
         return self._listing.cost(usage, tier)
-
-    def keep_endpoint(self, stored: Iterable[str | None]) -> None:
-        whole = credentials.public_url(self.url, keeps_path=True)
-        if whole != self.endpoint and whole in stored:
-            self.endpoint = whole
 
     def check(self, cell: Cell) -> None:
         if self.prefix not in ("openai", "anthropic"):  # a finished run of these must still resume

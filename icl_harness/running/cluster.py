@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import socket
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from icl_harness.errors import InputError, needs_extra
 from icl_harness.problems.cell import Cell
 from icl_harness.providers import Connection, create_provider
 from icl_harness.providers.base import FatalError, Provider, ProviderError, Request
+from icl_harness.providers.huggingface import commits_in
 from icl_harness.records import Reply
 from icl_harness.running.plan import Plan
 
@@ -117,6 +118,9 @@ def connect(address: str, device: str | None = None) -> Iterator[Cluster]:
         ray.shutdown()
 
 
+_Commits = tuple[tuple[str, str], ...]  # as in the notes of a reply
+
+
 class _RemoteProvider(Provider):
     """Sends a local model's requests out in tasks. The replies are stored by the driver alone."""
 
@@ -128,6 +132,10 @@ class _RemoteProvider(Provider):
         self.continues_turns = local.continues_turns
         self.continues_thinking = local.continues_thinking
         self._filling: dict[Cell, tuple[list[Request], asyncio.Task[Any]]] = {}
+        self._commits: dict[str, str] = {}
+
+    def keep_weights(self, notes: Mapping[str, Any]) -> None:
+        self._commits = self._commits or commits_in(notes)
 
     def token_limit(self, reference_tokens: int, cell: Cell) -> int:
         return self._local.token_limit(reference_tokens, cell)  # `--rules own` plans as it goes
@@ -143,28 +151,37 @@ class _RemoteProvider(Provider):
         outcome: Reply | ProviderError = (await task)[place]
         if isinstance(outcome, ProviderError):
             raise outcome
+        self.keep_weights(outcome.notes)
+        if commits_in(outcome.notes) != self._commits:  # each worker looked the name up itself
+            raise FatalError(f"Ray's workers loaded two commits of {cell.model}: run this again")
         return outcome
 
     async def _send(self, batch: list[Request]) -> list[Reply | ProviderError]:
         """Starts once every request that was ready has joined a batch."""
         self._filling.pop(batch[0].cell, None)
+        commits = tuple(self._commits.items())
         try:
-            return await self._cluster.call(_answer, batch, self._connection)
+            return await self._cluster.call(_answer, batch, self._connection, commits)
         except (InputError, OSError) as error:
             raise FatalError(str(error)) from error
 
 
 @lru_cache(maxsize=1)
-def _opened(model: str, connection: Connection) -> tuple[Provider, asyncio.Runner]:
+def _opened(
+    model: str, connection: Connection, commits: _Commits
+) -> tuple[Provider, asyncio.Runner]:
     """A worker keeps its last model loaded."""
     provider, runner = create_provider(model, connection), asyncio.Runner()
+    provider.keep_weights(dict(commits))
     runner.run(provider.open())
     return provider, runner
 
 
-def _answer(requests: list[Request], connection: Connection) -> list[Reply | ProviderError]:
+def _answer(
+    requests: list[Request], connection: Connection, commits: _Commits
+) -> list[Reply | ProviderError]:
     cell = requests[0].cell
-    provider, runner = _opened(cell.model, connection)
+    provider, runner = _opened(cell.model, connection, commits)
     if provider.revision != cell.revision:
         raise InputError(f"a Ray worker has other weights for {cell.model}: share its folder")
 

@@ -3,12 +3,18 @@
 No stored file is rewritten. A field that such a folder lacks takes its default, in `run_folder.py`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from icl_harness.errors import InputError
 from icl_harness.problems.templates import QUOTED, is_bundled
+from icl_harness.providers.base import Provider
+from icl_harness.providers.credentials import public_url
+from icl_harness.running.folder_names import RUNS
 from icl_harness.running.layout import is_left_open
-from icl_harness.running.run_folder import Manifest
+from icl_harness.running.run_folder import Manifest, RunFolder
 
 if TYPE_CHECKING:
     from icl_harness.running.plan import Plan
@@ -18,6 +24,20 @@ def naming_templates(used: Mapping[str, str], templates: Mapping[str, str]) -> d
     """Those that a default folder's name depends on. The first release had no quoted layout."""
     is_own = not is_bundled(QUOTED, templates)
     return {name: text for name, text in used.items() if name != QUOTED or is_own}
+
+
+def keep_endpoint(provider: Provider, stored: Iterable[str | None]) -> None:
+    """The first release stored an address whole, where today a part that may be a key is hidden."""
+    whole = public_url(provider.url or None, keeps_path=True)
+    if whole and whole != provider.endpoint and whole in stored:
+        provider.endpoint = whole
+
+
+def stored_endpoints(out: Path | None) -> Iterator[str | None]:
+    """Those of the folders that a command could resume."""
+    for folder in [out] if out else RUNS.glob("*"):
+        with suppress(InputError, OSError):
+            yield from RunFolder(folder).manifest.endpoints.values()
 
 
 def go_on_as_stored(plan: "Plan", manifest: Manifest) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from math import ceil
@@ -21,10 +21,10 @@ from icl_harness.running.conflicts import (
     refuse_oversized,
     unclear_settings,
 )
-from icl_harness.running.folder_names import RUNS
+from icl_harness.running.earlier_releases import keep_endpoint, stored_endpoints
 from icl_harness.running.given_inputs import with_inputs
 from icl_harness.running.plan import NoProblemError, Plan
-from icl_harness.running.run_folder import MANIFEST, RunFolder
+from icl_harness.running.run_folder import MANIFEST
 from icl_harness.running.soundness import degeneracy, shorter_by_value, shows_trace
 from icl_harness.running.spec import RunSpec
 
@@ -51,19 +51,13 @@ def empty_plan(
         for model in spec.model
     }
     for provider in chosen.values():
-        provider.keep_endpoint(_stored_endpoints(spec))
+        keep_endpoint(provider, stored_endpoints(spec.out))
     refuse_conflicts(spec, chosen)
     plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
     plan.warnings += warnings
     if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
         plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
     return plan
-
-
-def _stored_endpoints(spec: RunSpec) -> Iterator[str | None]:
-    for folder in [spec.out] if spec.out else RUNS.glob("*"):
-        with suppress(InputError, OSError):
-            yield from RunFolder(folder).manifest.endpoints.values()
 
 
 def _left_to_tasks(spec: RunSpec, tasks: Sequence[Task]) -> dict[str, object]:

@@ -141,4 +141,5 @@ def test_it_never_mixes_with_a_run_that_was_asked(check, quick_cli, tmp_path):
     check(ROWS[:1], "--model", "reference", status=0)
     before = stored(tmp_path)
     quick_cli(*asking, "--out", "run", status=2)
+    assert "came from files" in quick_cli("intervene", "--from", "run", status=2).stderr
     assert stored(tmp_path) == before

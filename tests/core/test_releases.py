@@ -141,3 +141,13 @@ def test_an_export_for_verl_is_rewarded(release):
         reference = load_task("gcd").problem(facts["input"]).reference
         assert compute_score(source, reference, truth["ground_truth"], facts) == 1
         assert compute_score(source, "0", truth["ground_truth"], facts) == 0
+
+
+@pytest.mark.parametrize("release", [FIRST])
+def test_an_address_that_was_stored_whole_is_still_the_run_s(quick_cli, tmp_path, release):
+    run, url = listed(release)["bundled"], f"http://127.0.0.1:1/{'0f1e2d3c' * 4}/v1"
+    file = tmp_path / run["folder"] / "run.json"
+    file.write_text(file.read_text().replace("http://127.0.0.1:1/v1", url))
+    command = [*shlex.split(run["command"]), "--out", run["folder"]]
+    assert "came from" not in quick_cli(*command, env={"OPENAI_BASE_URL": url}).stderr
+    assert json.loads(file.read_text())["endpoints"] == {"gpt-4": url}

@@ -20,6 +20,7 @@ from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply
 from icl_harness.running.by_model import Setting, value_for
 from icl_harness.running.config import read_spec
+from icl_harness.running.earlier_releases import keep_endpoint
 from icl_harness.running.imported import is_imported
 from icl_harness.running.interventions.spec import InterventionSpec
 from icl_harness.running.plan import Plan
@@ -69,7 +70,7 @@ class EarlyAnswerPlan(Plan):
         """
         for model, provider in self.providers.items():
             before = self.source.manifest.endpoints.get(model)
-            provider.keep_endpoint([before])
+            keep_endpoint(provider, [before])
             is_chosen = value_for(model, given.base_url) is not None
             if before and before != provider.endpoint and not is_chosen:
                 raise InputError(
