@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.page import Table
 from icl_harness.pages.text import Strong, percent
+from icl_harness.providers.window import way_to_more_room
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import BreakingPoint, breaking_point, measured
-from icl_harness.results.labels import Labelled, curves_of, grouped
+from icl_harness.results.labels import Labelled, curves_of, grouped, runs_of
 from icl_harness.results.sweeps import varies_prompt_alone
 
 _FEW = 2  # so many models' findings fit on the first screen
@@ -31,11 +32,11 @@ def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
         return [*_scores(curve[-1:]), more]
     if point.place == "token_limit":
         low, _ = point.interval
+        advice = way_to_more_room(said for run in runs_of(curve) for said in run.cautions)
         return [
             Strong("The token limit hides where it breaks"),
             f" (95% interval: {axis} {low} or more)" if low else "",
-            ": it cut replies that had no false line. Unless they run on without end, raise "
-            "--max-tokens. ",
+            f": it cut replies that had no false line. Unless they run on without end, {advice}. ",
             *_scores(curve),
             ".",
         ]
