@@ -77,7 +77,7 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
         "depth": cell.depth,
         "model": cell.model,
         "input": sample.problem.input,
-    }
+    } | ({} if sample.row_id is None else {"row_id": sample.row_id})
 
 
 def _steps(text: str, judgement: Judgement, error: FirstError | Slip | None) -> Steps:

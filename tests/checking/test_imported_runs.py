@@ -63,7 +63,7 @@ def test_the_run_has_the_verdicts_that_check_printed(check, quick_cli, tmp_path)
 def test_sheets_and_labels_work_on_it(check, quick_cli, tmp_path):
     check(ROWS[:3])
     labelled = list(map(json.loads, quick_cli("export", "--labels", "run").stdout.splitlines()))
-    assert [row["first_error"] for row in labelled] == [-1, 0]
+    assert [(row["row_id"], row["first_error"]) for row in labelled] == [("a", -1), ("b", 0)]
     assert f"What is {SUM}?" in labelled[0]["prompt"]
     quick_cli("sheet", "export", "run", "sheet.csv")
     with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as sheet:
