@@ -33,7 +33,7 @@ def browser_blocks(cells: Sequence[Labelled]) -> list[Block]:
     shown.sort(key=lambda e: (not e.get("line"), e["kind"] == "other", e["place"], e["number"]))
     counts = every.groupby(FILTERED_BY).size().rename("count").reset_index()
     data = {
-        "cells": list(map(facets, cells)),
+        "cells": [facets(cell) | {"draw": str(cell.cell.example_seed)} for cell in cells],
         "traits": list(TRAITS),
         "colours": {kind: colour for kind, (colour, _) in KINDS.items()},
         "counts": counts.to_numpy().tolist(),

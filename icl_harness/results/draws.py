@@ -39,32 +39,43 @@ def _means(tables: Iterable[Mapping[Hashable, float]]) -> dict[Hashable, float]:
 def rate(scores: Scores) -> Estimate:
     """With its 95% interval, for other problems and other examples like these."""
     values = by_problem(scores).values()
-    mean = fmean(values)
-    low, high = _widened(mean, interval(mean, len(values)), scores, ALPHA)
+    mean, reach = fmean(values), _reach_over_draws(scores)
+    down = up = reach
+    if reach and 0 < mean < 1:
+        # Near 0 or 1, a draw that is far worse or better is rare, and may not have come up.
+        # Wilson's interval of the same precision leans to that side.
+        low, high = interval(mean, mean * (1 - mean) * (z_for(ALPHA) / reach) ** 2)
+        down, up = max(reach, mean - low), max(reach, high - mean)
+    low, high = _joined(mean, interval(mean, len(values)), down, up)
     return Estimate(round(mean, 10), max(low, 0.0), min(high, 1.0))
 
 
 def difference(differences: Scores, alpha: float = ALPHA) -> Estimate:
     """The interval misses with a chance of `alpha`."""
     values = list(by_problem(differences).values())
-    mean = fmean(values)
-    low, high = _widened(mean, difference_interval(values, alpha), differences, alpha)
+    mean, reach = fmean(values), _reach_over_draws(differences) * z_for(alpha) / z_for(ALPHA)
+    low, high = _joined(mean, difference_interval(values, alpha), reach, reach)
     return Estimate(round(mean, 10) + 0.0, max(low, -1.0), min(high, 1.0))  # never -0
 
 
-def _widened(
-    mean: float, over_problems: tuple[float, float], scores: Scores, alpha: float
-) -> tuple[float, float]:
-    """Each side joins two reaches in quadrature: that over problems, and Student's over draws."""
+def _reach_over_draws(scores: Scores) -> float:
+    """Half of Student's 95% interval for the mean of the draws."""
     means = [fmean(own.values()) for own in scores.values() if own]
     if len(means) < 2:
-        return over_problems
+        return 0.0
     from scipy.special import stdtrit  # slow to import, and most runs have one draw
 
-    reach = stdtrit(len(means) - 1, 1 - ALPHA / 2) * stdev(means) / sqrt(len(means))
-    reach *= z_for(alpha) / z_for(ALPHA)
+    return float(stdtrit(len(means) - 1, 1 - ALPHA / 2)) * stdev(means) / sqrt(len(means))
+
+
+def _joined(
+    mean: float, over_problems: tuple[float, float], down: float, up: float
+) -> tuple[float, float]:
+    """The two sources of error are independent, so their squares add up."""
+    if not (down or up):
+        return over_problems
     low, high = over_problems
-    return mean - hypot(mean - low, reach), mean + hypot(high - mean, reach)
+    return mean - hypot(mean - low, down), mean + hypot(high - mean, up)
 
 
 def minus(first: Scores, second: Scores) -> Scores:

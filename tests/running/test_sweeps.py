@@ -10,6 +10,7 @@ from icl_harness.checking.styles import check_reply
 from icl_harness.problems.examples import shown_by
 from icl_harness.running.config import read_spec
 from icl_harness.running.planning import make_plan
+from icl_harness.running.run_writer import RunWriter
 from icl_harness.running.spec import RunSpec
 from tests.support.servers import Error, Server, solver
 
@@ -89,6 +90,22 @@ def test_a_share_of_the_examples_has_a_fault_that_reaches_its_answer(task, style
         assert all(verdict.answer and not verdict.answer_correct for verdict in faulty)
         assert {verdict.error.kind for verdict in faulty} == plan.example_faults[cell]
     assert len(plan.example_faults[cell]) == 1 and kind in (*plan.example_faults[cell], "same")
+
+
+def test_a_stored_cell_keeps_the_problems_that_its_own_examples_left(quick_cli, tmp_path):
+    """In 0.1, this prompt's examples hid 2 of the 5 problems that it would get today."""
+    flags = {"task": "boolean", "depth": 1, "shots": 8, "problems": 9, "samples": 1}
+    plan = make_plan(RunSpec(model="reference", out="old", **flags))
+    plan.keep_own_problems(plan.problems)
+    with RunWriter(plan.folder) as writer:
+        writer.record_plan(plan)
+    manifest = tmp_path / "old/run.json"
+    manifest.write_text(manifest.read_text().replace('"shares_problems": true,', ""))
+    command = ["run", "--model", "reference", *(f"--{name}={v}" for name, v in flags.items())]
+    for folder, count in [("old", 3), ("new", 5)]:
+        said = quick_cli(*command, "--out", folder).stderr
+        assert said.count("distinct") == 1 and f"only {count} distinct" in said
+        assert len(icl.load_results(folder)) == count
 
 
 def test_own_inputs_are_asked_in_each_notation(tmp_path):

@@ -2,7 +2,7 @@
 
 They see only the messages, and are for `--style trace` with examples as turns. To try them:
 
-    python -m tests.support.learners inorder    # prints the --base-url to give
+    python -m tests.support.learners inorder    # then use --model vllm/HABIT
 """
 
 import sys
@@ -93,5 +93,5 @@ class Learners:
 
 if __name__ == "__main__":
     with Server(Learners(sys.argv[1]).script(), keeps_calls=False) as server:
-        print(f"--base-url {server.url}/v1", flush=True)
+        print(f"export VLLM_BASE_URL={server.url}/v1", flush=True)
         Event().wait()

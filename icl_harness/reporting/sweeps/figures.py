@@ -7,7 +7,15 @@ from typing import Any
 from icl_harness.pages.figures import GREY, PANEL, Curve, bars, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import percent
-from icl_harness.reporting.sweeps.words import bounds, named, points, replies_of, tick, title_of
+from icl_harness.reporting.sweeps.words import (
+    bounds,
+    named,
+    points,
+    replies_of,
+    replies_of_draw,
+    tick,
+    title_of,
+)
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.results.draws import Estimate
 from icl_harness.results.effects import Effect, Study, pooled_rate, studies_of
@@ -22,8 +30,8 @@ _ABOUT = (
     "worked examples. Levels are compared problem by problem, and a change is given in percentage "
     "points. It is beyond chance if its interval leaves out 0. The intervals of changes are wider "
     "than ordinary 95% ones, to allow for all the comparisons that are made on one model and task: "
-    "if no setting matters, the chance of any false finding there is at most 5%. Finding no effect "
-    "does not show that there is none, and the interval says how large an effect could be hidden."
+    "if no setting matters, the chance of any false finding there is about 5% or less. Finding no "
+    "effect does not show that there is none: the interval says how large one could be hidden."
 )
 
 
@@ -187,9 +195,10 @@ def _draws(name: str, studies: Sequence[Study], columns: int = 3) -> Plot | None
         for panel, spread in zip(panels, spreads, strict=True):
             draws = (draw for cell in spread.widest for draw in cell.draws if len(draw.samples))
             seeds = grouped(draws, lambda draw: draw.cell.example_seed)
-            for seed, own in seeds.items():
-                rate = pooled_rate(own)
-                point = Curve("", [seed], [rate.mean], [rate.low], [rate.high], look=0)
+            for seed, own in seeds.items():  # unjoined, since seeds have no order
+                mean, low, high = pooled_rate(own)
+                links = [replies_of_draw(f"seed {seed}: {percent(mean)} right", own, seed)]
+                point = Curve("", [seed], [mean], [low], [high], look=0, links=links)
                 curves(panel, [point], "Draw of examples (example seed)", _RIGHT)
             panel.axhline(pooled_rate(spread.widest).mean, color=GREY, linestyle=":", linewidth=0.8)
             panel.set_xlim(min(seeds) - 0.5, max(seeds) + 0.5)

@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from icl_harness.errors import flag_of
 from icl_harness.pages.text import Strong, counted, listed, percent
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.sweeps.words import bounds, named, points, replies_of, title_of
+from icl_harness.reporting.sweeps.words import (
+    bounds,
+    named,
+    points,
+    replies_of,
+    replies_of_draw,
+    title_of,
+)
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.results.effects import Change, Copying, Effect, Spread, Study, studies_of
 from icl_harness.results.labels import Labelled
@@ -134,7 +140,9 @@ def _scope(sweep: Sweep) -> list[str]:
     for name in dict(sweep.contexts[0]):
         values = list(dict.fromkeys(str(dict(own).get(name)) for own in sweep.contexts))
         if len(values) > 1:
-            pooled.append(f"{len(values)} values of {flag_of(name)}")
+            title = AXES[name].title.lower() if name in AXES else ""
+            what = f"choices of the {title}" if title else f"{name.replace('_', ' ')}s"
+            pooled.append(f"{len(values)} {what}")
     if (draws := max(len(cell.draws) for cell in sweep.every_cell)) > 1:
         pooled.append(f"{draws} draws of examples")
     return [f" These figures are averaged over {', and over '.join(pooled)}."] if pooled else []
@@ -216,12 +224,12 @@ def _reach(study: Study) -> list[str]:
     effect = next((e for e in study.effects if e.sweep.setting == "example_depth"), None)
     held = [depth or 0 for depth in study.reach.values()]
     if effect is None:
-        headline = "How far it gets past the depth of its examples"
+        headline = "This is how far it gets past the depth of its examples"
     elif effect.greatest(1) and held[-1] > held[0]:
         headline = "It solves deeper problems when its examples are deeper"
     else:
-        headline = "Deeper examples were not found to take it to deeper problems"
-    sentence: list[str] = [Strong(headline), "." if effect else ":"]
+        headline = "It was not found to solve deeper problems when its examples are deeper"
+    sentence: list[str] = [Strong(headline), "."]
     for shown, reached in study.reach.items():
         curve = study.by_example_depth[shown]
         sentence.append(f" With examples of depth {shown}, it is right ")
@@ -246,18 +254,21 @@ def _draws(spread: Spread) -> list[str]:
     def score(seed: int) -> str:
         own = (draw for cell in cells for draw in cell.draws if draw.cell.example_seed == seed)
         replies = counted(sum(len(draw.samples) for draw in own), "reply")
-        return f"{percent(rates[seed])} of {replies}"
+        return replies_of_draw(f"{percent(rates[seed])} of {replies}", cells, seed)
 
     if rates[worst] == rates[best]:
-        detail = f"It is right in {score(best)} with each of the {len(rates)} draws."
+        detail = ["It is right in ", score(best), f" with each of the {len(rates)} draws."]
     else:
         where = f"Where the {len(rates)} draws differ most ({variant}), it" if variant else "It"
-        detail = (
-            f"{where} is right in {score(worst)} with the worst draw (example seed {worst}), and "
-            f"in {score(best)} with the best (example seed {best}). Such differences "
-            f"{'are beyond' if spread.is_beyond_chance else 'could be'} chance."
-        )
+        detail = [
+            f"{where} is right in ",
+            score(worst),
+            f" with the worst draw (example seed {worst}), and in ",
+            score(best),
+            f" with the best (example seed {best}). Such differences "
+            f"{'are beyond' if spread.is_beyond_chance else 'could be'} chance.",
+        ]
     headline = "Accuracy depends on which examples are drawn"
     if not spread.is_beyond_chance:
-        headline = "No effect of which examples are drawn was found"
-    return [Strong(headline), f". {detail} The intervals of accuracy allow for the draw."]
+        headline = "No effect of the draw of examples was found"
+    return [Strong(headline), ". ", *detail]

@@ -9,7 +9,7 @@ from icl_harness.results.labels import Labelled
 from icl_harness.results.sweeps import Level, Sweep
 from icl_harness.running.spec import AXES
 
-_SCORED = ("right", "wrong")
+_SCORED = ["right", "wrong"]
 
 
 def title_of(sweep: Sweep) -> str:
@@ -27,10 +27,13 @@ def tick(level: Level) -> str:
 
 def replies_of(text: str, cells: Sequence[Labelled], kind: Sequence[str] = ()) -> Link:
     """To the scored replies of just these cells, or to those with a first error of these kinds."""
-    depths = list(dict.fromkeys(facets(cell)["depth"] for cell in cells))
-    if kind:
-        return link(text, cells, depth=depths, kind=kind)
-    return link(text, cells, depth=depths, answer=_SCORED)
+    filters = {"depth": list(dict.fromkeys(facets(cell)["depth"] for cell in cells))}
+    filters |= {"kind": list(kind)} if kind else {"answer": _SCORED}
+    return link(text, cells, **filters)
+
+
+def replies_of_draw(text: str, cells: Sequence[Labelled], seed: int) -> Link:
+    return Link(text, f"{replies_of(text, cells).address}&draw={seed}")
 
 
 def points(share: float) -> str:

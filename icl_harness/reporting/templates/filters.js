@@ -5,6 +5,7 @@ const FILTERS = {
   style: ["Style", ofCell("style")],
   model: ["Model", ofCell("model")],
   depth: ["Depth", ofCell("depth")],
+  draw: ["Example seed", ofCell("draw")],
   kind: ["Kind", (row) => [row.kind]],
   answer: ["Answer", (row) => [row.verdict]],
   trait: ["With", (row) => data.traits.filter((_, bit) => row.traits & (1 << bit))],
