@@ -192,7 +192,9 @@ class Plan:
         return list(self._draws)
 
     def draw_again(self, cell: Cell, count: int) -> None:
-        del self._draws[cell]
+        found, where = len(self._draws.pop(cell)[0]), levels_of(self.tasks[cell.task], cell)
+        shortage = _shortage(cell, found)
+        self._say_shortage(shortage, [p for p in self._short_at.get(shortage, []) if p != where])
         self.add(cell, count)
 
     def forget_problems(self) -> None:
@@ -223,12 +225,23 @@ class Plan:
         )
 
     def _note_shortage(self, setup: Cell, found: int) -> None:
-        task, kind = self.tasks[setup.task], "held-out problem" if setup.held_out else "problem"
+        task = self.tasks[setup.task]
         if found == 0:
-            raise NoProblemError(why_no_problem(task, setup, kind))
-        where = levels_of(task, setup)
-        shortage = f"{setup.task} has only {found} distinct {kind}(s) of "
-        if where not in (places := self._short_at.setdefault(shortage, [])):
-            places.append(where)
+            raise NoProblemError(why_no_problem(task, setup, _kind_of_problem(setup)))
+        shortage = _shortage(setup, found)
+        places = dict.fromkeys([*self._short_at.get(shortage, []), levels_of(task, setup)])
+        self._say_shortage(shortage, list(places))
+
+    def _say_shortage(self, shortage: str, places: list[str]) -> None:
+        self._short_at[shortage] = places
         self.warnings[:] = [each for each in self.warnings if not each.startswith(shortage)]
-        self.warn(f"{shortage}{'; '.join(places)}: using those")
+        if places:
+            self.warn(f"{shortage}{'; '.join(places)}: using those")
+
+
+def _kind_of_problem(cell: Cell) -> str:
+    return "held-out problem" if cell.held_out else "problem"
+
+
+def _shortage(cell: Cell, found: int) -> str:
+    return f"{cell.task} has only {found} distinct {_kind_of_problem(cell)}(s) of "

@@ -96,7 +96,8 @@ def test_a_stored_cell_keeps_the_problems_that_its_own_examples_left(quick_cli, 
     """In 0.1, this prompt's examples hid 2 of the 5 problems that it would get today."""
     flags = {"task": "boolean", "depth": 1, "shots": 8, "problems": 9, "samples": 1}
     plan = make_plan(RunSpec(model="reference", out="old", **flags))
-    plan.keep_own_problems(plan.problems)
+    [cell] = plan.with_own_problems = set(plan.problems)
+    plan.draw_again(cell, 9)
     with RunWriter(plan.folder) as writer:
         writer.record_plan(plan)
     manifest = tmp_path / "old/run.json"
