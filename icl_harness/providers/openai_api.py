@@ -19,6 +19,7 @@ from icl_harness.providers.base import (
 from icl_harness.providers.caching import CACHE_MARKS, chat_messages
 from icl_harness.providers.completions import before_next_example, completion_fields
 from icl_harness.providers.faults import EXTRA, message_in
+from icl_harness.providers.ignored import refuse_ignored_params
 from icl_harness.providers.openai_routes import CHAT, COMPLETIONS, RESPONSES, is_null
 from icl_harness.providers.remote import RemoteProvider
 from icl_harness.providers.remote_batches import RemoteBatches
@@ -123,7 +124,7 @@ class OpenAIProvider(RemoteProvider):
             reply = CHAT.read(body)
             if body.get("system_fingerprint") == "fp_ollama":  # whatever prefix it was given
                 self.service = SERVICES["ollama"]
-                self.refuse_ignored(request.cell)
+                refuse_ignored_params(self.name, self.service, request.cell)
             # A model may well have nothing to add to a turn that was begun for it.
             if is_null(body, reply) and not begun_turn(request.problem):
                 raise LostReplyError("the server sent null for the reply")

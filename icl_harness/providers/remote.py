@@ -25,6 +25,7 @@ from icl_harness.providers.base import (
 from icl_harness.providers.caching import CacheWarmer
 from icl_harness.providers.client import Client
 from icl_harness.providers.continuation import Continuation
+from icl_harness.providers.ignored import refuse_ignored_params, refuse_ignored_sampling
 from icl_harness.providers.limits import LIMIT_SENT, TokenLimits
 from icl_harness.providers.models import traits_of
 from icl_harness.providers.ollama import OllamaWindow
@@ -110,29 +111,14 @@ class RemoteProvider(Provider):
 
     def check(self, cell: Cell) -> None:
         if self.prefix not in ("openai", "anthropic"):  # a finished run of these must still resume
-            self._refuse_ignored_sampling(cell)
-
-    def refuse_ignored(self, cell: Cell) -> None:
-        self._refuse_ignored_sampling(cell)
-        for name in cell.request_params if self.service.params else ():
-            if name not in (self.service.params or ()):
-                raise InputError(
-                    f"the server of {self.name} would ignore --param {name}: leave it out, or set "
-                    "it on the server, as in Ollama's Modelfile"
-                )
-
-    def _refuse_ignored_sampling(self, cell: Cell) -> None:
-        while_thinking = not self.service.samples_while_thinking and self.thinks(cell)
-        for flag in map(cell.flag_for, cell.sampling):
-            if self.traits.ignores_sampling or while_thinking:
-                when = " while it thinks (--effort none stops that)" * while_thinking
-                raise InputError(f"{self.name} would ignore {flag}{when}: leave it out")
+            refuse_ignored_sampling(self.name, self.service, cell)
 
     def admit(self, request: Request) -> Request:
         """The request as it is to be sent, unless its reply is sure to mislead."""
         if self.stopped_by:
             raise FatalError(self.stopped_by)
-        self.refuse_ignored(request.cell)
+        refuse_ignored_sampling(self.name, self.service, request.cell)
+        refuse_ignored_params(self.name, self.service, request.cell)
         if request.schema and "schema" not in self.extras:
             request = replace(request, schema=None)
         begun = begun_turn(request.problem)
