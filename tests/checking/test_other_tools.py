@@ -182,6 +182,7 @@ def test_the_replies_of_a_run_are_sent_to_report(quick_cli):
 
 def test_the_output_of_a_batch_is_joined_to_its_input(check, tmp_path):
     body = {"model": "m", "messages": [{"role": "user", "content": "What is 3 + 4?"}]}
+    body["max_tokens"] = 50
     answers = {"a": Answer("= 7"), "b": Answer("= 7", "length"), "c": Answer(None), "d": None}
     requests = "".join(json.dumps({"custom_id": name, "body": body}) + "\n" for name in answers)
     (tmp_path / "in.jsonl").write_text(requests)
