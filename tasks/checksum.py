@@ -2,9 +2,10 @@ def checksum(key, digits):
     total = key % 97
     for digit in digits:
         if total % 2 == 0:
-            total = (total + digit) % 97
+            total += digit
         else:
-            total = (2 * total + digit) % 97
+            total = 2 * total + digit
+        total %= 97
     return total
 
 

@@ -21,7 +21,7 @@ from icl_harness.providers.turns import as_dicts
 from icl_harness.records import Finish, Verdict
 from icl_harness.running.cells import settings_of, why_no_problem
 from icl_harness.running.conflicts import refuse_idle_settings, refuse_sweep
-from icl_harness.running.given_inputs import read_problem, with_inputs
+from icl_harness.running.given_inputs import read_problem, rows_left_out, with_inputs
 from icl_harness.running.spec import MAX_PROBLEMS, RunSpec
 
 
@@ -55,7 +55,7 @@ class Problem:
 
 
 class Task:
-    """A recursive function, and the problems that it gives. Get it from `load_task`."""
+    """A function or a table of programs, and its problems. Get it from `load_task`."""
 
     def __init__(self, source: str | Path | Callable[..., Any]) -> None:
         if callable(source):
@@ -87,8 +87,10 @@ class Task:
 
     def problem(self, input: str, style: str | None = None, **options: Any) -> Problem:
         """A problem of your own, written as in the first line of a trace."""
-        [questions] = _questions(self._task, None, style, options)
+        questions, *_ = _questions(self._task, None, style, options)
         term = read_problem(self._task, input, questions.notation)
+        if self._task.table:
+            return replace(_problem(questions, questions.ask(term)), depth=None)
         try:
             return _problem(questions, questions.ask(term))
         except InputError:
@@ -101,7 +103,8 @@ class Task:
 
 
 def load_task(name: str | Path | Callable[..., Any]) -> Task:
-    """A bundled task, `"random:SEED"`, a `.py` or `.v` file, `"FILE:NAME"`, or a function."""
+    """A bundled task, `"random:SEED"`, a `.py` or `.v` file, `"FILE:NAME"`, a function, or a
+    table of programs."""
     return Task(name)
 
 
@@ -113,13 +116,16 @@ def draw_problems(
     options: dict[str, Any],
     skip: int = 0,
 ) -> Iterator[Problem]:
-    takes_all = count is None and options.get("inputs")
+    takes_all = count is None and (options.get("inputs") or task.table)
     count = (MAX_PROBLEMS if takes_all else 20) if count is None else count
     if not isinstance(count, Integral) or count < 1:
         raise InputError(f"the number of problems must be 1 or more, not {count!r}")
     if skip > MAX_PROBLEMS:
         raise InputError(f"no run or export has over {MAX_PROBLEMS:,} problems: lower --skip")
-    for questions in _questions(task, depth, style, options):
+    asked = _questions(task, depth, style, options)
+    for warning in rows_left_out(task):
+        warn(warning, stacklevel=3)
+    for questions in asked:
         found = 0
         try:
             for term in islice(questions.terms(), skip, skip + count):
@@ -133,7 +139,7 @@ def draw_problems(
             raise InputError(f"{task.name} has no problem of {where}: lower --skip")
         if found == 0:
             raise InputError(why_no_problem(task, questions.setup))
-        if found < count and not takes_all:
+        if found < count and not takes_all and not task.table:
             warn(f"{task.name} has only {found} distinct problem(s) of {where}", stacklevel=3)
 
 

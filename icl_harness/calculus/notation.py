@@ -119,6 +119,15 @@ class Notation:
         """The program as prompts show it, where it has no rules."""
         return ""
 
+    @property
+    def remark(self) -> str:
+        """What a call's value is, where a prompt has to say so."""
+        return ""
+
+    def pose(self, problem: Term) -> str:
+        """As a prompt asks it: with its program, where each problem has its own."""
+        return self.show(problem)
+
     def show(self, term: Term, memory: Memory | None = None, level: int = 0) -> str:
         """Lines that share a `memory` copy the parts that they have in common."""
         memory = memory or Memory()

@@ -8,7 +8,7 @@ from typing import Any
 from icl_harness.errors import InputError
 from icl_harness.tables import by_column_name, column_name
 
-COLUMNS = ("input", "reply", "thinking", "finish_reason", "id", "task", "model")
+COLUMNS = ("input", "reply", "thinking", "finish_reason", "id", "task", "model", "code")
 
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 

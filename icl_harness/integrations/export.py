@@ -8,6 +8,8 @@ from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.languages import LANGUAGES, Source
+from icl_harness.languages.python.table import AFTER_ID
+from icl_harness.problems.program_tables import part_of
 from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.turns import as_text
 from icl_harness.records import Verdict
@@ -25,7 +27,10 @@ Layout = Literal["chat", "text", "verl"]
 def facts(problem: Problem) -> dict[str, Any]:
     """All that checking a reply takes, so that a row needs no file and outlives any edit to one."""
     task, setup = problem._task, problem._setup
-    texts = dict.fromkeys(LANGUAGES, "") | task.source.model_dump()  # all rows have every column
+    source = task.source
+    if task.table:  # a row of the export needs only its own program
+        source = part_of(source, task.table.rows[problem.input.partition(AFTER_ID)[0]].row)
+    texts = dict.fromkeys(LANGUAGES, "") | source.model_dump()  # all rows have every column
     return {
         "version": FORMAT_VERSION,
         "task": task.name,

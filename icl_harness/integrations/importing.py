@@ -23,13 +23,15 @@ class Import:
     def __init__(self, file: Path, out: Path, model: str | None) -> None:
         self._file, self._out, self._model = file, out, model
         self._rows: list[ImportedRow] = []
-        self._tasks: dict[str, Source] = {}
+        self._tasks: dict[str, dict[Source, None]] = {}  # each row may bring a part of a table
         self._asked: dict[object, tuple[Cell, Problem]] = {}  # samples of one problem share them
 
     def add(self, exchange: Exchange, position: int) -> None:
         task = exchange.task
-        if self._tasks.setdefault(task.name, task.source) != task.source:
+        parts = self._tasks.setdefault(task.name, {task.source: None})
+        if task.source not in parts and not task.table:
             raise InputError(f"an earlier row has another task called {task.name}: rename one")
+        parts[task.source] = None
         of_file = _UNKNOWN_MODEL if str(self._file) == "-" else _without_suffixes(self._file)
         model = self._model or exchange.model or of_file
         key = (exchange.setup, model, exchange.input, exchange.messages)

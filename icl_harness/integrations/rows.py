@@ -12,8 +12,11 @@ from icl_harness.integrations.chats import prompt_in, reply_in, text_of
 from icl_harness.integrations.export import FACTS, task_in
 from icl_harness.integrations.logs import WHOLE_PROMPT
 from icl_harness.integrations.prompts import problem_in
+from icl_harness.languages.python.table import AFTER_ID
 from icl_harness.problems.cell import STATING_RULES, Setup
-from icl_harness.problems.task import Task, load_task
+from icl_harness.problems.program_tables import table_of_one
+from icl_harness.problems.sources import bundled_tasks, task_file
+from icl_harness.problems.task import Task, load_task, task_from_source
 from icl_harness.providers.stop_reasons import finish_of
 from icl_harness.reading.thinking import MARKS, split_thinking
 from icl_harness.records import Failure, Message, Reply, Verdict
@@ -21,6 +24,7 @@ from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.questions import examples_in
 from icl_harness.tables import Row
 
+OWN_CODE = "programs"  # the name of the task, for rows that bring their `code`
 _NAN = ("NaN", "nan")  # how pandas writes a missing value as text
 _NATURAL_END = re.compile(r"stop|end|eos|complete", re.IGNORECASE)
 _NO_REPLY = "the call gave no reply"
@@ -79,13 +83,16 @@ class RowReader:
         cells = row.cells
         is_export = cells.get("task_toml") is not None  # it says how it was asked
         facts = {n: text_of(cells[n], n) for n in FACTS if is_export and cells.get(n) is not None}
-        task = self.task or (task_in(facts) if is_export else self._named(label(cells, "task")))
+        task = self.task or (task_in(facts) if is_export else self._own_task(cells))
         setup = _setup(task, facts | self.given)
         notation, problem = task.notation_for(setup), None
         messages = prompt_in("" if cells.get("input") is None else cells["input"], "input")
         text = next((m.content for m in reversed(messages) if m.role == "user"), "")
         whole = _whole_prompt(cells, text) or messages
-        if not setup.states_rules:
+        if task.table:
+            problem = _problem_of_table(task, notation, text, label(cells, "id"))
+            text = notation.show(problem)
+        elif not setup.states_rules:
             reducing = task.reducing(setup.strategy)
             problem = problem_in(text, reducing, notation, label(cells, "target"))
             text = notation.show(problem)
@@ -94,6 +101,11 @@ class RowReader:
         outcome, names = _outcome(cells, whole), (label(cells, "model"), label(cells, "id"))
         return Exchange(task, setup, text, problem, whole, outcome, *names)
 
+    def _own_task(self, cells: dict[str, Any]) -> Task:
+        if brings_code(cells):
+            return task_from_source(OWN_CODE, table_of_one(cells))
+        return self._named(label(cells, "task"))
+
     def _named(self, name: str | None) -> Task:
         """It is the file that names it and not the user, so Python in it needs their trust."""
         if name is None:
@@ -101,6 +113,27 @@ class RowReader:
         if name not in self._tasks:
             self._tasks[name] = load_task(name, is_named=False)
         return self._tasks[name]
+
+
+def brings_code(cells: dict[str, Any]) -> bool:
+    """A `task` that names one of ours, or a file, comes first."""
+    name = (label(cells, "task") or "").lower().replace("_", "-")
+    return "code" in cells and not (name in bundled_tasks() or task_file(name) or ":" in name)
+
+
+def _problem_of_table(task: Task, notation: Notation, text: str, reply_id: str | None) -> Term:
+    """The row's `input` starts with the id of a program, or its own `id` is one."""
+    assert task.table is not None
+    if text.strip().partition(AFTER_ID)[0] in task.table.rows:
+        return task.read_term(text, notation)
+    name = next(iter(task.table.rows)) if task.name == OWN_CODE else reply_id
+    if name is None or name not in task.table.rows:
+        raise InputError(f"neither its `id` nor the start of its `input` is an id in {task.name}")
+    row = task.table.row(name)
+    shown = (row.row.input, notation.about(row.checked_call).show(row.checked_call))
+    if not any("".join(call.split()) in "".join(text.split()) for call in shown):
+        raise InputError(f"its `input` is not that of the row {name} of {task.name}")
+    return row.checked_call
 
 
 def label(cells: dict[str, Any], column: str) -> str | None:

@@ -1,7 +1,7 @@
 """The languages that a task can be written in. A new one is a package and a row of `LANGUAGES`."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -44,22 +44,27 @@ class Language:
     assume: Callable[[Term, Term], None] = lambda call, value: None
 
 
+PROGRAMS = "programs"  # a table of them, each with the call that is asked
+
+_PYTHON = Language(
+    "python",
+    ".py",
+    python.read_function,
+    python.notation,
+    style="calls",
+    strategies=("value",),
+    is_run=True,
+    draws=python.sampler,
+    failure=python.failure,
+    assume=python.assume,
+)
 LANGUAGES = {
     language.name: language
     for language in [
         Language("coq", ".v", coq.read_function, coq.build_notation),
-        Language(
-            "python",
-            ".py",
-            python.read_function,
-            python.notation,
-            style="calls",
-            strategies=("value",),
-            is_run=True,
-            draws=python.sampler,
-            failure=python.failure,
-            assume=python.assume,
-        ),
+        _PYTHON,
+        # This suffix is that of a run's copy, which must not take the name of the run's own files.
+        replace(_PYTHON, name=PROGRAMS, suffix=".table.jsonl", read=lambda t, *_: python.Table(t)),
     ]
 }
 

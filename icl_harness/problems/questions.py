@@ -136,7 +136,9 @@ class Questions:
         answer = self.notation.show(self.style.goal(problem))
         tokens = estimate_tokens(self.style.reference(problem, self.notation))
         calls = _count_calls(problem)
-        return Question(text, answer, prompt(text), tokens, calls, example_faults=faults)
+        return Question(
+            text, answer, prompt(self.notation.pose(problem)), tokens, calls, example_faults=faults
+        )
 
     @cached_property
     def examples(self) -> list[Term]:
@@ -190,7 +192,7 @@ class Questions:
         words = self.task.settings.description if describes else ""
         code = f"```python\n{source}\n```" if source and setup.rules == "shown" else ""
         return {
-            "description": "\n\n".join(filter(None, [words, code])),
+            "description": "\n\n".join(filter(None, [words, code, self.notation.remark])),
             "rules": [self.notation.show_rule(rule) for rule in rules],
             "examples": examples,
         }

@@ -8,7 +8,7 @@ from pathlib import Path
 from icl_harness.errors import InputError, validating
 from icl_harness.files import bundled, read_bundled, read_text
 from icl_harness.languages import LANGUAGES, Source, language_of
-from icl_harness.problems import trust
+from icl_harness.problems import program_tables, trust
 from icl_harness.problems.settings import TaskSettings
 
 
@@ -22,12 +22,14 @@ def task_file(name: str | Path) -> tuple[Path, str] | None:
     """The file, and the function or nothing, in `FILE` or `FILE:NAME`. None for a task's name."""
     named = re.fullmatch(r"(.*?):+([\w']+)", str(name))
     file, function = named.groups() if named else (str(name), "")
-    return (Path(file).expanduser(), function) if language_of(file) else None
+    is_file = language_of(file) or Path(file).suffix.lower() in program_tables.SUFFIXES
+    return (Path(file).expanduser(), function) if is_file else None
 
 
 def read_source(path: Path) -> Source:
     language, toml = language_of(path), path.with_suffix(".toml")
-    assert language is not None
+    if language is None:
+        return program_tables.read_table(path)
     read = read_bundled if path.parent == bundled("tasks") else read_text
     text, settings = read(path), read(toml) if toml.exists() else ""
     return Source(language=language.name, text=text, settings=settings)
@@ -42,9 +44,8 @@ def read_settings(name: str, source: Source) -> TaskSettings:
 
 
 def code_of(name: str, source: Source, function: str | None = None) -> object:
-    """All that decides what is run."""
     settings = read_settings(name, source)
-    return [source.text, function or settings.function, settings.sampling.require]
+    return trust.code_of(source.text, function or settings.function, settings.sampling.require)
 
 
 def may_run(name: str, source: Source) -> bool:

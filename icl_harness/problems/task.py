@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -17,7 +18,8 @@ from icl_harness.calculus.program import functions_used_by
 from icl_harness.calculus.reducer import normal_form, trace
 from icl_harness.calculus.terms import BOOL, NUMBER, Rule, Symbol, Term
 from icl_harness.errors import InputError
-from icl_harness.languages import LANGUAGES, Draws, Source
+from icl_harness.languages import LANGUAGES, PROGRAMS, Draws, Source
+from icl_harness.languages.python import Table
 from icl_harness.problems import trust
 from icl_harness.problems.cell import PromptOptions
 from icl_harness.problems.datatypes import check_sampling, sampler_of, suitable_sampling
@@ -48,6 +50,7 @@ class Task:
         self.sort = self.function.sort if self.function else NUMBER
         self.notation_names = list(dict.fromkeys([*settings.notations, self.language.name]))
         self.inputs: Mapping[int, Sequence[str]] | None = None  # the user's own, by depth
+        self.table = self.program if isinstance(self.program, Table) else None
         self._notations: dict[tuple[str, str], Notation] = {}
         with _blaming(name, ".toml"):
             self._check_settings()
@@ -112,9 +115,13 @@ class Task:
         return [rule for function in functions for rule in function.rules]
 
     def needs_steps(self, style: str) -> None:
+        if self.table:
+            raise InputError(f"a table of programs has no --style {style}: use {self.style}")
         natives = (symbol.native for symbol in self.program.functions.values() if symbol.native)
         if reason := next(filter(None, (native.lacks_steps for native in natives)), None):
-            raise InputError(f"{self.name} has no --style {style}, as {reason}: use --style {self.style}")
+            raise InputError(
+                f"{self.name} has no --style {style}, as {reason}: use --style {self.style}"
+            )
 
     def with_inputs(self, inputs: Mapping[int, Sequence[str]]) -> Task:
         task = copy(self)
@@ -146,7 +153,7 @@ class Task:
         if key[0] not in self.notation_names:
             choices = ", ".join(self.notation_names)
             raise InputError(f"{self.name} has no notation `{name}`: choose from {choices}")
-        if symbols == "permuted" and self.function is None:
+        if symbols == "permuted" and self.function is None and not self.table:
             raise InputError(f"{self.name} has no names to permute: leave out --symbols")
         if key not in self._notations:
             own = self.settings.notations.get(key[0], NotationSettings())
@@ -186,6 +193,8 @@ class Task:
             with suppress(InputError, StopIteration):
                 example = notation.show(next(self._owner(notation).sampler().problems("hint", 2)))
                 hint = f" A problem looks like: {example}"
+            if self.table:
+                hint = f" Give a row's id, such as {next(iter(self.table.rows))}"
             raise InputError(f'"{shown}" is no term of {self.name}: {error}.{hint}') from error
         if self.has_rules:
             return term
@@ -272,6 +281,10 @@ def source_named(name: str | Path) -> tuple[str, Source]:
     """A bundled task, `random:SEED`, or a file with the `.toml` beside it, if any. Nothing runs."""
     if (found := task_file(name)) is not None:
         (path, function), source = found, read_source(found[0])
+        if source.language == PROGRAMS:
+            if function:
+                raise InputError(f"each row of {path} has its own function: leave out :{function}")
+            return re.sub(r"(\.table)?\.\w+(\.gz)?$", "", path.name, flags=re.IGNORECASE), source
         if function and (own := read_settings(path.stem, source).function) != function:
             # Settings that name another function are that one's.
             settings = f'function = "{function}"\n' + ("" if own else source.settings)
@@ -282,6 +295,7 @@ def source_named(name: str | Path) -> tuple[str, Source]:
     if (known := str(name).lower().replace("_", "-")) not in bundled_tasks():
         choices = ", ".join(bundled_tasks())
         raise InputError(
-            f"there is no task `{name}`: give a .py or .v file, random:SEED, or one of {choices}"
+            f"there is no task `{name}`: give a .py or .v file, a table of programs, random:SEED, "
+            f"or one of {choices}"
         )
     return known, read_source(bundled_tasks()[known])

@@ -14,6 +14,11 @@ _known: set[str] = set()  # to this process, which may be unable to write the st
 _trusts_all = False
 
 
+def code_of(text: str, function: str | None = None, require: str | None = None) -> object:
+    """All that decides what is run."""
+    return [text, function, require]
+
+
 def _mark(code: object) -> Path:
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
     return state / "icl-harness" / "trusted" / hashlib.sha256(json.dumps(code).encode()).hexdigest()

@@ -1,4 +1,4 @@
-"""`--inputs`: problems from a file, each in the cell of its own depth."""
+"""Problems from `--inputs` or from a table of programs, each in the cell of its own depth."""
 
 import re
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from icl_harness.calculus.parser import ParseError
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
 from icl_harness.files import read_text
+from icl_harness.languages.python.table import AFTER_ID
 from icl_harness.problems.cell import MAX_DEPTH
 from icl_harness.problems.task import Task
 from icl_harness.reading.markup import plain_term
@@ -20,13 +21,46 @@ _COLUMN = "input"
 
 def with_inputs(task: Task, spec: RunSpec) -> Task:
     """The task with the spec's own inputs, if it has any. They are in its first notation."""
-    if spec.inputs is None:
+    if spec.inputs is None and task.table is None:
         return task
+    giver = task.name if task.table else "--inputs"
     if spec.size or spec.shape != "random":
-        raise InputError("--inputs gives the problems themselves: leave out --size and --shape")
+        raise InputError(f"{giver} gives the problems themselves: leave out --size and --shape")
+    if task.table and (spec.inputs or {*spec.rules} - {"shown"}):
+        flag = "--inputs" if spec.inputs else "--rules"
+        raise InputError(f"each row of {task.name} has its own code and input: leave out {flag}")
+    by_depth = _from_file(task, spec, spec.inputs) if spec.inputs else _from_table(task)
+    if spec.depth and not by_depth.keys() & spec.depth:
+        where, depths = spec.inputs or task.name, ", ".join(map(str, by_depth))
+        raise InputError(f"{where} has only problems of depth {depths}: leave out --depth")
+    return task.with_inputs(by_depth)
+
+
+def rows_left_out(task: Task) -> list[str]:
+    """A warning for each row of a table of programs that cannot be asked, and their count."""
+    if task.table is None:
+        return []
+    problems, left_out = task.table.sorted_out
+    too_deep = f"its depth is over {MAX_DEPTH:,}"
+    deep = (text for depth, texts in problems.items() if depth > MAX_DEPTH for text in texts)
+    left_out = left_out | {text.partition(AFTER_ID)[0]: too_deep for text in deep}
+    named = [f"{task.name} leaves out {name}: {cause}" for name, cause in left_out.items()]
+    count = f"{len(left_out):,} of the {len(task.table.rows):,} rows of {task.name} are left out"
+    return [*named, count] if named[1:] else named
+
+
+def _from_table(task: Task) -> dict[int, list[str]]:
+    assert task.table is not None
+    problems = {d: texts for d, texts in task.table.sorted_out[0].items() if d <= MAX_DEPTH}
+    if not problems:
+        raise InputError(f"no row can be asked. For one, {rows_left_out(task)[0]}")
+    return problems
+
+
+def _from_file(task: Task, spec: RunSpec, path: Path) -> dict[int, list[str]]:
     notation, sampler = task.notation(*spec.notation[:1]), task.sampler()
     by_depth: dict[int, dict[str, None]] = {}
-    for where, text in _calls_in(spec.inputs):
+    for where, text in _calls_in(path):
         try:
             problem = read_problem(task, text, notation)
             if task.function is not None and problem.symbol is not task.function:
@@ -34,14 +68,11 @@ def with_inputs(task: Task, spec: RunSpec) -> Task:
             if (depth := sampler.depth_of(problem)) > MAX_DEPTH:
                 raise InputError(f"its depth is {depth:,}, and the greatest is {MAX_DEPTH:,}")
         except InputError as error:
-            raise InputError(f"{spec.inputs}, {where}: {error}") from error
+            raise InputError(f"{path}, {where}: {error}") from error
         by_depth.setdefault(depth, {})[task.notation().show(problem)] = None
     if not by_depth:
-        raise InputError(f"{spec.inputs} has no problem: write a call on each line")
-    if spec.depth and not by_depth.keys() & spec.depth:
-        depths = ", ".join(map(str, sorted(by_depth)))
-        raise InputError(f"{spec.inputs} has only problems of depth {depths}: leave out --depth")
-    return task.with_inputs({depth: list(by_depth[depth]) for depth in sorted(by_depth)})
+        raise InputError(f"{path} has no problem: write a call on each line")
+    return {depth: list(by_depth[depth]) for depth in sorted(by_depth)}
 
 
 def read_problem(task: Task, text: str, notation: Notation) -> Term:

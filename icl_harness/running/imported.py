@@ -7,8 +7,11 @@ from typing import Any
 
 from icl_harness.errors import InputError
 from icl_harness.files import write_atomically
-from icl_harness.languages import Source
+from icl_harness.languages import PROGRAMS, Source
+from icl_harness.problems import trust
 from icl_harness.problems.cell import Cell, digest
+from icl_harness.problems.program_tables import joined
+from icl_harness.problems.sources import code_of, may_run
 from icl_harness.records import Failure, Problem, Reply
 from icl_harness.running.journal import as_json
 from icl_harness.running.run_folder import MANIFEST, REPLIES, CellEntry, Manifest, SampleKey
@@ -42,10 +45,15 @@ class ImportedRow:
 
 class ImportWriter(RunWriter):
     def add(
-        self, file: str, rows: Sequence[ImportedRow], tasks: Mapping[str, Source], left_out: int
+        self,
+        file: str,
+        rows: Sequence[ImportedRow],
+        parts: Mapping[str, Iterable[Source]],
+        left_out: int,
     ) -> int:
         """Store the rows that the run lacks, and say how many they were."""
-        self._refuse_other_run(tasks)
+        self._refuse_other_run()
+        tasks = {name: self._whole_task(name, sources) for name, sources in parts.items()}
         new_problems: list[Problem] = []
         lines = self._lines(file, rows, new_problems)
         stored = [line for _, line in self._rows(REPLIES)]
@@ -68,15 +76,21 @@ class ImportWriter(RunWriter):
             self._reply_journal.append(line)
         return len(new)
 
-    def _refuse_other_run(self, tasks: Mapping[str, Source]) -> None:
+    def _refuse_other_run(self) -> None:
         if not all(is_imported(entry.settings) for entry in self.manifest.cells.values()):
             raise InputError(
                 f"{self.path} holds replies that icl-harness asked for: choose another --out, "
                 "and give both folders to `report` to compare them"
             )
-        for name, source in tasks.items():
-            if self.manifest.tasks.get(name, source) != source:
-                raise InputError(f"{self.path} holds another task called {name}: change --out")
+
+    def _whole_task(self, name: str, parts: Iterable[Source]) -> Source:
+        """Tables of programs are joined, with each other and with what the run holds."""
+        stored = [self.manifest.tasks[name]] if name in self.manifest.tasks else []
+        if (source := joined([*stored, *parts])) is None:
+            raise InputError(f"{self.path} holds another task called {name}: change --out")
+        if all(may_run(name, each) for each in stored) and source.language == PROGRAMS:
+            trust.remember(code_of(name, source))
+        return source
 
     def _lines(
         self, file: str, rows: Iterable[ImportedRow], new_problems: list[Problem]

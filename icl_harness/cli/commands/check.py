@@ -73,8 +73,8 @@ def command(
     outcomes = Counter[str]()
     rows = read_replies(file, required, read_columns(column or []), requests)
     for position, row in enumerate(rows, 1):
-        if position == 1 and task is None and not row.fault and "task" not in row.cells:
-            raise InputError(f"{file} has no `task` column: give --task")
+        if position == 1 and task is None and not row.fault and not {"task", "code"} & {*row.cells}:
+            raise InputError(f"{file} has no `task` column, and no `code`: give --task")
         result: dict[str, Any] = {"id": label(row.cells, "id") or str(position)}
         try:
             exchange = reader.read(row)

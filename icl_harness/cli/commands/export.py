@@ -65,7 +65,7 @@ def _write_problems(flags: Flags, skip: int, layout: str, out: Path | None) -> N
         raise InputError(f"--format is chat, text, verl or lm-eval, not `{layout}`")
     spec = read_spec(None, flags)
     given = {n: v for n, v in flags.items() if n not in ("task", "depth", "style", "problems")}
-    count = None if spec.inputs and "problems" not in flags else spec.problems
+    count = spec.problems if "problems" in flags else None
     problems = (
         problem
         for loaded in dict.fromkeys(map(load_task, spec.task))

@@ -39,4 +39,10 @@ def command(
     if len(spec.task) > 1 or len(spec.model) > 1:
         raise InputError("a search is of one task and one model: run `frontier` once for each")
     refuse_sweep(spec, "a search")
-    raise Exit(explore(Exploration(empty_plan(spec), max_depth, max_calls), as_json))
+    plan = empty_plan(spec)
+    if any(task.table for task in plan.tasks.values()):
+        raise InputError(
+            "a search draws problems at depths of its own choice, and a table has only its rows: "
+            "`run` asks them all, and `report` shows accuracy by depth"
+        )
+    raise Exit(explore(Exploration(plan, max_depth, max_calls), as_json))

@@ -46,6 +46,7 @@ class Machine:
         definitions = _functions_in(outline, outline.needed_by([*shown, *hidden]))
         watched = _functions_in(outline, self.shown)
         self.module = Module(outline, [*shown, *hidden], watched)
+        self.lambdas: dict[str, Term] = {}  # among the arguments of a table's row, by their text
         self.changes = Changes(outline)
         self.functions = {
             definition.name: Function(self, definition, signature)

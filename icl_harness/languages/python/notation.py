@@ -84,7 +84,18 @@ class PythonNotation(Notation):
     def source(self) -> str:
         return listing(self._machine.shown, self._names)
 
-    def permuted(self) -> Notation:
+    @property
+    def remark(self) -> str:
+        entry = self._machine.functions[self._entry]
+        if entry.outcome == "printed":
+            return "The value of a call is the text that it prints, without the last newline."
+        if entry.outcome == "returned":
+            return "The value of a call is what it returns." if entry.changed else ""
+        names = ", ".join(map(self.variable_name, entry.changed))
+        changed = f"the tuple `({names})`" if entry.changed[1:] else f"its argument `{names}`"
+        return f"The value of a call is {changed} after the call, since it returns nothing."
+
+    def permuted(self) -> PythonNotation:
         names = neutral_names(self._machine.shown, self._entry)
         return PythonNotation(self._machine, self._entry, names)
 
@@ -187,7 +198,7 @@ def _about(notation: PythonNotation, problem: Term) -> Notation:
 
 def _constants(machine: Machine) -> dict[str, Term]:
     """The file's own, such as `MOD` and `Colour.RED`."""
-    found: dict[str, Term] = {}
+    found = dict(machine.lambdas)
     for name, value in machine.module.namespace.items():
         if isinstance(value, type) and issubclass(value, Enum):
             found |= {f"{name}.{member.name}": atom(member) for member in value}

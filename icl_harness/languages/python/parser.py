@@ -108,6 +108,8 @@ class Parser:
             is_number = operand.symbol is CONSTANT and type(operand.value) in (int, float)
             is_literal = token == "-" and is_number and self._at == start + 1
             return atom(-operand.value) if is_literal else prefix(operand)
+        if token == "lambda":
+            return self._lambda()
         if token == "(":
             items = yield from self._items(")")
             is_group = len(items) == 1 and self._tokens[self._at - 2] != ","
@@ -124,6 +126,15 @@ class Parser:
         if (token in self._callables or token in ops.BUILT_INS) and self._takes("("):
             return (yield from self._call(token))
         return self._names.get(token) or self._constants.get(token) or _literal(token)
+
+    def _lambda(self) -> Term:
+        """Only one that the problem has as an argument: no other is ever made a function."""
+        start = self._at - 1
+        for text in sorted(self._constants, key=len, reverse=True):
+            if self._tokens[start : start + len(tokens := TOKEN.findall(text))] == tokens:
+                self._at = start + len(tokens)
+                return self._constants[text]
+        raise _unexpected("lambda")
 
     def _items(self, closing: str, keywords: dict[str, Term] | None = None) -> Reader:
         items = []

@@ -25,10 +25,25 @@ from icl_harness.languages.python.fuel import Exhausted
 
 T = TypeVar("T")
 
+
+@dataclass(frozen=True, repr=False)
+class Lambda:
+    """A function that a table's row gives as an argument. It is written as the row has it."""
+
+    text: str
+    function: Callable[..., Any]
+
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        return self.function(*args, **keywords)
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 _SYMBOL = "__symbol__"
 VALUE = "value"  # the one sort
 CONSTANT = constant_symbol(VALUE)
-ATOMS = frozenset({int, bool, float, str, bytes, type(None), Fraction, range})
+ATOMS = frozenset({int, bool, float, str, bytes, type(None), Fraction, range, Lambda})
 CONTAINERS: dict[type, Symbol] = {
     kind: Symbol(kind.__name__, Kind.CONSTRUCTOR, VALUE)
     for kind in (list, tuple, set, frozenset, dict, deque)

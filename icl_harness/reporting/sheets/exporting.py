@@ -100,12 +100,13 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, str]:
         found = scored.rules.counterexample
         shown = {"examples": problem.input, "reference": problem.answer}
         return row | shown | {"counterexample": found.input if found else ""}
-    reference = f"= {problem.answer}"
+    posed, reference = problem.input, f"= {problem.answer}"
     if problem.reference_tokens < _CELL_CHARACTERS:
         with suppress(LimitError):
             asked = as_asked(run.task(cell.task), cell, problem.input, problem.answer)
             reference = asked.reference(cell.style)
-    return row | {"problem": problem.input, "reference": reference} | _lines_to_grade(reply)
+            posed = asked.notation.pose(asked.term)
+    return row | {"problem": posed, "reference": reference} | _lines_to_grade(reply)
 
 
 def _automatic_explanation(scored: Scored) -> str:
