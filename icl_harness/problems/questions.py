@@ -11,6 +11,7 @@ from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError, LimitError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.examples import Example, ExampleSource, TooFewExamplesError, shown_by
+from icl_harness.problems.idleness import unless_idle
 from icl_harness.problems.style import Style
 from icl_harness.problems.task import Task
 from icl_harness.problems.templates import QUOTED, TURNS, Renderer
@@ -119,7 +120,8 @@ class Questions:
         # The seed names no task, style or model, so that cells can be compared problem by problem.
         seed = f"{setup.seed}/problems/{setup.depth}"
         drawn = self.sampler.problems(seed, setup.depth, setup.size, setup.shape)
-        return (term for term in drawn if not term.is_value)
+        problems = (term for term in drawn if not term.is_value)
+        return problems if self.task.has_rules else unless_idle(problems, self.task, setup)
 
     def _given(self, texts: Iterable[str]) -> Iterator[Term]:
         return (self.task.notation().parse(text, self.task.sort) for text in texts)

@@ -1,10 +1,8 @@
-"""Arguments of a given size, for a file with no `inputs`: from annotations and docstring calls."""
+"""Arguments of a given size, for a file with no `inputs`: from annotations and example calls."""
 
 import ast
-import doctest
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import product
 from operator import length_hint
 from random import Random
@@ -13,12 +11,11 @@ from typing import Any
 
 from icl_harness.calculus.terms import Term
 from icl_harness.errors import InputError
-from icl_harness.languages.python import fuel
 from icl_harness.languages.python.drawing import Drawing
 from icl_harness.languages.python.machine import Function, Machine
-from icl_harness.languages.python.module import FAILURES, Module
 from icl_harness.languages.python.shapes import SCALARS, Shape, Shapes, UnknownType
-from icl_harness.languages.python.values import decode
+from icl_harness.languages.python.usage import example_calls
+from icl_harness.languages.python.values import decode, encode
 
 _STARTS = re.compile(r"(lo|low|lower|left|l|start|begin|first|i|idx|index|pos)(_\w+)?")
 _ENDS = re.compile(r"(hi|high|upper|right|r|end|last)(_\w+)?")
@@ -29,29 +26,48 @@ class Arguments:
     def __init__(self, machine: Machine, function: Function, like: Sequence[Term]) -> None:
         self._function, signature = function, function.signature
         given_calls = (zip(signature.names, map(decode, call.args), strict=False) for call in like)
-        self._examples = [*map(dict, given_calls), *_documented_calls(machine, function)]
+        self._examples = [*map(dict, given_calls), *example_calls(machine, function)]
         given, shapes = function.definition.node.args, Shapes(machine.module)
         annotations = {a.arg: a.annotation for a in (*given.posonlyargs, *given.args)}
         annotations |= {a.arg: a.annotation for a in given.kwonlyargs}
         # A parameter with a default keeps it, unless there is no other.
         drawn = [name for name in signature.names if name not in signature.defaults]
         self._shapes: dict[str, Shape] = {}
-        for name in drawn or signature.names:
+        self._fixed = dict(signature.defaults)
+        for name in drawn or [name for name in signature.names if name in annotations]:
             seen, annotation = self._seen(name), annotations[name]
+            if not seen and name in self._fixed:
+                seen = [value for value in [decode(self._fixed[name])] if value is not None]
             try:
                 if annotation is None and not seen:
                     raise InputError(self._advice(f"nothing says what `{name}` is"))
                 self._shapes[name] = shapes.of(ast.unparse(annotation) if annotation else Any, seen)
             except UnknownType as error:
                 raise InputError(self._advice(f"no {error} can be drawn for `{name}`")) from None
+        for name in list(self._shapes):
+            if len(self._shapes) > 1 and (start := self._start(name)) is not None:
+                self._fixed[name] = start
+                del self._shapes[name]
         if not self._shapes or signature.is_variadic:
             raise InputError(self._advice("it takes no fixed number of arguments"))
-        self._unchanged = _passed_on(function)
+        self._unchanged, self._grids = _passed_on(function), _indexes(function)
+
+    def _start(self, name: str) -> Term | None:
+        """The value that every real call gives to what the function builds up, such as `[]`."""
+        function, kind, seen = self._function, self._shapes[name].kind, self._seen(name)
+        is_changed = name in function.changed and name != function.signature.names[0]
+        if not (_grows(function, name) or (is_changed and seen)):
+            return None
+        if not seen:
+            is_written_at = kind is list and f"{name}[" in ast.unparse(function.definition.node)
+            return encode(kind()) if kind in (list, set, dict) and not is_written_at else None
+        is_neutral = all(value == seen[0] and (not value or value == 1) for value in seen)
+        return encode(seen[0]) if is_neutral else None
 
     def _advice(self, cause: str) -> str:
         return (
             f"inputs for `{self._function.name}` cannot be drawn, as {cause}: annotate its "
-            "parameters, show a call in its docstring, add `def inputs(rng, size)` that returns "
+            "parameters, show a call in its docstring or its file, add `def inputs(rng, size)` that returns "
             "a tuple of arguments, or give --inputs FILE"
         )
 
@@ -77,20 +93,22 @@ class Arguments:
         for name, holder in product(shapes, growing):  # such as the node that a walk starts at
             if self._is_key(name, holder):
                 drawn[name] = random.choice([*drawn[holder]][: 1 + size // 3] or [0])
+            elif self._grids.get(name) == holder and name in numbers:
+                drawn[name] = random.randrange(len(drawn[holder]) or 1)
         for name in (name for name in numbers if name not in drawn):
             holder = next((n for n in growing if hasattr(drawn[n], "__len__")), "")
             place = self._place(name, holder) if holder and shapes[name].kind is int else None
             is_small = name in self._unchanged and (growing or {*numbers} - self._unchanged)
             if holder and place is not None:
                 drawn[name] = len(drawn[holder]) + place - 1 if place >= 0 else 0
-            elif not is_small:
+            elif not is_small and not (holder and self._is_compared(name)):
                 scale = self._per_item(name, holder) if holder and luck[name] < 0.8 else 1
                 drawn[name] = shapes[name].kind(int(size * shares[name] * scale + 0.5))
             elif (items := _numbers_in(drawn.get(holder))) and luck[name] < 0.7:
                 drawn[name] = random.choice(items)  # what is looked for is mostly there
             else:
                 drawn[name] = drawing.value(shapes[name], 1, is_inner=True)
-        return [drawn[n] if n in drawn else decode(signature.defaults[n]) for n in signature.names]
+        return [drawn[n] if n in drawn else decode(self._fixed[n]) for n in signature.names]
 
     def _beside_lengths(self, name: str, holder: str) -> list[tuple[Any, int]]:
         pairs = zip(self._seen(name), self._seen(holder), strict=True)
@@ -121,6 +139,12 @@ class Arguments:
                 return place
         return None
 
+    def _is_compared(self, name: str) -> bool:
+        """In a loop over a collection, a number that is compared is an item, and no size."""
+        text = ast.unparse(self._function.definition.node)
+        is_compared = re.search(rf"[=!<>]=? {name}\b|\b{name} ([=!]=|in) ", text)
+        return bool(is_compared) and not self._function.recurses
+
     def _is_label(self, name: str) -> bool:
         """Text that is handed on and never looked into, such as a peg."""
         looked_into = rf"\b{name}[\[.]|\b(len\(|in ){name}\b"
@@ -129,7 +153,8 @@ class Arguments:
 
 
 def _numbers_in(items: Any) -> list[Any]:
-    return sorted(item for item in items or () if type(item) in (int, float))
+    cells = (cell for item in items or () for cell in (item if type(item) is list else [item]))
+    return sorted(cell for cell in cells if type(cell) in (int, float))
 
 
 def _passed_on(function: Function) -> set[str]:
@@ -148,44 +173,20 @@ def _passed_on(function: Function) -> set[str]:
     return kept
 
 
-def _documented_calls(machine: Machine, function: Function) -> list[dict[str, Any]]:
-    """The arguments of each call in the docstrings that gives a value."""
-    outline, found = machine.outline, []
-    docstrings = (
-        ast.get_docstring(node) or "" for node in (function.definition.node, outline.module)
-    )
-    statements = [s for text in docstrings for s in _statements(text, function.name)]
-    module = Module(outline, re.findall(r"\w+", " ".join(statements)), [])
-    if module.failure:
-        return []
+def _grows(function: Function, name: str) -> bool:
+    """Whether the recursion adds to it, as to a path, a set of visited nodes or a total."""
+    body = ast.unparse(ast.Module(function.definition.node.body, []))
+    in_place = rf"\b{name}\.(add|append|extend)\(|\b{name}\[.*\] = "
+    passed = rf"\b{function.name}\(.*(\b{name} [+*|] |[+*] {name}\b|\*{name}\b)"
+    is_first = name == function.signature.names[0]
+    return function.recurses and not is_first and bool(re.search(f"{in_place}|{passed}", body))
 
-    def spy(*args: Any, **keywords: Any) -> Any:
-        bound = function.signature.bind(args, keywords, decode)
-        result = module.namespace[function.name](*args, **keywords)
-        found.append(dict(zip(function.signature.names, bound, strict=False)))
-        return result
 
-    scope = module.namespace | {function.name: spy}
-    for statement in statements:
-        with suppress(*FAILURES, fuel.Exhausted):
-            code = module.compiled(ast.parse(statement).body)
-            fuel.bounded(lambda: exec(code, scope), 5 * fuel.REPLY_FUEL)  # noqa: B023
+def _indexes(function: Function) -> dict[str, str]:
+    """The parameters that stand alone in the brackets of a grid, each with that grid."""
+    found = {}
+    for node in ast.walk(function.definition.node):
+        match node:
+            case ast.Subscript(ast.Subscript(ast.Name(grid), ast.Name(row)), ast.Name(column)):
+                found |= {row: grid, column: grid}
     return found
-
-
-def _statements(docstring: str, name: str) -> Iterator[str]:
-    """Its doctests up to the last that calls the function, or else its calls in running text."""
-    docstring = re.sub(rf"\w+(\(\))?\.(?={name}\()", "", docstring)  # it may have been a method
-    with suppress(ValueError):
-        examples = [example.source for example in doctest.DocTestParser().get_examples(docstring)]
-        while examples and name not in examples[-1]:
-            examples.pop()
-        if examples:
-            yield from examples
-            return
-    for start in re.finditer(rf"\b{name}\(.*", docstring):
-        for end in re.finditer(r"\)", start[0]):
-            with suppress(SyntaxError):
-                ast.parse(call := start[0][: end.end()])
-                yield call
-                break

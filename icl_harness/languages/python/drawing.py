@@ -86,6 +86,8 @@ class Drawing:
             return self.random.random() < 0.5
         if shape.kind is str:
             return self._text(shape.examples, length)
+        if not self._is_given and len(shape.examples) >= 3 * len({*shape.examples}) > 3:
+            return self.random.choice(shape.examples)  # a few codes, as in the cells of a grid
         low, high = self._values
         if not self._is_given and len(seen := shape.examples) > 2:
             if max(seen) < 10:

@@ -188,6 +188,9 @@ class Function(Callee):
         count = len(args) if signature.is_variadic else signature.positional
         keywords = dict(zip(signature.names[count:], args[count:], strict=True))
         outer = [keywords.pop(name) for name in self.captured]
+        for name, value in zip(self.captured, outer, strict=True):
+            if name in self.definition.shared:
+                self._module.namespace[name] = value
         maker = maker or (self._maker if self.definition.outer else None)
         function = maker(*outer) if maker else self._module.namespace[self.name]
         return self.finished(function(*args[:count], **keywords))

@@ -16,11 +16,36 @@ _CONTAINERS = (list, dict, set, str, deque)
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
 
 
-def with_methods_as_functions(statements: list[ast.stmt]) -> list[ast.stmt]:
-    names = {n.id for s in statements for n in ast.walk(s) if isinstance(n, ast.Name)}
-    lifted = (_functions(s, names) if isinstance(s, ast.ClassDef) else [] for s in statements)
-    ungrouped = [new for old, own in zip(statements, lifted, strict=True) for new in own or [old]]
-    return _with_receivers_as_arguments(deepcopy(ungrouped))
+class Methods:
+    def __init__(self, statements: list[ast.stmt]) -> None:
+        names = {n.id for s in statements for n in ast.walk(s) if isinstance(n, ast.Name)}
+        lifted = [_functions(s, names) if isinstance(s, ast.ClassDef) else [] for s in statements]
+        self._ungrouped = {getattr(function, "name", "") for own in lifted for function in own}
+        pairs = zip(statements, lifted, strict=True)
+        rest = deepcopy([new for old, own in pairs for new in own or [old]])
+        movable = _movable(rest)
+        self._names = {name: _free_name(name, rest) for name in movable}
+        self._containers = _container_names(rest)
+        self.as_functions = [
+            new for old in self.rewritten(rest) for new in self._moved_out(old, movable)
+        ]
+
+    def rewritten(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """With each call of a method made a call of its function."""
+        calls = _Receivers(self._names, self._containers, self._ungrouped)
+        return [calls.visit(statement) for statement in statements]
+
+    def _moved_out(
+        self, statement: ast.stmt, movable: Mapping[str, ast.FunctionDef]
+    ) -> list[ast.stmt]:
+        if not isinstance(statement, ast.ClassDef):
+            return [statement]
+        own = [method for method in movable.values() if method in statement.body]
+        statement.body = [inner for inner in statement.body if inner not in own] or [ast.Pass()]
+        for method in own:
+            method.name = self._names[method.name]
+            method.args.args[0].annotation = ast.Name(statement.name, ast.Load())
+        return [statement, *own]
 
 
 def _functions(group: ast.ClassDef, taken: set[str]) -> list[ast.stmt]:
@@ -53,23 +78,6 @@ class _Unqualifying(ast.NodeTransformer):
         if node.attr in self._names and ast.unparse(node.value).removesuffix("()") in self._owners:
             return ast.copy_location(ast.Name(node.attr, node.ctx), node)
         return self.generic_visit(node)
-
-
-def _with_receivers_as_arguments(statements: list[ast.stmt]) -> list[ast.stmt]:
-    movable, moved = _movable(statements), list[ast.stmt]()
-    names = {name: _free_name(name, statements) for name in movable}
-    calls = _Receivers(names, _container_names(statements))
-    for statement in map(calls.visit, statements):
-        moved.append(statement)
-        if not isinstance(statement, ast.ClassDef):
-            continue
-        own = [method for method in movable.values() if method in statement.body]
-        statement.body = [inner for inner in statement.body if inner not in own] or [ast.Pass()]
-        for method in own:
-            method.name = names[method.name]
-            method.args.args[0].annotation = ast.Name(statement.name, ast.Load())
-        moved += own
-    return moved
 
 
 def _movable(statements: list[ast.stmt]) -> dict[str, ast.FunctionDef]:
@@ -116,15 +124,17 @@ def _last_name(node: ast.AST) -> str:
 
 
 class _Receivers(ast.NodeTransformer):
-    def __init__(self, names: Mapping[str, str], containers: set[str]) -> None:
-        self._names, self._containers = names, containers
+    def __init__(self, names: Mapping[str, str], containers: set[str], ungrouped: set[str]) -> None:
+        self._names, self._containers, self._ungrouped = names, containers, ungrouped
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if not isinstance(node.func, ast.Attribute) or node.func.attr not in self._names:
+        if not isinstance(node.func, ast.Attribute):
             return node
         name, receiver = node.func.attr, node.func.value
         is_shared = any(hasattr(kind, name) for kind in _CONTAINERS)  # as `insert` is
-        if not (is_shared and _last_name(receiver) in self._containers):
+        if name in self._ungrouped and (isinstance(receiver, ast.Call) or not is_shared):
+            node.func = ast.Name(name, ast.Load())
+        elif name in self._names and not (is_shared and _last_name(receiver) in self._containers):
             node.func, node.args = ast.Name(self._names[name], ast.Load()), [receiver, *node.args]
         return node

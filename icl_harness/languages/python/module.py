@@ -238,6 +238,7 @@ class Module:
             return None
         written = [*zip(positional[::-1], given.defaults[::-1], strict=False)]
         defaults = {}
+        written += [(name, ast.Name(name)) for name in captured if name in function.shared]
         for name, default in [*written, *zip(keywords, given.kw_defaults, strict=True)]:
             with suppress(Exception, fuel.Exhausted):
                 if default is not None:

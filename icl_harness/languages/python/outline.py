@@ -11,7 +11,7 @@ from functools import cached_property
 
 from icl_harness.errors import InputError
 from icl_harness.languages.python.effects import ANYTHING, Effects
-from icl_harness.languages.python.methods import RENAMED, with_methods_as_functions
+from icl_harness.languages.python.methods import RENAMED, Methods
 from icl_harness.languages.python.scopes import names_bound, names_used, own_nodes
 
 INPUTS = "inputs"  # the function, if the file has one, that draws arguments
@@ -21,6 +21,7 @@ INPUTS = "inputs"  # the function, if the file has one, that draws arguments
 class Definition:
     node: ast.FunctionDef
     outer: Definition | None
+    shared: frozenset[str] = frozenset()  # the file's variables that count as arguments
 
     @property
     def name(self) -> str:
@@ -33,7 +34,8 @@ class Definition:
 
     @cached_property
     def nested(self) -> list[Definition]:
-        return [Definition(n, self) for n in own_nodes(self.node) if isinstance(n, ast.FunctionDef)]
+        nodes = (node for node in own_nodes(self.node) if isinstance(node, ast.FunctionDef))
+        return [Definition(node, self, self.shared) for node in nodes]
 
     @cached_property
     def visible(self) -> dict[str, Definition]:
@@ -74,6 +76,7 @@ class Definition:
                 while scope is not None and name not in scope.variables:
                     scope = scope.outer
                 if scope is None:
+                    captured |= {name} & self.shared
                     continue
                 sibling = next((inner for inner in scope.nested if inner.name == name), None)
                 if sibling is None:
@@ -97,17 +100,26 @@ class Outline:
             line = f"line {number}: " if (number := getattr(error, "lineno", None)) else ""
             raise InputError(f"{line}{getattr(error, 'msg', error)}") from error
         self._helpers = {INPUTS, *helpers}
+        self._methods: Methods | None = None
         self._read(self.module.body)
         if name not in self.top if name else not self._recursive():
             has_functions = bool(self._candidates())
-            self._read(with_methods_as_functions(self.module.body))
+            self._methods = Methods(self.module.body)
+            self._read(self._methods.as_functions)
             if name is None and has_functions and not self._recursive():
+                self._methods = None
                 self._read(self.module.body)
         self.entry = self._named(name) if name else self._last()
 
+    def as_read(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        """Code that uses the file, rewritten as the file itself was."""
+        return self._methods.rewritten(statements) if self._methods else statements
+
     def _read(self, statements: list[ast.stmt]) -> None:
         body = [s for statement in statements for s in _as_imported(statement)]
-        self.top = {s.name: Definition(s, None) for s in body if isinstance(s, ast.FunctionDef)}
+        functions = [s for s in body if isinstance(s, ast.FunctionDef)]
+        shared = _visited_sets(body, functions)
+        self.top = {node.name: Definition(node, None, shared) for node in functions}
         self.classes = {s.name: s for s in body if isinstance(s, ast.ClassDef)}
         self._statements = [
             s for s in body if not isinstance(s, ast.FunctionDef) or self.top[s.name].node is s
@@ -205,6 +217,25 @@ class Outline:
         """What it binds. A class also adds to the values of its bases."""
         bases = {ast.unparse(base) for base in getattr(statement, "bases", ())}
         return names_bound(statement) | (bases & self.classes.keys())
+
+
+def _visited_sets(body: list[ast.stmt], functions: list[ast.FunctionDef]) -> frozenset[str]:
+    """The file's collections that start empty, and that a function both adds to and asks about.
+
+    A call's value depends on them, so they are written in it as a nested function's variables are.
+    """
+    starts = (s for s in body if isinstance(s, ast.Assign | ast.AnnAssign) and s.value)
+    empty = [
+        n for s in starts if ast.unparse(s).endswith((" set()", " []")) for n in names_bound(s)
+    ]
+    texts = [ast.unparse(function) for function in functions] if empty else []
+    return frozenset(
+        name
+        for name in empty
+        for text in texts
+        if re.search(rf"\b{name}\.(add|append)\(", text)
+        and re.search(rf"(?m)^\s*(el)?if .* in {name}\b", text)
+    )
 
 
 def with_nested(functions: Iterable[Definition]) -> list[Definition]:

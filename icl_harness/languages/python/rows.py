@@ -54,13 +54,10 @@ class RowProgram:
         match call.value:
             case ast.Call(args=[ast.Call(ast.Name(name)) as whole], keywords=[]) if name in defined:
                 return Outline(row.code, name), whole
-            case ast.Call(args=[ast.Call(ast.Attribute(owner, name), args, keys)], keywords=[]) if (
-                name in defined
-            ):
+            case ast.Call(args=[ast.Call(ast.Attribute(attr=name)) as whole]) if name in defined:
                 outline = Outline(row.code, name)
-                is_grouped = len(outline.entry.parameters) <= len(args) + len(keys)
-                is_grouped |= not outline.classes
-                return outline, ast.Call(owner, args if is_grouped else [owner, *args], keys)
+                outline.as_read([ast.Expr(whole)])
+                return outline, whole
             case ast.Call(func=ast.Name("_")) as arguments:
                 usual = _USUAL_NAME if _USUAL_NAME in defined else None
                 return Outline(row.code, row.function or usual), arguments
