@@ -35,7 +35,7 @@ class Example:
 
     def __init__(self, term: Term, notation: Notation, style: Style) -> None:
         self._term, self._notation, self._style = term, notation, style
-        self.problem, self.answer = notation.show(term), notation.show(normal_form(term))
+        self.problem, self.answer = notation.pose(term), notation.show(normal_form(term))
 
     @cached_property
     def steps(self) -> tuple[str, ...]:

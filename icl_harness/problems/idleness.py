@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from icl_harness.calculus.reducer import normal_form
-from icl_harness.calculus.terms import Term
+from icl_harness.calculus.terms import Native, Term
 from icl_harness.errors import InputError
 from icl_harness.problems.cell import Setup
 from icl_harness.problems.task import Task
@@ -12,31 +12,40 @@ _FEW, _ENOUGH = 3, 30  # problems
 
 
 def unless_idle(problems: Iterator[Term], task: Task, setup: Setup) -> Iterator[Term]:
-    """The same problems, once one of them has shown that it gives something new."""
-    first = []
+    """The same problems, once one of them has shown that it gives something new.
+
+    Of a function that works in place, those on which it has nothing to do are left out.
+    """
+    idle, has_work = list[Term](), False
     for problem in problems:
-        first.append(problem)
-        if not _is_idle(problem, setup.depth):
+        native = problem.symbol.native
+        if native is None or not _is_idle(problem, native, setup.depth):
+            has_work = True
+            yield from (each for each in idle if not (native and native.changed))
+            yield problem
+            idle.clear()
+            continue
+        idle.append(problem)
+        if has_work and not native.changed:
+            yield idle.pop()
+        elif len(idle) == _ENOUGH:
             break
-        if len(first) == _ENOUGH:
-            raise _refusal(task, problem)
-    else:
-        if len(first) >= _FEW:
-            raise _refusal(task, first[0])
-    yield from first
-    yield from problems
+    if not has_work and len(idle) >= _FEW:
+        raise _refusal(task, idle[0])
+    if not has_work:
+        yield from idle
 
 
-def _is_idle(problem: Term, depth: int | None) -> bool:
+def _is_idle(problem: Term, native: Native, depth: int | None) -> bool:
     """A base case rightly hands an argument back, and so may one step: `gcd(6, 3)` is 3."""
-    value, native = normal_form(problem), problem.symbol.native
-    if depth == 1 or (depth == 2 and not value.args) or native is None:
+    value = normal_form(problem)
+    if depth == 1 or (depth == 2 and not value.args):
         return False
     if native.outcome == "changed":
         given = dict(zip(problem.symbol.parameters, problem.args, strict=False))
         before = tuple(given[name] for name in native.changed)
         return before == (value.args if before[1:] else (value,))
-    return value in problem.args[:1] or (bool(value.args) and value in problem.args)
+    return value in (problem.args if value.args else problem.args[:1])
 
 
 def _refusal(task: Task, problem: Term) -> InputError:

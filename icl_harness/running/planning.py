@@ -22,7 +22,7 @@ from icl_harness.running.conflicts import (
     unclear_settings,
 )
 from icl_harness.running.earlier_releases import keep_endpoint, stored_endpoints
-from icl_harness.running.given_inputs import with_inputs
+from icl_harness.running.given_inputs import rows_left_out, with_inputs
 from icl_harness.running.plan import NoProblemError, Plan
 from icl_harness.running.run_folder import MANIFEST
 from icl_harness.running.soundness import degeneracy, shorter_by_value, shows_trace
@@ -55,6 +55,7 @@ def empty_plan(
     refuse_conflicts(spec, chosen)
     plan = Plan(spec, tasks, load_templates(spec.prompts), chosen, rates=given_rates(spec, chosen))
     plan.warnings += warnings
+    plan.warnings += (warning for task in tasks.values() for warning in rows_left_out(task))
     if spec.style == (STATING_RULES,) and (spec.depth or spec.size or spec.shape != "random"):
         plan.warn("--style rules shows shallow examples: it ignores depth, size and shape")
     return plan

@@ -143,7 +143,7 @@ class RunSpec(SharedOptions):
         return [n for n in AXES if n in PromptOptions.model_fields and len(getattr(self, n)) > 1]
 
     def styles_of(self, task: Task) -> tuple[str, ...]:
-        return self.style or (task.language.style,)
+        return self.style or (task.style,)
 
     def depths_of(self, task: Task) -> Sequence[int | None]:
         if task.inputs is None:

@@ -67,8 +67,8 @@ class Arguments:
     def _advice(self, cause: str) -> str:
         return (
             f"inputs for `{self._function.name}` cannot be drawn, as {cause}: annotate its "
-            "parameters, show a call in its docstring or its file, add `def inputs(rng, size)` that returns "
-            "a tuple of arguments, or give --inputs FILE"
+            "parameters, show a call in its docstring or its file, add `def inputs(rng, size)` "
+            "that returns a tuple of arguments, or give --inputs FILE"
         )
 
     def _seen(self, name: str) -> list[Any]:
@@ -184,7 +184,7 @@ def _grows(function: Function, name: str) -> bool:
 
 def _indexes(function: Function) -> dict[str, str]:
     """The parameters that stand alone in the brackets of a grid, each with that grid."""
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.walk(function.definition.node):
         match node:
             case ast.Subscript(ast.Subscript(ast.Name(grid), ast.Name(row)), ast.Name(column)):

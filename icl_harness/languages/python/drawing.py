@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from random import Random
 from string import ascii_uppercase
@@ -45,6 +46,9 @@ class Drawing:
             return tuple(items) if kind == "fixed" else kind.instance(items)
         if kind is dict and _is_graph(shape):
             return self._graph(shape, size)
+        if not self._is_given and (cells := _cells_of_grids(shape)):
+            fuel.tick(size * size)
+            return [random.choices(cells, k=size) for _ in range(size)]
         count = random.randint(1, 3) if _nests(shape) and size > 0 else max(size, 0)
         items = self._parts([shape.parts[-1]] * count, size)
         if kind is dict:
@@ -63,7 +67,7 @@ class Drawing:
         return [self.value(shape, sizes[i], is_inner=True) for i, shape in enumerate(shapes)]
 
     def _graph(self, shape: Shape, size: int) -> dict[Any, Any]:
-        """Connected. Its edges go both ways if the examples' do, and else they make no cycle."""
+        """Connected. Its edges go both ways, or make cycles, only if the examples' do."""
         random, (keys, held) = self.random, shape.parts
         first = min((key for graph in shape.examples for key in graph), default=0)
         nodes: list[Any] = [
@@ -75,6 +79,8 @@ class Drawing:
         pairs = [(g, a, b) for g in shape.examples for a in g for b in g[a]]
         if pairs and all(a in graph[b] for graph, a, b in pairs):
             edges |= {(b, a) for a, b in edges}
+        elif any(map(_has_cycle, shape.examples)):
+            edges |= {(n, random.randrange(n)) for n in range(1, size) if random.random() < 0.4}
         graph: dict[Any, list[Any]] = {node: [] for node in nodes}
         for a, b in sorted(edges):
             fuel.tick()
@@ -86,8 +92,6 @@ class Drawing:
             return self.random.random() < 0.5
         if shape.kind is str:
             return self._text(shape.examples, length)
-        if not self._is_given and len(shape.examples) >= 3 * len({*shape.examples}) > 3:
-            return self.random.choice(shape.examples)  # a few codes, as in the cells of a grid
         low, high = self._values
         if not self._is_given and len(seen := shape.examples) > 2:
             if max(seen) < 10:
@@ -112,6 +116,23 @@ class Drawing:
             following = [after for before, after in pairs if before == text[-1]]
             text.append(self.random.choice(following or [after for _, after in pairs]))
         return "".join(text)
+
+
+def _cells_of_grids(shape: Shape) -> Sequence[Any]:
+    """Those of its examples, if they are grids of a few codes, such as 0 and 1."""
+    row = shape.parts[0]
+    if not (shape.kind is row.kind is list and row.parts[0].kind in SCALARS):
+        return ()
+    cells = row.parts[0].examples
+    return cells if len(cells) >= 2 * len({*cells}) and 1 < len({*cells}) <= 4 else ()
+
+
+def _has_cycle(graph: dict[Any, Any]) -> bool:
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _is_graph(shape: Shape) -> bool:

@@ -27,6 +27,7 @@ def example_calls(machine: Machine, function: Function) -> list[dict[str, Any]]:
         (s for text in own for s in _in_docstring(text, name)),
         (s for text in others for s in _in_docstring(text, name)),
         _in_code(outline, name),
+        _of_wrappers(outline, [*own, *others]),
     ):
         if found := _calls_made(outline, function, list(sources)):
             return found
@@ -41,20 +42,29 @@ def _calls_made(
     if module.failure:
         return []
 
+    real = module.namespace.get(function.name)
+    if real is None:  # nothing that is run reaches it
+        return []
+
     def spy(*args: Any, **keywords: Any) -> Any:
         bound = function.signature.bind(args, keywords, decode)
         with suppress(*FAILURES):  # the call may change them
             bound = [decode(encode(arg)) if function.changed else arg for arg in bound]
-        result = module.namespace[function.name](*args, **keywords)
+        module.namespace[function.name] = real  # its own calls are no examples
+        try:
+            result = real(*args, **keywords)
+        finally:
+            module.namespace[function.name] = spy
         found.append(dict(zip(function.signature.names, bound, strict=False)))
         return result
 
-    scope = module.namespace | {function.name: spy}
+    module.namespace[function.name] = spy
+    scope = dict(module.namespace)
     for statement in statements:
         with suppress(*FAILURES, fuel.Exhausted):
             code = module.compiled(outline.as_read(ast.parse(statement).body))
             fuel.bounded(lambda: exec(code, scope), 5 * fuel.REPLY_FUEL)  # noqa: B023
-    return found
+    return found[: 10 * _MOST_CALLS]
 
 
 def _docstrings(module: ast.Module) -> Iterator[str]:
@@ -100,6 +110,19 @@ def _in_code(outline: Outline, name: str) -> Iterator[str]:
                 statements = [*_making(node, assignments), ast.Expr(node)]
                 if not outside_reading(statements) and (count := count + 1) <= _MOST_CALLS:
                     yield from map(ast.unparse, statements)
+
+
+def _of_wrappers(outline: Outline, docstrings: Sequence[str]) -> Iterator[str]:
+    """The calls of functions that start it, as `solve(n)` starts `place(n, [])`."""
+    for wrapper in outline.top.values():
+        if wrapper is outline.entry or outline.entry not in outline.reached_by(wrapper):
+            continue
+        for text in docstrings:
+            yield from _in_docstring(text, wrapper.name)
+        needed = outline.needed_by([wrapper.name])
+        imports = any(isinstance(node, ast.alias) for each in needed for node in ast.walk(each))
+        if not (imports or outside_reading(needed)):  # so it can do nothing but compute
+            yield from _in_code(outline, wrapper.name)
 
 
 def _making(call: ast.Call, assignments: Sequence[ast.stmt]) -> list[ast.stmt]:
