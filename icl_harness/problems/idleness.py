@@ -50,7 +50,7 @@ def _is_idle(problem: Term, native: Native, depth: int | None) -> bool:
 
 def _refusal(task: Task, problem: Term) -> InputError:
     return InputError(
-        f"every problem that was drawn for {task.name} has one of its arguments, unchanged, as its "
-        f"answer, as {task.notation().show(problem)[:80]} does. Give inputs that make it work: add "
+        f"every problem that was drawn for {task.name} gives back an argument unchanged, as "
+        f"{task.notation().show(problem)[:80]} does. Give inputs that make it work: add "
         "`def inputs(rng, size)` to the file, or give --inputs FILE"
     )
