@@ -98,7 +98,8 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
     if missing := sum(cell.not_asked for cell in cells):
         yield [f"The run is unfinished, with {counted(missing, 'sample')} missing."]
     if skipped := [c for c in cells if not c.entry.samples]:
-        yield [f"Nothing was asked at {_places(skipped)}, where no reply could have fitted."]
+        why = "the prompt or a whole reply would not fit the model's limits"
+        yield [f"Nothing was asked at {_places(skipped)}, because {why}."]
     if note := fewer_problems(cells):
         yield [note]
     if unread := _having(cells, "unread lines"):

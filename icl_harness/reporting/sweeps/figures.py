@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from icl_harness.pages.figures import GREY, PANEL, Curve, bars, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
@@ -15,6 +14,7 @@ from icl_harness.reporting.sweeps.words import (
     replies_of_draw,
     tick,
     title_of,
+    variant_of,
 )
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.results.draws import Estimate
@@ -73,16 +73,12 @@ def _curve(label: str, at: Sequence[tuple[float, str, Estimate, Sequence[Labelle
 
 def _lines(sweep: Sweep) -> dict[str, Sweep]:
     """One for each level of the other settings, or else for each depth, if those are few."""
-
-    def others(context: dict[str, Any]) -> str:
-        own = (f"{n.replace('_', ' ')} {v}" for n, v in context.items() if n != sweep.first.axis)
-        return ", ".join(own)
-
-    axis = sweep.first.axis
-    for parts in (sweep.split(others), sweep.split(lambda context: f"{axis} {context[axis]}")):
-        if 1 < len(parts) <= _MOST_CURVES:
-            return parts
-    return {"": sweep}
+    axis, last = sweep.first.axis, sweep.levels[-1]
+    by_others = sweep.split(lambda context: tuple(p for p in context.items() if p[0] != axis))
+    if 1 < len(by_others) <= _MOST_CURVES:
+        return {variant_of(own.at(last)[0], sweep.setting): own for own in by_others.values()}
+    by_depth = sweep.split(lambda context: f"{axis} {context[axis]}")
+    return by_depth if 1 < len(by_depth) <= _MOST_CURVES else {"": sweep}
 
 
 def _accuracy(name: str, sweeps: Sequence[Sweep], columns: int = 3) -> Plot:
@@ -190,7 +186,7 @@ def _draws(name: str, studies: Sequence[Study], columns: int = 3) -> Plot | None
     spreads = [study.spread for study in studies if study.spread]
     if not spreads:
         return None
-    titles = [f"{s.widest[0].series}\n{s.widest[0].task} ({s.widest[0].style})" for s in spreads]
+    titles = [f"{_title(s.widest[0])}\n{variant_of(s.widest[0])}".strip() for s in spreads]
     with drawing(titles, columns, PANEL) as (figure, panels):
         for panel, spread in zip(panels, spreads, strict=True):
             draws = (draw for cell in spread.widest for draw in cell.draws if len(draw.samples))

@@ -11,6 +11,7 @@ from icl_harness.reporting.sweeps.words import (
     replies_of,
     replies_of_draw,
     title_of,
+    variant_of,
 )
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.results.effects import Change, Copying, Effect, Spread, Study, studies_of
@@ -110,10 +111,11 @@ def _contrast(effect: Effect, change: Change) -> list[str]:
 
 
 def _level_throughout(effect: Effect, change: Change) -> list[str]:
+    others = listed([named(effect.sweep, level) for level in effect.sweep.levels[1:]])
     return [
         "It is right in ",
         *_score(effect.sweep, change.before),
-        f", and just as often with {'each other choice' if effect.changes[1:] else 'the other'}. "
+        f", and just as often with {others}. "
         f"With this number of problems, a change of {bounds(change.by)} points could have been "
         "missed.",
     ]
@@ -249,7 +251,7 @@ def _reach(study: Study) -> list[str]:
 def _draws(spread: Spread) -> list[str]:
     rates, cells = spread.rates, spread.widest
     worst, best = min(rates, key=rates.__getitem__), max(rates, key=rates.__getitem__)
-    variant = ", ".join(f"{n.replace('_', ' ')} {text}" for n, text in cells[0].settings.items())
+    variant = variant_of(cells[0])
 
     def score(seed: int) -> str:
         own = (draw for cell in cells for draw in cell.draws if draw.cell.example_seed == seed)
@@ -257,9 +259,10 @@ def _draws(spread: Spread) -> list[str]:
         return replies_of_draw(f"{percent(rates[seed])} of {replies}", cells, seed)
 
     if rates[worst] == rates[best]:
-        detail = ["It is right in ", score(best), f" with each of the {len(rates)} draws."]
+        where = f"With {variant}, for example, it" if variant else "It"
+        detail = [f"{where} is right in ", score(best), f" with each of the {len(rates)} draws."]
     else:
-        where = f"Where the {len(rates)} draws differ most ({variant}), it" if variant else "It"
+        where = f"The {len(rates)} draws differ most with {variant}. There it" if variant else "It"
         detail = [
             f"{where} is right in ",
             score(worst),

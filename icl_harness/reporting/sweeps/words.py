@@ -21,6 +21,16 @@ def named(sweep: Sweep, level: Level) -> str:
     return AXES[sweep.setting].name_of(level)
 
 
+def variant_of(cell: Labelled, but: str = "") -> str:
+    """The settings that tell its prompt from the others, as they stand after "with"."""
+    names = []
+    for name, text in cell.settings.items():
+        if name != but:
+            is_swept = name in AXES and AXES[name].title
+            names.append(AXES[name].name_of(cell.summary[name]) if is_swept else f"{name} {text}")
+    return " and ".join(names)
+
+
 def tick(level: Level) -> str:
     return f"{level:.0%}" if isinstance(level, float) else str(level)
 
