@@ -33,7 +33,7 @@ class Import:
             raise InputError(f"an earlier row has another task called {task.name}: rename one")
         parts[task.source] = None
         of_file = _UNKNOWN_MODEL if str(self._file) == "-" else _without_suffixes(self._file)
-        model = self._model or exchange.model or of_file
+        model = _writable(self._model or exchange.model or of_file)
         key = (exchange.setup, model, exchange.input, exchange.messages)
         if key not in self._asked:
             own = {"depth": _depth(exchange), "inputs": IMPORTED, "model": model}
@@ -47,13 +47,18 @@ class Import:
             raise InputError(f"no row of {self._file} could be read, so no run was written")
         left_out = rows_in_file - len(self._rows)
         with ImportWriter(self._out) as writer:
-            added = writer.add(self._file.as_posix(), self._rows, self._tasks, left_out)
+            added = writer.add(_writable(self._file.as_posix()), self._rows, self._tasks, left_out)
         sentences = [f"Added {added:,} of {counted(rows_in_file, 'row')} to the run {self._out}."]
         if repeated := len(self._rows) - added:
             sentences.append(f"It already had {repeated:,}.")
         if left_out:
             sentences.append(f"It lacks {left_out:,} that could not be read.")
         return " ".join([*sentences, f"Next: icl-harness report {self._out}"])
+
+
+def _writable(name: str) -> str:
+    """`run.json` is UTF-8, which has no place for half of a character."""
+    return name.encode(errors="replace").decode()
 
 
 def _without_suffixes(file: Path) -> str:
@@ -65,6 +70,8 @@ def _depth(exchange: Exchange) -> int | None:
     if exchange.problem is None:
         return None
     task = exchange.task.reducing(exchange.setup.strategy)
+    if task.has_rules and task.function not in (None, exchange.problem.symbol):
+        return None  # Coq's depth is that of the argument of one plain call
     with suppress(LimitError):
         depth = task.sampler().depth_of(exchange.problem)
         return depth if depth <= MAX_DEPTH else None

@@ -69,6 +69,7 @@ def test_sheets_and_labels_work_on_it(check, quick_cli, tmp_path):
     with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as sheet:
         first, second = csv.DictReader(sheet)
     assert (first["automatic_grade"], second["automatic_grade"]) == ("correct", "miscalculation")
+    assert (first["row_id"], second["row_id"]) == ("a", "b")
     (tmp_path / "graded.csv").write_text(f"id,human_grade\n{first['id']},incorrect\n")
     quick_cli("sheet", "import", "run", "graded.csv")
     check([{"model": "small", "input": "1 + 1", "reply": "2"}, *reversed(ROWS[:3])])
@@ -127,6 +128,13 @@ def test_settings_are_kept_and_so_are_replies_about_rules(check, quick_cli):
     check([{"reply": rules}], "--task", "succ", "--style", "rules", file="r.jsonl", status=0)
     found = cells(quick_cli)
     assert found["succ", "replies", 2]["exact_hit"] == found["succ", "r", None]["hit"] == {"1": 1}
+
+
+def test_a_problem_that_is_no_plain_call_is_stored_with_no_depth(check, quick_cli):
+    row = {"task": "inorder", "model": "odd \ud800", "reply": "1 2"}
+    inputs = ["inorder[1 LEAF LEAF] ++ inorder[2 LEAF LEAF]", "inorder[1 LEAF (2 LEAF LEAF)]"]
+    check([row | {"input": text} for text in inputs], status=0)
+    assert {key[2]: c["hit"]["1"] for key, c in cells(quick_cli).items()} == {None: 1, 2: 1}
 
 
 def test_it_never_mixes_with_a_run_that_was_asked(check, quick_cli, tmp_path):

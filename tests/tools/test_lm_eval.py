@@ -95,9 +95,12 @@ def test_lm_eval_gives_our_problems_and_verdicts_and_check_reads_its_logs(quick_
     logs = sorted(tmp_path.glob("logs/*/samples_icl_*.jsonl"))
     assert len(logs) == 2
     for log in logs:
-        lines = quick_cli("check", log, "--json").stdout.splitlines()
+        lines = quick_cli("check", log, "--json", status=2).stdout.splitlines()
         for sample, line in zip(rows(log), map(json.loads, lines), strict=True):
             verdict = problems[text := sample["doc"]["input"]].check(replies[text])
+            if not replies[text]:  # the log does not show whether that call failed
+                assert "unchecked" in line and sample["empty"] == 1
+                continue
             assert all(sample[name] == line[name] == getattr(verdict, name) for name in measures)
 
     [log] = tmp_path.glob("logs/*/samples_theirs_*.jsonl")

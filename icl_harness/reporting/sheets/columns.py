@@ -6,7 +6,14 @@ REQUIRED = ("id", "human_grade")
 OF_REPLY = ("human_grade", "human_line")
 OF_THINKING = ("human_thinking_grade", "human_thinking_line")
 TO_FILL = (*OF_REPLY, *OF_THINKING, "notes")
-HIDDEN_WHEN_BLIND = ("other_grades", "automatic_grade", "counterexample", "explanation", "model")
+HIDDEN_WHEN_BLIND = (
+    "other_grades",
+    "automatic_grade",
+    "counterexample",
+    "explanation",
+    "model",
+    "row_id",
+)
 NUMBERED = ("numbered_reply", "numbered_thinking")  # a long text goes on in `NAME_2`, `NAME_3`, …
 
 # Every column that a sheet can have, with its greatest width. What a grader needs comes first.
@@ -29,6 +36,7 @@ WIDTHS = {
     "explanation": 40,
     "task": 18,
     "model": 24,
+    "row_id": 18,
 }
 
 

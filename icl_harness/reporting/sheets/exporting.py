@@ -92,6 +92,8 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, str]:
         "human_grade": "",
         "notes": "",
     }
+    if scored.sample.row_id is not None:
+        row["row_id"] = scored.sample.row_id
     if scored.human:
         row["other_grades"] = "\n".join(
             f"{grader}: {entry}. {entry.notes}".rstrip() for grader, entry in scored.human.items()
