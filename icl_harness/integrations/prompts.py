@@ -33,6 +33,13 @@ _SOLVED = re.compile(r"\s*==?\s*[^\s?_.=]")
 
 def problem_in(text: str, task: Task, notation: Notation, target: object = None) -> Term:
     """`target` is the right answer, where a log has it."""
+    problem = _find_problem(text, task, notation, target)
+    if task.function is None and not normal_form(problem).is_value:
+        raise InputError(f"{notation.show(problem)[:80]} has no value, so no answer is right")
+    return problem
+
+
+def _find_problem(text: str, task: Task, notation: Notation, target: object) -> Term:
     try:
         problem = _as_written(text, task, notation)
     except InputError:

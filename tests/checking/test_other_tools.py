@@ -212,6 +212,7 @@ def test_the_output_of_a_batch_is_joined_to_its_input(check, tmp_path):
         ("arithmetic", "Work out 8-5. Write lines such as 1 + 1 = 2.", "3"),
         ("arithmetic", "Find 2 * 3 (show all steps).\nDate: 2024-05-01", "6"),
         ("arithmetic", "Q: 1 + 1\nA: 2\nQ: What is (3 + 4) % 5?", None),
+        ("arithmetic", "7 / 0", None),
         ("arithmetic", "What is 2 plus 3 * 4?", None),
         ("arithmetic", "Simplify x - 3 + 4.", None),
         ("arithmetic", "What is sqrt(4 + 5)?", None),
