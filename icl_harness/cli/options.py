@@ -29,7 +29,7 @@ class Flag:
     is_required: bool = False
 
 
-TASK_NAMES = "A task's name, a .py or .v file, FILE:FUNCTION, or random:SEED."
+TASK_NAMES = "A task's name, a .py or .v file, FILE:FUNCTION, a table of programs, or random:SEED."
 _MODEL_NAMES = (
     "gpt-…, claude-…, hf/ORG/NAME, checkpoint/DIR, reference, or PREFIX/NAME for "
     f"{', '.join(SERVICES)}."
@@ -49,7 +49,7 @@ HEADINGS = {
     },
     "Prompts": {
         "style": Flag(
-            Several, "What to ask for.", "|".join(STYLE_NAMES), "trace, or calls for Python"
+            Several, "What to ask for.", "|".join(STYLE_NAMES), "trace; calls or states for Python"
         ),
         "shots": Flag(Several, "Worked examples in the prompt.", "4|0-8|0,1,2,4", "the task's"),
         "examples": Flag(Several, "The smallest, or shallow ones."),

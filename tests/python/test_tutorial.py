@@ -11,6 +11,6 @@ def test_the_tutorial_prints_what_it_says(quick_cli, tmp_path):
     with (tmp_path / "digits.py").open("a") as file:
         file.write(re.search(r"def inputs.*?(?=```)", PAGE, re.S)[0])
     commands = re.findall(r"^(?:\$ )?icl-harness (.*)\n((?:(?!\$|icl-|```).*\n)*)", PAGE, re.M)
-    assert len(commands) == 7
+    assert len(commands) == 8
     for command, printed in commands:
         assert quick_cli(*shlex.split(command)).stdout.startswith(printed)

@@ -26,7 +26,8 @@ def command(
         Option("--task", metavar="TASK", help=f"{options.TASK_NAMES} [default: each row's `task`]"),
     ] = None,
     style: Annotated[
-        str | None, Option(metavar="|".join(STYLE_NAMES), help="[default: trace; calls for Python]")
+        str | None,
+        Option(metavar="|".join(STYLE_NAMES), help="[default: trace; calls or states for Python]"),
     ] = None,
     notation: options.Notation = None,
     symbols: options.Symbols = None,

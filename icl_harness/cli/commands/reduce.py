@@ -13,7 +13,8 @@ def command(
     term: Annotated[str, Argument(help="A problem, or - to read it from standard input.")],
     task: options.TaskName,
     style: Annotated[
-        str | None, Option(metavar="|".join(STYLES), help="[default: trace, or calls for Python]")
+        str | None,
+        Option(metavar="|".join(STYLES), help="[default: trace; calls or states for Python]"),
     ] = None,
     strategy: options.Strategy = None,
     notation: options.Notation = None,

@@ -19,6 +19,7 @@ from icl_harness.languages.python.fuel import Exhausted
 from icl_harness.languages.python.listing import listing, neutral_names, shown_statements
 from icl_harness.languages.python.machine import Machine
 from icl_harness.languages.python.parser import NONE, TOKEN, WORDS, Parser
+from icl_harness.languages.python.scopes import own_nodes
 from icl_harness.languages.python.values import (
     CONSTANT,
     DEQUE,
@@ -69,7 +70,7 @@ class PythonNotation(Notation):
         pairs = zip(original, shown, strict=True)
         self._shown_tests = {old.test: new.test for old, new in pairs if old.test}
         self.conditions = {test: variable(test, VALUE) for test in self._shown_tests.values()}
-        own = _variables_in(self.source) - self._callables.keys()
+        own = _variables_in(self.source) - self._callables.keys() - self._constants.keys()
         self.variables = {name: variable(name, VALUE) for name in own}
         self.fields = self._attributes | self.variables.keys()
 
@@ -209,8 +210,10 @@ def _constants(machine: Machine) -> dict[str, Term]:
 
 
 def _variables_in(source: str) -> set[str]:
-    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    nodes = [node for function in functions for node in ast.walk(function)]
+    """Those of its functions, and those of the file, which the functions see too."""
+    module = ast.parse(source)
+    functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
+    nodes = [*own_nodes(module), *(node for function in functions for node in ast.walk(function))]
     assigned = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
     return {*assigned, *(node.arg for node in nodes if isinstance(node, ast.arg))}
 

@@ -12,6 +12,7 @@ from icl_harness.languages.python.scopes import names_bound, own_nodes
 OBSERVER = "__observer__"  # the name under which the rewritten code finds it
 _HARMLESS = {*vars(builtins)} - {"setattr", "delattr"}  # they change none of their arguments
 _METHODS = {*dir(str), *dir(list), *dir(dict), *dir(set), *CHANGING_METHODS}
+_KINDS = ("list", "dict", "set", "deque")
 _SILENT = (ast.Pass, ast.Break, ast.Continue, ast.Raise, ast.FunctionDef, ast.ClassDef)
 
 
@@ -112,10 +113,10 @@ class Touches(ast.NodeTransformer):
             if name == "__popping__":  # as `Metering` writes `.pop`
                 node.args = [_probe("touch", *node.args)]
             return node
+        if not _is_method_of_a_value(node.func):
+            node.args = [a if isinstance(a, ast.Starred) else _probe("touch", a) for a in node.args]
         if name:  # it may be a method that was put in a variable
             node.func = _probe("touch", node.func)
-        if getattr(node.func, "attr", "") not in _METHODS and not isinstance(node.func, ast.Call):
-            node.args = [a if isinstance(a, ast.Starred) else _probe("touch", a) for a in node.args]
         return node
 
     def visit_match_case(self, node: ast.match_case) -> ast.AST:
@@ -123,6 +124,13 @@ class Touches(ast.NodeTransformer):
         self.generic_visit(node)
         node.pattern = pattern
         return node
+
+
+def _is_method_of_a_value(callee: ast.expr) -> bool:
+    """As in `seen.add(items)`, which changes no argument. `list.sort(items)` does."""
+    if not isinstance(callee, ast.Attribute) or callee.attr not in _METHODS:
+        return False
+    return all(getattr(node, "id", "") not in _KINDS for node in ast.walk(callee.value))
 
 
 class Reports:

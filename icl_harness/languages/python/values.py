@@ -185,14 +185,13 @@ class Encoder:
                     done.sort(key=_order)
                 term = build(symbol, tuple(done))
                 stack[-1][3].append(term)
-                if changeable.pop():
-                    changeable[-1] = True
-                    self._keep_changeable(whole, term)
-                else:
-                    self._keep(whole, term)
+                is_changeable = changeable.pop()
+                changeable[-1] |= is_changeable
+                self._finish(whole, term, is_changeable=is_changeable)
 
-    def _keep_changeable(self, value: object, term: Term) -> None:
-        """Only an encoder that is told of each change can."""
+    def _finish(self, value: object, term: Term, *, is_changeable: bool) -> None:
+        if not is_changeable:
+            self._keep(value, term)
 
     def _keep(self, value: object, term: Term) -> Term:
         self._known[id(value)] = term
@@ -209,10 +208,10 @@ class Mirror(Encoder):
         self._holders: dict[int, set[int]] = {}
         self.parts = 0  # of all the collections that it has had to encode
 
-    def _keep_changeable(self, value: object, term: Term) -> None:
+    def _finish(self, value: object, term: Term, *, is_changeable: bool) -> None:
         self._keep(value, term)
         self.parts += len(term.args)
-        if term.size > 1 + len(term.args) or any(a.symbol is not CONSTANT for a in term.args):
+        if any(arg.symbol is not CONSTANT for arg in term.args):
             for item in parts_of(value):
                 if type(item) not in ATOMS:
                     self._holders.setdefault(id(item), set()).add(id(value))
