@@ -67,7 +67,7 @@ def test_a_name_that_may_have_new_weights_is_reused_only_in_its_own_folder(ask, 
     assert "another depth" in ask("--depth", 6, *model, "--out", first, status=2)[1]
 
 
-def test_which_names_fix_their_weights():
-    fixed = ["gpt-4", "claude-opus-5", "gemini/gemini-3-pro", "hf/org/name", "checkpoint/dir"]
-    others = ["openai/mine", "vllm/gpt-4", "chatgpt-4o-latest", "deepseek/deepseek-chat", "own"]
+def test_which_names_fix_their_weights(tmp_path):
+    fixed = ["gpt-4", "claude-opus-5", "gemini/gemini-3-pro", f"hf/{tmp_path}", "checkpoint/a"]
+    others = ["openai/mine", "vllm/gpt-4", "chatgpt-4o-latest", "hf/org/name", "own"]
     assert all(map(has_fixed_weights, fixed)) and not any(map(has_fixed_weights, others))
