@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from icl_harness.api.providers import Provider, Request
     from icl_harness.api.runs import intervene, load_results, run, run_async
+    from icl_harness.api.scores import score
     from icl_harness.api.tasks import Problem, Task, load_task
     from icl_harness.errors import InputError
     from icl_harness.integrations.reward import compute_score, reasoning_reward, trace_reward
@@ -32,6 +33,7 @@ __all__ = [
     "reasoning_reward",
     "run",
     "run_async",
+    "score",
     "trace_reward",
 ]
 
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = {
     "api.providers": ("Provider", "Request"),
     "api.runs": ("intervene", "load_results", "run", "run_async"),
+    "api.scores": ("score",),
     "api.tasks": ("Problem", "Task", "load_task"),
     "errors": ("InputError",),
     "integrations.reward": ("compute_score", "reasoning_reward", "trace_reward"),

@@ -8,7 +8,7 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from secrets import token_hex
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 
@@ -29,6 +29,7 @@ from icl_harness.running.planning import filled, make_plan
 from icl_harness.running.runner import Observer, execute
 from icl_harness.running.spec import RunSpec
 
+T = TypeVar("T")
 OneTask = str | Path | Task | Callable[..., Any]
 Tasks = OneTask | Iterable[OneTask]
 Depths = int | str | Iterable[int] | None
@@ -61,7 +62,7 @@ _INTERVENTION_COLUMNS = {
 }
 
 
-class _Logger(Observer):
+class Logger(Observer):
     def note(self, message: str) -> None:
         _log.info(message)
 
@@ -74,7 +75,7 @@ def run(task: Tasks, depth: Depths = None, *, model: Model | Iterable[Model], **
 
     It also works where an event loop is running, as in a notebook.
     """
-    return _to_the_end(run_async(task, depth, model=model, **flags))
+    return to_the_end(run_async(task, depth, model=model, **flags))
 
 
 async def run_async(
@@ -105,7 +106,7 @@ def intervene(
     source = None if from_run is None else Path(from_run)
     with trusting(trust):
         plan = filled(empty_intervention(settings, source, None, own, loaded))
-    return _to_the_end(_carry_out(plan, own))
+    return to_the_end(_carry_out(plan, own))
 
 
 def _loaded(task: Tasks | None) -> list[tasks.Task]:
@@ -129,7 +130,7 @@ def _settings(
     return {name: named.get(name, v) for name, v in given.items() if v is not None}, own
 
 
-def _to_the_end(work: Coroutine[Any, Any, Path]) -> Path:
+def to_the_end(work: Coroutine[Any, Any, T]) -> T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -144,7 +145,7 @@ async def _carry_out(plan: Plan, own: dict[str, OwnProvider]) -> Path:
         # Nothing tells us whether the code or the weights behind a name have changed.
         plan.spec = plan.spec.model_copy(update={"out": Path(f"{plan.folder}-{token_hex(4)}")})
     try:
-        ending = await execute(plan, _Logger())
+        ending = await execute(plan, Logger())
     except asyncio.CancelledError:
         _log.warning("Interrupted. Finished replies are in %s", plan.folder)
         raise
@@ -158,11 +159,11 @@ async def _carry_out(plan: Plan, own: dict[str, OwnProvider]) -> Path:
     return plan.folder
 
 
-def _in_another_thread(work: Coroutine[Any, Any, Path]) -> Path:
+def _in_another_thread(work: Coroutine[Any, Any, T]) -> T:
     """A thread has one loop at most. An interruption here cancels the work there."""
     started: Future[asyncio.Task[Any] | None] = Future()
 
-    async def announced() -> Path:
+    async def announced() -> T:
         started.set_result(asyncio.current_task())
         return await work
 

@@ -16,7 +16,7 @@ from icl_harness.cli.console import say
 from icl_harness.cli.ray_options import with_ray_split
 from icl_harness.errors import InputError
 
-_FIRST = ["run", "report", "check", "reduce", "tasks"]
+_FIRST = ["run", "score", "report", "check", "reduce", "tasks"]
 
 
 def _print_version(is_asked: bool) -> None:

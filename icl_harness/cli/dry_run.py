@@ -1,5 +1,8 @@
 """What a run would ask, and what that would cost."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from icl_harness.cli.console import printable, say
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.prices import tier_in
@@ -9,6 +12,8 @@ from icl_harness.running.budget import dollars
 from icl_harness.running.cells import cell_name
 from icl_harness.running.plan import Plan
 from icl_harness.running.reuse import EarlierRuns
+
+UNKNOWN_COST = "unknown. Give --price INPUT,OUTPUT in US dollars for a million tokens"
 
 
 def describe(plan: Plan) -> None:
@@ -49,19 +54,29 @@ def _to_show(plan: Plan, cells: list[Cell]) -> list[Cell]:
 
 
 def _cost(plan: Plan, model: str) -> str:
-    in_batch = plan.spec.batch and plan.providers[model].batches is not None
-    likely = most = 0.0
-    for cell, problem in (
-        (c, p) for c, ps in plan.problems.items() if c.model == model for p in ps
-    ):
-        reply = min(problem.reference_tokens, problem.max_tokens)
-        tier = "batch" if in_batch else tier_in(cell.request_params)
-        cost = plan.cost(model, Usage(prompt_tokens(problem.messages), reply), tier)
-        if cost is None:
-            return "unknown. Give --price INPUT,OUTPUT in US dollars for a million tokens"
-        likely += cost * plan.samples_of(cell)
-        most += (plan.most_cost(cell, problem, in_batch) or 0) * plan.samples_of(cell)
+    if (costs := costs_of(plan, [cell for cell in plan.problems if cell.model == model])) is None:
+        return UNKNOWN_COST
     return (
-        f"about {dollars(likely)} if replies are as long as the reference, with no thinking, and "
-        f"at most {dollars(most)} if each takes its whole limit"
+        f"about {dollars(costs.likely)} if replies are as long as the reference, with no thinking, "
+        f"and at most {dollars(costs.most)} if each takes its whole limit"
     )
+
+
+class Costs(NamedTuple):
+    likely: float  # if replies are as long as the reference
+    most: float
+
+
+def costs_of(plan: Plan, cells: Iterable[Cell]) -> Costs | None:
+    likely = most = 0.0
+    for cell in cells:
+        in_batch = plan.spec.batch and plan.providers[cell.model].batches is not None
+        tier = "batch" if in_batch else tier_in(cell.request_params)
+        for problem in plan.problems[cell]:
+            reply = min(problem.reference_tokens, problem.max_tokens)
+            cost = plan.cost(cell.model, Usage(prompt_tokens(problem.messages), reply), tier)
+            if cost is None:
+                return None
+            likely += cost * plan.samples_of(cell)
+            most += (plan.most_cost(cell, problem, in_batch) or 0) * plan.samples_of(cell)
+    return Costs(likely, most)

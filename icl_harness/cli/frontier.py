@@ -1,10 +1,9 @@
 """A search as the terminal sees it: its progress, then what it found."""
 
 import json
-import re
 
 from icl_harness.cli.console import print_rows, printable, say, stdout
-from icl_harness.cli.progress import ProgressBar
+from icl_harness.cli.progress import RoundsBar
 from icl_harness.cli.running import until_interrupted
 from icl_harness.frontier.exploration import Exploration
 from icl_harness.frontier.search import Search
@@ -12,17 +11,8 @@ from icl_harness.frontier.summary import Summary, curve_table, save_page, summar
 from icl_harness.running.budget import BudgetReached
 
 
-class _Progress(ProgressBar):
-    def __init__(self) -> None:
-        super().__init__()
-        self._warnings: set[str] = set()
-        self._deepest = 0
-
-    def warn(self, message: str) -> None:
-        """Once for each kind, since every round would repeat it with other numbers."""
-        if (gist := re.sub(r"[\d,]+", "", message)) not in self._warnings:
-            self._warnings.add(gist)
-            super().warn(message)
+class _Progress(RoundsBar):
+    _deepest = 0
 
     def searched(self, search: Search) -> None:
         deepest = max(search.tallies, default=0)

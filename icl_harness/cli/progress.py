@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -94,3 +95,17 @@ class ProgressBar(Observer):
 
     def warn(self, message: str) -> None:
         say(f"warning: {message}")
+
+
+class RoundsBar(ProgressBar):
+    """For a plan that grows round by round."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warnings: set[str] = set()
+
+    def warn(self, message: str) -> None:
+        """Once for each kind, since every round would repeat it with other numbers."""
+        if (gist := re.sub(r"[\d,]+", "", message)) not in self._warnings:
+            self._warnings.add(gist)
+            super().warn(message)

@@ -1,7 +1,6 @@
 """Results in the terminal: findings, tables by cell, warnings and one wrong reply."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from rich.table import Table
@@ -15,8 +14,8 @@ from icl_harness.reporting.cautions import fewer_problems, unseen_in_tables
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
 from icl_harness.results.examples import how_telling
-from icl_harness.results.labels import Labelled, cost_of, label_cells, label_names
-from icl_harness.results.metrics import PAPER_KS, load_results
+from icl_harness.results.labels import Labelled, cost_of, label_names
+from icl_harness.results.metrics import PAPER_KS
 from icl_harness.results.paired import Comparison, between_models, compare
 from icl_harness.running.budget import dollars
 
@@ -24,8 +23,7 @@ _IN_THE_TITLE = ("task", "model", "style")  # where all the cells agree on them
 _RARE_COUNTS = ("empty", "unchecked", "trained_on", "lines_unread", "not_asked")
 
 
-def show_run(folder: Path) -> None:
-    cells = label_cells([load_results(folder)])
+def show_run(cells: Sequence[Labelled]) -> None:
     if any(cell.cell.intervention for cell in cells):
         from icl_harness.cli.causes import intervention_findings  # loads matplotlib
 
@@ -37,14 +35,13 @@ def show_run(folder: Path) -> None:
     show_results(cells)
     if len({cell.model for cell in cells}) > 1:
         show_comparisons(compare(cells))
-    warn(cells)
 
 
 def show_comparisons(comparisons: Sequence[Comparison]) -> None:
     if comparisons := between_models(comparisons):
         from icl_harness.reporting.comparisons import comparison_table  # loads matplotlib
 
-        print()
+        stdout.print()
         print_table(comparison_table(comparisons, ["1"]))
 
 

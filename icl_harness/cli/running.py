@@ -7,6 +7,7 @@ import signal
 import stat
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -57,14 +58,23 @@ def until_interrupted(work: Coroutine[Any, Any, T]) -> T:
         raise KeyboardInterrupt from None
 
 
-def _show_results(folder: Path) -> None:
-    from icl_harness.cli.results import show_run  # a run that stops at once never loads pandas
+def _show_results(folder: Path, is_full: bool = False) -> None:
+    # A run that stops at once never loads pandas.
+    from icl_harness.cli.results import show_run, warn
+    from icl_harness.cli.summary import show_or_summarise
+    from icl_harness.results.labels import label_cells
+    from icl_harness.results.metrics import load_results
 
-    show_run(folder)
+    cells = label_cells([load_results(folder)])
+    if show_or_summarise(cells, partial(show_run, cells), is_full):
+        warn(cells)
 
 
 def plan_and_run(
-    flags: Flags, address: str | None, start: Callable[[Path | None, Flags], Plan]
+    flags: Flags,
+    address: str | None,
+    start: Callable[[Path | None, Flags], Plan],
+    is_full: bool = False,
 ) -> None:
     """`start` makes an empty plan from the config file and the flags that are settings."""
     cluster, dry_run = ray_address(flags.pop("ray", False), address), flags.pop("dry_run", False)
@@ -75,7 +85,7 @@ def plan_and_run(
         describe(plan)
         return
     with on_cluster(plan, cluster):
-        status = carry_out(plan)
+        status = carry_out(plan, partial(_show_results, is_full=is_full))
     raise Exit(status)
 
 

@@ -1,7 +1,7 @@
 """A search as an ordinary run, whose plan grows by a few problems each round."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -9,14 +9,14 @@ from icl_harness.checking.styles import check_reply
 from icl_harness.errors import InputError, LimitError
 from icl_harness.frontier.search import Finding, Limit, Search
 from icl_harness.problems.cell import Cell
-from icl_harness.providers.base import Request
-from icl_harness.records import Failure, Reply
+from icl_harness.records import Failure
 from icl_harness.running.budget import BudgetReached
 from icl_harness.running.folder_names import newest_folder
 from icl_harness.running.plan import Plan
+from icl_harness.running.rounds import RoundRunner
 from icl_harness.running.run_folder import Sample, SampleKey
 from icl_harness.running.run_writer import RunWriter
-from icl_harness.running.runner import Observer, Opener, Runner
+from icl_harness.running.runner import Observer
 
 
 @dataclass(frozen=True)
@@ -24,23 +24,6 @@ class Outcome:
     finding: Finding
     search: Search
     stopped_by: Exception | None
-
-
-class _RoundRunner(Runner):
-    """Keeps what each round brings, and leaves a call that has failed to the next resume."""
-
-    def __init__(self, plan: Plan, writer: RunWriter, observer: Observer, opener: Opener) -> None:
-        super().__init__(plan, writer, observer, opener)
-        self.arrived: list[Sample] = []
-        self._tried: set[str] = set()
-
-    def missing(self, model: str) -> Iterator[Request]:
-        return (request for request in super().missing(model) if request.id not in self._tried)
-
-    def _finished(self, request: Request, outcome: Reply | Failure) -> None:
-        super()._finished(request, outcome)
-        self._tried.add(request.id)
-        self.arrived.append(Sample(request.cell, request.problem, request.sample, outcome))
 
 
 class Exploration:
@@ -75,7 +58,7 @@ class Exploration:
 
     async def carry_out(self, observer: Observer, progress: Callable[[Search], None]) -> Outcome:
         model, stopped_by = self._settings.model, None
-        async with _RoundRunner.start(self.plan, observer, self._take_over) as runner:
+        async with RoundRunner.start(self.plan, observer, self._take_over) as runner:
             self._count(runner.writer.samples())
             while stopped_by is None and (any(runner.missing(model)) or self._grow()):
                 stopped_by = (await runner.ask_for_missing()).stopped_by

@@ -14,6 +14,7 @@ from icl_harness.problems.settings import Sign, Strict
 from icl_harness.problems.skeletons import Shape
 
 MAX_DEPTH = 5_000
+SUITE_SEED = -20_240_123  # of the score's problems: no training data is drawn from it
 STATING_RULES = "rules"  # the `--style` that solves no problem: `rules/` asks and grades it
 
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -44,10 +44,9 @@ class PublishedTable:
                 f"`icl-harness run --task {self.run['task']}`"
             )
         plan = empty_plan(spec)
-        for settings in rows:
-            narrowed = RunSpec.model_validate(dict(spec) | settings)
-            for cell in replace(plan, spec=narrowed).cells():
-                plan.add(cell, spec.problems)
+        plan.rows = rows
+        for cell in plan.cells():
+            plan.add(cell, spec.problems)
         return plan
 
     def compare(self, results: Results) -> list[Row]:

@@ -10,13 +10,16 @@ from icl_harness.results.effects import studies_of
 from icl_harness.results.labels import Labelled
 from icl_harness.results.metrics import Results
 from icl_harness.results.paired import compare
+from icl_harness.results.ranking import scores_as_json
 from icl_harness.results.recovery import recoveries
 from icl_harness.results.steps import step_measures
+from icl_harness.results.suite_scores import scores_of
 
 
 def as_document(results: Sequence[Results], cells: Sequence[Labelled]) -> dict[str, Any]:
     return {
         "cells": [cell for run in results for cell in run.cells],
+        **scores_as_json(scores_of(results)),
         "breaking_points": breaking_points(cells),
         "steps": step_measures([draw for cell in cells for draw in cell.each_draw]),
         "paired": [comparison.as_json() for comparison in compare(cells)],

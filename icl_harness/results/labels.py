@@ -130,7 +130,7 @@ def label_cells(runs: Sequence[Results]) -> list[Labelled]:
     summaries = [
         pooled_summary(by_path[run], own) if own[1:] else own[0] for (run, _), own in draws.items()
     ]
-    models = _short_names(cell["model"] for cell in summaries)
+    models = short_names(cell["model"] for cell in summaries)
     labelled = []
     for cells in grouped(summaries, lambda c: (c["task"], _family(cell_of(c)))).values():
         axis = "size" if all(cell["depth"] is None for cell in cells) else "depth"
@@ -172,7 +172,7 @@ def _differs(cells: list[dict[str, Any]], name: str) -> bool:
     return any(len({str(cell[name]) for cell in group}) > 1 for group in groups.values())
 
 
-def _short_names(models: Iterable[str]) -> dict[str, str]:
+def short_names(models: Iterable[str]) -> dict[str, str]:
     short = {model: model.rstrip("/").rpartition("/")[2] for model in models}
     uses = Counter([*short.values(), "reference"])
     return {m: name if uses[name] == 1 else m for m, name in short.items()} | {"reference": CEILING}

@@ -8,6 +8,7 @@ from icl_harness.records import IS_SUMMARY, Reply, Thinking, Verdict
 from icl_harness.results.continuations import Continued
 from icl_harness.results.human_grades import UNSURE
 from icl_harness.results.scoring import Scored
+from icl_harness.running.limits import is_too_long
 
 
 class SampleRow(NamedTuple):
@@ -49,6 +50,7 @@ class SampleRow(NamedTuple):
     thinking_answer_line: int | None = None
     thinking_after_answer: float | None = None  # the share of its characters past that line
     thinking_is_summary: bool | None = None
+    too_long: bool = False  # the call failed because the problem does not fit the model's window
 
 
 def sample_row(scored: Scored) -> SampleRow:
@@ -56,7 +58,7 @@ def sample_row(scored: Scored) -> SampleRow:
     sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
     where = (*sample.key, sample.problem.input)
     if not isinstance(reply, Reply):
-        return SampleRow(*where, "failed", sample.cost)
+        return SampleRow(*where, "failed", sample.cost, too_long=is_too_long(reply))
     text, thinking = parts_of(reply)
     is_seen = bool(reply.notes.get("trained_on"))
     call = (sample.cost, reply.finish == "length", is_seen, not text.strip())

@@ -1,6 +1,6 @@
 """Verdicts on a stored run. They are derived each time, so a better checker re-scores old runs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -74,9 +74,9 @@ OWN_OUTCOMES = (
 )
 
 
-def score(run: RunFolder) -> Iterator[Scored]:
-    """Each sample of the run with its verdict, as a stream."""
-    return starmap(Scorer(run).scored, with_verdicts(run))
+def score(run: RunFolder, only: Iterable[Sample] | None = None) -> Iterator[Scored]:
+    """Each sample of the run, or `only` these, with its verdict, as a stream."""
+    return starmap(Scorer(run).scored, with_verdicts(run, only))
 
 
 class Scorer:

@@ -45,9 +45,13 @@ class _Job(NamedTuple):
     questions: list[_Question | None]
 
 
-def with_verdicts(run: RunFolder) -> Iterator[tuple[Sample, Outcome]]:
-    """In the order of the run, and as a stream."""
-    batches, workers = _batches(run.samples()), _workers(run)
+def with_verdicts(
+    run: RunFolder, only: Iterable[Sample] | None = None
+) -> Iterator[tuple[Sample, Outcome]]:
+    """In the order of the run, and as a stream. `only` is a few of its samples."""
+    batches, workers = (
+        (_batches(run.samples()), _workers(run)) if only is None else (_batches(only), 0)
+    )
     if workers < 2:
         for batch in batches:
             yield from zip(batch, _judge(_job(run, batch)), strict=True)

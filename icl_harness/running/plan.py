@@ -1,11 +1,11 @@
 """What a run asks: its cells, their problems, and the folder that they belong in."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from jinja2 import Environment, TemplateError, meta
 
@@ -41,6 +41,9 @@ class Plan:
     templates: dict[str, str]
     providers: dict[str, Provider]
     problems: dict[Cell, list[Problem]] = field(default_factory=dict)
+    # A fixed list of cells, as a published table and the score's suite are: each row narrows the
+    # spec. With one empty row, the cells are all the combinations that the spec names.
+    rows: Sequence[Mapping[str, Any]] = ({},)
     samples: dict[Cell, int] = field(default_factory=dict)  # where that is not the spec's number
     warnings: list[str] = field(default_factory=list)
     rates: dict[str, Rates] = field(default_factory=dict)  # by model, where the user gave them
@@ -137,7 +140,10 @@ class Plan:
         return None if None in costs else max(cost or 0.0 for cost in costs)
 
     def cells(self) -> Iterator[Cell]:
-        return cells_of(self.spec, self.tasks, self.providers)
+        for row in self.rows:
+            spec = RunSpec.model_validate({**dict(self.spec), **row}) if row else self.spec
+            tasks = {name: own for name, own in self.tasks.items() if row.get("task", name) == name}
+            yield from cells_of(spec, tasks, self.providers)
 
     def add(self, cell: Cell, count: int, summaries: Sequence[str] | None = None) -> None:
         """Draw a cell's first `count` problems, or as many as exist.

@@ -34,6 +34,15 @@ class CellEntry(BaseModel):
     example_faults: list[str] = []  # the kinds that were planted in its examples
 
 
+class Suite(BaseModel, frozen=True):
+    """What a run of `score` climbs. It is stored, so that its score outlives that suite."""
+
+    name: str
+    tasks: tuple[str, ...]
+    depths: tuple[int, ...]
+    problems: int  # at each depth
+
+
 class Manifest(BaseModel):
     version: int = FORMAT_VERSION
     spec: dict[str, Any] = {}
@@ -44,6 +53,7 @@ class Manifest(BaseModel):
     prices: dict[str, Rates] = {}  # by model, where the user gave them
     packages: dict[str, str] = {}
     is_fresh: bool = False  # it takes no reply from another run
+    suite: Suite | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,12 +7,14 @@ from typer import Argument, Option
 
 from icl_harness.cli import options
 from icl_harness.cli.console import say, stdout
+from icl_harness.cli.full_option import Full
 from icl_harness.errors import InputError
 
 
 def command(
     runs: Annotated[list[Path], Argument(metavar="RUN", help="Run folders.")],
     as_json: options.Json = False,
+    is_full: Full = False,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write one page that works offline.")
     ] = None,
@@ -32,12 +34,15 @@ def command(
 ) -> None:
     """Score stored runs, and compare them. This calls no model."""
     from icl_harness.cli.results import show_comparisons, show_findings, show_results, warn
+    from icl_harness.cli.scores import show_scores
+    from icl_harness.cli.summary import show_or_summarise
     from icl_harness.cli.text_table import print_table
     from icl_harness.reporting.predictions import prediction_findings, prediction_table
     from icl_harness.results.document import as_document
     from icl_harness.results.labels import label_cells
     from icl_harness.results.metrics import load_results
     from icl_harness.results.paired import compare
+    from icl_harness.results.suite_scores import scores_of
 
     _check_destinations(html, figures, tables)
     runs = list({run.resolve(): run for run in runs}.values())
@@ -56,19 +61,30 @@ def command(
             if path is not None:
                 save(path)
                 say(f"{what} in {path}" if path.exists() else f"There is nothing to save in {path}")
-    if as_json or not stdout.is_terminal:  # there, the findings say the same
-        warn(cells)
     if as_json:
+        warn(cells)
         document = as_document(results, cells) | ({"predictions": judge} if judge else {})
         print(json.dumps(document, indent=2))
         return
-    from icl_harness.reporting.parts import findings  # loads matplotlib
 
-    show_findings([*findings(cells), *(prediction_findings(judge) if judge else [])])
-    show_results(cells)
-    show_comparisons(compare(cells))
+    def show_all() -> None:
+        from icl_harness.reporting.parts import findings  # loads matplotlib
+
+        show_findings(findings(shown))
+        show_results(shown)
+        show_comparisons(compare(shown))
+
+    if scores := scores_of(results):
+        show_scores(scores)
+    # A score says enough of its run, unless more is asked for.
+    shown = [cell for cell in cells if is_full or not cell.results.run.manifest.suite]
+    if shown or not scores:
+        stdout.print(end="\n" * bool(scores))
+        if show_or_summarise(shown, show_all, is_full) and not stdout.is_terminal:
+            warn(shown)  # in a terminal, the findings say the same
     if judge:
         print()
+        show_findings(prediction_findings(judge))
         print_table(prediction_table(judge))
 
 

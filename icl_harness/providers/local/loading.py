@@ -3,7 +3,8 @@
 import json
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -40,7 +41,32 @@ _MOST_FLOAT32_PARAMETERS = 2e9
 class Loaded(NamedTuple):
     model: Any
     tokenizer: Any
-    weights: Weights
+    weights: Weights | None  # None for a model that is borrowed, whose layers must stay as they are
+
+
+@contextmanager
+def borrowed(model: Any, tokenizer: Any) -> Iterator[Loaded]:
+    """A model of the caller's. Its training mode and its kind of attention are put back."""
+    while isinstance(getattr(model, "module", None), nn.Module):  # wrapped for several devices
+        model = model.module
+    if hasattr(model, "get_base_model"):  # PEFT's wrapper. Its adapters sit inside the base
+        if model.active_peft_config.is_prompt_learning:
+            raise InputError("prompt tuning and prefix tuning cannot be scored in memory: serve it")
+        model = model.get_base_model()
+    if not isinstance(model, transformers.PreTrainedModel) or not model.can_generate():
+        raise InputError(
+            f"{type(model).__name__} is no Transformers model that writes text: give one that is, "
+            "or a function from a request to its reply"
+        )
+    modes = {module: module.training for module in model.modules()}
+    attention = model.config._attn_implementation  # it has a public setter, but no getter
+    try:
+        yield Loaded(model.eval(), tokenizer, None)
+    finally:
+        if model.config._attn_implementation != attention:
+            model.set_attn_implementation(attention)
+        for module, is_training in modes.items():
+            module.training = is_training
 
 
 def load(

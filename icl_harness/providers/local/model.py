@@ -57,25 +57,33 @@ class LocalModel:
     def __init__(self, name: str, loaded: Loaded) -> None:
         self.name = name
         self.model, tokenizer, weights = loaded
-        self.chat, self.commits = Chat(tokenizer), weights.commits
+        self.chat, self.commits = Chat(tokenizer), weights.commits if weights else {}
         self.abandoned = Event()  # set from another thread, to stop the batch within one layer
         self._prompt = lru_cache(maxsize=1)(self.chat.prompt)  # a problem's samples come in a row
         self._read_prefix = lru_cache(maxsize=1)(self._prefix_rows)
         self._shares_prefix = adopt_shared_prefix(self.model)
-        if self._shares_prefix and weights.adapter is None:  # an adapter may read a layer's weight
+        # An adapter may read a layer's weight, and a borrowed model may go on training.
+        if self._shares_prefix and weights and weights.adapter is None:
             pack_linear_layers(self.model)
         # A causal model that cannot be told its positions may count the padding among them.
         self._pads = self.model.config.is_encoder_decoder or accepts(self.model, "position_ids")
         # MiniMax attends to padding when its first layer is a linear one.
         self._pads = self._pads and self.model.config.model_type != "minimax"
-        for layers in self.model.modules():
-            for layer in layers if isinstance(layers, torch.nn.ModuleList) else []:
-                layer.register_forward_pre_hook(self._stop_if_abandoned)
+        self._hooks = [
+            layer.register_forward_pre_hook(self._stop_if_abandoned)
+            for layers in self.model.modules()
+            if isinstance(layers, torch.nn.ModuleList)
+            for layer in layers
+        ]
         config = self.model.config.get_text_config()
         self.window = _window(config) or tokenizer.model_max_length
         self.most_tokens = _cacheable_tokens(config) if self.model.device.type == "cpu" else inf
         ends = self.model.generation_config.eos_token_id
         self._ends = {tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+
+    def remove_hooks(self) -> None:
+        for hook in self._hooks:
+            hook.remove()
 
     def prepare(self, request: Request) -> Job:
         problem = request.problem
