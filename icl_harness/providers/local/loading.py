@@ -58,10 +58,11 @@ def borrowed(model: Any, tokenizer: Any) -> Iterator[Loaded]:
             f"{type(model).__name__} is no Transformers model that writes text: give one that is, "
             "or a function from a request to its reply"
         )
-    modes = {module: module.training for module in model.modules()}
+    network: nn.Module = model
+    modes = {module: module.training for module in network.modules()}
     attention = model.config._attn_implementation  # it has a public setter, but no getter
     try:
-        yield Loaded(model.eval(), tokenizer, None)
+        yield Loaded(network.eval(), tokenizer, None)
     finally:
         if model.config._attn_implementation != attention:
             model.set_attn_implementation(attention)
