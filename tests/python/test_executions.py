@@ -108,6 +108,14 @@ def test_a_changed_run_goes_on_from_there():
     assert events_of(code, "f([[1]])", {2: [[7]]})[0][-1] == "0:4 return [[7, 3]]"
 
 
+def test_a_changed_run_keeps_aliases_and_sees_no_earlier_run():
+    code = "def f(d):\n for row in d.values():\n  row += [1]\n  row[0] = 5"
+    assert events_of(code, "f({1: [2]})", {1: [2]})[0][-1] == "0:2 return {1: [5, 1]}"
+    assert events_of(code, "f({1: [2]})", {3: {1: [2, 8]}})[0][-1] == "0:2 return {1: [5, 8]}"
+    events = events_of("def f(n):\n global g\n g = n\n return g", "f(1)", {1: 4})[1]
+    assert ([*events[0].variables], decode(events[-1].value)) == (["n"], 4)
+
+
 def states_in_cpython(code, call):
     """The values of the outermost call's variables after each line, as terms."""
     exec(compile(code, "oracle", "exec"), names := {"__name__": __name__})

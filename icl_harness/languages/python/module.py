@@ -92,6 +92,7 @@ class Module:
         self.statements = outline.needed_by(roots)
         nodes = [node for statement in self.statements for node in ast.walk(statement)]
         self._own = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        self._declared = {n for node in nodes if isinstance(node, ast.Global) for n in node.names}
         # Fuel sees all but what these do, and an alarm costs as much as a short run.
         self._needs_alarm = any(
             isinstance(node, ast.alias) or getattr(node, "id", "") == "pow" for node in nodes
@@ -134,6 +135,8 @@ class Module:
         code = self._traced if is_traced else self._anew
 
         def anew() -> T:
+            for name in self._declared:
+                self.namespace.pop(name, None)
             exec(code, self.namespace)
             for name, symbol in self.classes.items():
                 symbol.stand_for(self.namespace[name])

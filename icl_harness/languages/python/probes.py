@@ -182,7 +182,8 @@ class Reports:
                 yield self._settle(line, [target])
             case ast.Match(cases=cases):
                 for case in cases:
-                    case.body.insert(0, self._settle(line, []))
+                    names = (getattr(part, "name", None) for part in ast.walk(case.pattern))
+                    case.body.insert(0, self._settle(line, [ast.Name(n) for n in names if n]))
             case _:
                 yield self._settle(line, [])
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from random import Random
 from typing import Any
@@ -125,8 +126,9 @@ class TableNotation(Notation):
         if name in self._table.rows:
             row = self._table.row(name)
             return self._of(row).parse(call, sort, names) if call else row.call
-        if (value := self._of(_examples()[0]).parse(text, sort, names)).is_value:
-            return value
+        with suppress(ParseError):
+            if (value := self._of(_examples()[0]).parse(text, sort, names)).is_value:
+                return value
         raise ParseError("it does not start with the id of a row")
 
     def evaluate(self, term: Term, problem: Term) -> Term:

@@ -159,7 +159,7 @@ class Tracer(Recorder, Idle):
             frame.variables = after
         if self._changed:
             for index, name in enumerate(names, len(self.events)):
-                if index in self._changed:
+                if self._changed.get(index, after[name]) is not after[name]:
                     is_same_object = frame.objects[name] is objects.get(name)
                     self._replace(frame, name, self._changed[index], is_same_object)
         for name in names:
@@ -203,7 +203,12 @@ class Tracer(Recorder, Idle):
             items = [was if self._is_made_equal(was, item) else item for was, item in pairs]
             old.clear()
             old.extend([*items, *list(new)[len(items) :]])
-        elif isinstance(old, dict | set) and isinstance(old, type(new)):
+        elif isinstance(old, dict) and isinstance(new, dict):
+            new |= {k: old[k] for k in new if k in old and self._is_made_equal(old[k], new[k])}
+            if [*old] != [*new]:  # a loop over it may go on, if its keys stay
+                old.clear()
+            old.update(new)
+        elif isinstance(old, set) and isinstance(new, set):
             old.clear()
             old.update(new)
         else:

@@ -154,6 +154,8 @@ class Encoder:
 
     def __call__(self, value: Any) -> Term:
         known, parts = self._known, 0
+        if type(value) in ATOMS:
+            return atom(value)
         # What is being encoded: the object, its symbol, its parts to do and those done.
         stack: list[tuple[Any, Symbol, Iterator[Any], list[Term]]] = [
             (None, LIST, iter([value]), [])
