@@ -14,7 +14,7 @@ from icl_harness.checking.styles import STYLES, check_reply, known_style
 from icl_harness.errors import InputError, LimitError, validating
 from icl_harness.languages import source_of_function
 from icl_harness.problems import task as tasks
-from icl_harness.problems.cell import PromptOptions, Setup
+from icl_harness.problems.cell import SUITE_SEED, PromptOptions, Setup
 from icl_harness.problems.questions import Question, Questions
 from icl_harness.problems.templates import load_templates
 from icl_harness.providers.turns import as_dicts
@@ -152,6 +152,11 @@ def _questions(
             raise InputError(f"{min(unknown)}: there is no such setting")
         spec = RunSpec.model_validate({"task": task.name, "depth": depth, "style": style} | options)
     refuse_sweep(spec, "a set of problems")
+    if spec.seed == SUITE_SEED:
+        raise InputError(
+            f"the seed {SUITE_SEED} draws the problems of `icl-harness score`, and training on "
+            "them would spoil that test: choose another"
+        )
     refuse_idle_settings(spec)
     task = with_inputs(task, spec)
     templates = load_templates(spec.prompts)

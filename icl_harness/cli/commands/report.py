@@ -7,14 +7,13 @@ from typer import Argument, Option
 
 from icl_harness.cli import options
 from icl_harness.cli.console import say, stdout
-from icl_harness.cli.full_option import Full
 from icl_harness.errors import InputError
 
 
 def command(
     runs: Annotated[list[Path], Argument(metavar="RUN", help="Run folders.")],
     as_json: options.Json = False,
-    is_full: Full = False,
+    is_full: options.Full = False,
     html: Annotated[
         Path | None, Option(metavar="FILE", help="Write one page that works offline.")
     ] = None,

@@ -1,5 +1,4 @@
-from icl_harness.cli.full_option import Full
-from icl_harness.cli.options import HEADINGS, Flags, takes
+from icl_harness.cli.options import HEADINGS, Flags, Full, takes
 from icl_harness.cli.ray_options import RayAddress
 
 
