@@ -54,13 +54,12 @@ def fixed_replies(folder: str) -> None:
 
 
 def sizes_and_overlap(exported: int = 1000) -> None:
-    """With an export of each task at the default seed, and the suite's own shape and values."""
+    """With an export of each task with its default settings."""
     warnings.simplefilter("ignore")  # some depths have fewer problems than that
     shared = {depth: Counter[str]() for depth in SUITE.depths[:4]}
     for cell, problems in whole_suite().problems.items():
         if cell.depth in shared:
-            options = {"shape": cell.shape, "values": cell.values, "style": "direct"}
-            data = icl.load_task(cell.task).problems(cell.depth, exported, **options)
+            data = icl.load_task(cell.task).problems(cell.depth, exported, "direct")
             shared[cell.depth][cell.task] = len(
                 {p.input for p in data} & {p.input for p in problems}
             )

@@ -16,12 +16,14 @@ from icl_harness.running.planning import empty_plan
 from icl_harness.running.run_folder import Suite
 from icl_harness.running.spec import RunSpec
 
+# Where a task takes `values`, they lie outside its default ones. A seed alone would not keep the
+# few shallow problems out of an export. `succ` is absent because it has few at every depth.
 _ROWS: list[dict[str, Any]] = [
-    {"task": "succ", "style": "direct"},
-    {"task": "inorder", "style": "direct"},
-    {"task": "arithmetic", "style": "direct", "values": "1..99"},  # small numbers repeat answers
-    {"task": "random:11:calls=1", "style": "direct"},
-    {"task": "random:13", "style": "direct", "shape": "left"},
+    {"task": "reverse", "style": "direct", "values": "1000..9999"},
+    {"task": "inorder", "style": "direct", "values": "1000..9999"},
+    {"task": "arithmetic", "style": "direct", "values": "11..99"},
+    {"task": "random:11:calls=1", "style": "direct", "values": "1000..9999"},
+    {"task": "random:13", "style": "direct", "values": "1000..9999", "shape": "left"},
     {"task": "bst-insert", "style": "direct"},
     {"task": "gcd", "style": "direct"},
     {"task": "checksum", "style": "direct"},

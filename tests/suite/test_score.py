@@ -77,16 +77,16 @@ def test_failed_calls_give_no_score_and_finished_scores_are_asked_again(quick_cl
 def test_a_limit_or_a_window_gives_a_lower_bound(quick_cli, score):
     def limited(call):
         cell, _ = asked(call.problem)
-        if (cell.task, cell.depth) == ("succ", 3):
-            return Answer("= X0", finish="length")
+        if (cell.task, cell.depth) == ("reverse", 3):
+            return Answer("= [1", finish="length")
         if (cell.task, cell.depth) == ("gcd", 3):
             return Error(400, "the prompt is too long")
-        return right_up_to(1 if cell.task in ("succ", "gcd") else 0, call.problem)
+        return right_up_to(1 if cell.task in ("reverse", "gcd") else 0, call.problem)
 
     with Server(limited) as server:
         [own] = score(server, "--model", "openai/small", "--out", "small")["scores"]
     limits = {task: found["limit"] for task, found in own["tasks"].items() if found["limit"]}
-    assert own["at_least"] and limits == {"succ": "cut", "gcd": "no_room"}
+    assert own["at_least"] and limits == {"reverse": "cut", "gcd": "no_room"}
     assert own["score"] == pytest.approx(2 ** (2 / 8) - 1)
     assert "small scores at least 0.19" in quick_cli("report", "small").stdout
 
