@@ -30,7 +30,8 @@ def show_scores(scores: Sequence[Score]) -> None:
     paragraph(words.headline(own) for own in scores if not own.is_finished)
     costs = [own.cost for own in scores]
     cost = None if None in costs else sum(filter(None, costs))
-    stdout.print(f"Cost of {counted(sum(own.calls for own in scores), 'call')}: {dollars(cost)}")
+    amount = "unknown, for lack of a --price or of token counts" if cost is None else dollars(cost)
+    stdout.print(f"Cost of {counted(sum(own.calls for own in scores), 'call')}: {amount}")
 
 
 def _show_ranking(ranking: Sequence[Score]) -> None:

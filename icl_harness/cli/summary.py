@@ -1,7 +1,9 @@
 """Results that would fill many screens, as a summary that fills one or two."""
 
+import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import chain, zip_longest
 from math import ceil
 
 from rich.text import Text
@@ -9,15 +11,15 @@ from rich.text import Text
 from icl_harness.cli.console import printable, stdout
 from icl_harness.cli.results import show_findings
 from icl_harness.cli.text_table import print_table
-from icl_harness.pages.text import counted, percent, plain
+from icl_harness.pages.text import counted, listed, percent, plain
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.findings import Finding
-from icl_harness.results.labels import Labelled, cost_of, curves_of, runs_of
+from icl_harness.results.labels import Labelled, cost_of, curves_of, grouped, runs_of
 from icl_harness.running.budget import dollars
 
 _TWO_SCREENS = 100  # lines
 _MOST_CURVES, _MOST_DEPTHS = 30, 8
-_LINES_OF_FINDINGS = 40
+_LINES_OF_RESULTS, _LINES_OF_WARNINGS = 30, 18
 
 
 def show_or_summarise(
@@ -45,35 +47,34 @@ def _summarise(cells: Sequence[Labelled]) -> None:
     from icl_harness.reporting.parts import findings  # loads matplotlib
 
     found = findings(cells)
-    shown = _most_telling(found)
+    shown = _most_telling([own for own in found if not own.is_warning], _LINES_OF_RESULTS)
+    shown += _most_telling([own for own in found if own.is_warning], _LINES_OF_WARNINGS)
     show_findings(shown)
     curves = curves_of(cell for cell in cells if cell.is_ordinary)
     if curves:
         print_table(_accuracy(curves[:_MOST_CURVES]))
         stdout.print()
     stdout.print(_totals(cells), soft_wrap=True)
-    left = [counted(len(found) - len(shown), "finding")] if len(found) > len(shown) else []
-    if warnings := sum(f.is_warning for f in found) - sum(f.is_warning for f in shown):
-        left[0] += f" (with {counted(warnings, 'warning')})"
-    if curves[_MOST_CURVES:]:
-        left.append(f"{counted(len(curves) - _MOST_CURVES, 'row')} of this table")
-    runs = " ".join(str(results.run.path) for results in runs_of(cells))
-    omitted = "".join(f"{part}, " for part in left) + ("and " if left else "")
+    unseen = Counter(own.is_warning for own in found) - Counter(own.is_warning for own in shown)
+    parts = {"finding": unseen[False], "warning": unseen[True], "row": len(curves[_MOST_CURVES:])}
+    omitted = listed([*(counted(n, noun) for noun, n in parts.items() if n), "the whole tables"])
+    runs = shlex.join(str(results.run.path) for results in runs_of(cells))
     stdout.print(
         printable(
-            f"This summary leaves out {omitted}the whole tables with their intervals. "
-            f"To see them: icl-harness report {runs} --full"
+            f"This summary leaves out {omitted}. To see them: icl-harness report {runs} --full"
         ),
         soft_wrap=True,
     )
 
 
-def _most_telling(findings: Sequence[Finding]) -> list[Finding]:
-    """Warnings, and then those that rest on the most cells, since the table has the rest."""
-    chosen, room = [], _LINES_OF_FINDINGS
-    for finding in sorted(findings, key=lambda own: (not own.is_warning, -len(own.cells))):
-        room -= _height(plain(finding.sentence)) + 2  # it may need a heading of its own
-        if room < 0:
+def _most_telling(findings: Sequence[Finding], lines: int) -> list[Finding]:
+    """Those that rest on the most cells, since the table has the rest. Tasks take turns."""
+    by_breadth = sorted(findings, key=lambda own: -len(own.cells))
+    by_task = grouped(by_breadth, lambda own: frozenset(cell.task for cell in own.cells))
+    chosen = []
+    for finding in filter(None, chain(*zip_longest(*by_task.values()))):
+        lines -= _height(plain(finding.sentence)) + 2  # it may need a heading of its own
+        if lines < 0:
             break
         chosen.append(finding)
     return chosen

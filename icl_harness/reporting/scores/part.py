@@ -1,10 +1,11 @@
 """Scores on the page, where each count and point opens its replies."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from icl_harness.pages.figures import Curve, curves, drawing, needs_log
+from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Card, Code, Plot
-from icl_harness.reporting.links import link
+from icl_harness.reporting.links import count, link
 from icl_harness.reporting.scores import tables, words
 from icl_harness.results.labels import Labelled, runs_of
 from icl_harness.results.ranking import Series, pairs_of, rankings, series_of
@@ -14,7 +15,7 @@ from icl_harness.results.suite_scores import Score, scores_of
 def score_blocks(cells: Sequence[Labelled]) -> list[Block]:
     def linker(text: str, own: Score, task: str, depth: int) -> str:
         asked = [cell for cell in _cells_of(own, cells) if (cell.task, cell.x) == (task, depth)]
-        return link(text, asked, answer="right" if int(text) else "wrong")
+        return count(int(text), asked, answer="right")
 
     if not (scores := scores_of(runs_of(cells))):
         return []
@@ -31,7 +32,7 @@ def score_blocks(cells: Sequence[Labelled]) -> list[Block]:
             blocks.append(tables.ranking_table(ranking, pairs))
             blocks += [_plot(own, cells) for own in series]
             blocks += [tables.tasks_of_ranking(ranking), tables.pair_table(pairs)]
-        blocks += [tables.task_table(own, linker) for own in ranking]
+        blocks += [replace(tables.task_table(own, linker), folded=bool(pairs)) for own in ranking]
     if lines := [words.card_line(own) for ranking in groups for own in ranking]:
         blocks += ["For a model card:", Code("\n".join(lines))]
     card = Card("What the scores say", [([text], is_warning) for text, is_warning in said])
@@ -47,7 +48,7 @@ def _plot(series: Series, cells: Sequence[Labelled]) -> Plot:
     low, high = zip(*(own.interval for own in scores), strict=True)
     links = [link(words.headline(own), _cells_of(own, cells)) for own in scores]
     curve = Curve(series.name, numbers, [own.value for own in scores], low, high, links=links)
-    with drawing(["Score by checkpoint"], size=(5.5, 3)) as (figure, [panel]):
+    with drawing(["Score by checkpoint"], size=PANEL) as (figure, [panel]):
         x_label, y_label = "N, the number in the model's name", "Score (a depth)"
         curves(panel, [curve], x_label, y_label, rates=False, log_x=needs_log(numbers))
         panel.set_ylim(bottom=0)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from icl_harness.pages.text import counted
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.scores.words import chance, interval, number, stated
 from icl_harness.results.climbs import Climb, score_of
@@ -20,7 +21,7 @@ def _task_score(climb: Climb) -> str:
 
 def _commonest(errors: Counter[str]) -> str:
     for kind, count in errors.most_common(1):
-        return f"{kind} ({count:,} of {errors.total():,})"
+        return f"{kind} ({count:,} of {counted(errors.total(), 'error')})"
     return "none"
 
 
@@ -37,16 +38,16 @@ def task_table(own: Score, linker: Linker = lambda text, *_: text) -> Table:
 
     depths = own.suite.depths
     rows = [
-        [task, _commonest(own.errors(task)), _task_score(climb), *(right(task, d) for d in depths)]
+        [task, _task_score(climb), *(right(task, d) for d in depths), _commonest(own.errors(task))]
         for task, climb in own.climbs.items()
     ]
     return Table(
         f"score of {own.label}",
-        ["Task", "Commonest error (of all errors)", "Score", *map(str, depths)],
+        ["Task", "Score", *map(str, depths), "Commonest error"],
         rows,
         f"Each task of {own.label}. A task stops after a depth with no right answer.{_plus([own])}",
-        2,
-        ["", "", "", *[f"Right of {own.suite.problems}, at depth"] * len(depths)],
+        1,
+        ["", "", *[f"Right of {own.suite.problems}, at depth"] * len(depths), ""],
     )
 
 
@@ -76,17 +77,16 @@ def tasks_of_ranking(ranking: Sequence[Score]) -> Table:
     rows = [
         [
             task,
-            _commonest(sum((own.errors(task) for own in ranking), Counter[str]())),
             *(_task_score(own.climbs[task]) for own in ranking),
+            _commonest(sum((own.errors(task) for own in ranking), Counter[str]())),
         ]
         for task in ranking[0].climbs
     ]
     return Table(
         "scores by task",
-        ["Task", "Commonest error (of all errors)", *(own.label for own in ranking)],
+        ["Task", *(own.label for own in ranking), "Commonest error of all the models"],
         rows,
-        f"The score of each model on each task, and the errors of all together.{_plus(ranking)}",
-        2,
+        f"The score of each model on each task.{_plus(ranking)}",
     )
 
 
@@ -120,4 +120,10 @@ def series_table(series: Series, width: int = 30) -> Table:
         [f"{n:.10g}", stated(own), "#" * round(width * own.value / highest)]
         for n, own in series.points
     ]
-    return Table(f"curve of {series.name}", ["N", "Score", ""], rows, f"{series.name}, by N.", 3)
+    return Table(
+        f"curve of {series.name}",
+        ["N", "Score", ""],
+        rows,
+        f"The score of {series.name}, where N is the number in each name.",
+        3,
+    )
