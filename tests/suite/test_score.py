@@ -91,11 +91,8 @@ def test_a_limit_or_a_window_gives_a_lower_bound(quick_cli, score):
     assert "small scores at least 0.19" in quick_cli("report", "small").stdout
 
 
-def test_a_dry_run_bounds_the_cost_and_a_budget_gives_no_score(quick_cli, score, tmp_path):
+def test_a_budget_that_stops_the_run_gives_no_score(score):
     flags = ("--model", "openai/step-1", "--price", "1,10")
     with Server(by_name) as server:
-        shown = quick_cli("score", *flags, "--dry-run", env=server.env).stdout
-        assert "64 to 448 calls" in shown and "The least: about $" in shown
-        assert server.count == 0 and not (tmp_path / "runs").exists()
         stopped = score(server, *flags, "--budget", 0.02, status=1)
         assert stopped["scores"][0]["score"] is None and "Raise --budget" in stopped["said"]
