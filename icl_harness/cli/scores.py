@@ -10,7 +10,7 @@ from icl_harness.results.ranking import pairs_of, rankings, series_of
 from icl_harness.results.suite_scores import Score
 from icl_harness.running.budget import dollars
 
-_MOST_COLUMNS = 6  # of models in the table of tasks
+_MOST_COLUMNS = 7  # of models in the table of tasks
 
 
 def show_scores(scores: Sequence[Score]) -> None:
@@ -45,7 +45,7 @@ def _show_ranking(ranking: Sequence[Score]) -> None:
         print_table(tables.series_table(series))
         paragraph([words.course(series)])
     if len(ranking) <= _MOST_COLUMNS:
-        print_table(tables.tasks_of_ranking(ranking))
+        print_table(tables.tasks_of_ranking(ranking, by_rank=True))
         stdout.print()
 
 

@@ -143,7 +143,7 @@ def scores_of(runs: Sequence[Results]) -> list[Score]:
             ]
             scores.append(replace(own, cells=cells))
     short = short_names(own.model for own in scores)
-    names = [short[s.model] + (f", effort {s.effort}" if s.effort else "") for s in scores]
+    names = [short[s.model] + (f" (effort {s.effort})" if s.effort else "") for s in scores]
     return [
         replace(own, label=name if names.count(name) == 1 else f"{name} in {own.run}")
         for own, name in zip(scores, names, strict=True)

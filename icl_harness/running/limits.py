@@ -72,6 +72,8 @@ def _why_crowded(window: int, cell: Cell, problem: Problem) -> NoRoom | None:
 
 def is_too_long(failure: Failure) -> bool:
     """By the server's words, or by ours where the window is a local model's or was learned."""
+    if faults.CROWDED.search(failure.error):  # it may fit when it is asked alone
+        return False
     return bool(faults.TOO_LONG.search(failure.error)) or "'s window of " in failure.error
 
 

@@ -44,13 +44,14 @@ class Ascent:
     def choose_folder(self, observer: Observer, *, is_gate: bool) -> None:
         """Where a name may stand for new weights, only an unfinished score is resumed.
 
-        A gate resumes none, since it must not pass on old replies.
+        A gate must not pass on old replies, so it resumes only to collect a batch that is paid for.
         """
         plan = self.plan
         if plan.spec.out is not None:
             return
         folder = newest_folder(self.first_folder, plan.spec.fresh)
         is_fixed = all(provider.revision for provider in plan.providers.values())
+        is_gate = is_gate and not any(map(RunFolder(folder).open_batches, plan.providers))
         if not is_fixed and (folder / MANIFEST).exists() and (is_gate or _is_finished(folder)):
             observer.note(
                 f"{folder} has earlier replies, but the model may have changed since, so it is "

@@ -7,7 +7,7 @@ depth, which rules out the styles `trace` and `calls`: one repeats the term, and
 from collections.abc import Mapping
 from typing import Any
 
-from icl_harness.errors import validating
+from icl_harness.errors import InputError, validating
 from icl_harness.problems.cell import SUITE_SEED, Cell
 from icl_harness.providers.base import Provider
 from icl_harness.providers.models import traits_of
@@ -55,6 +55,11 @@ def suite_plan(flags: Mapping[str, Any], providers: Mapping[str, Provider] | Non
     """A plan that lists the suite's cells for each model, and has drawn none of them yet."""
     with validating(as_flags=providers is None):
         spec = RunSpec.model_validate({**flags, **_FIXED})
+    for model in (model for model in spec.model if model.startswith("checkpoint/")):
+        raise InputError(
+            f"{model} was trained on one task, and a score needs {len(SUITE.tasks)}: test it with "
+            "`icl-harness run` or `icl-harness frontier`"
+        )
     plan = empty_plan(spec, providers)
     plan.rows = [
         row | {"model": cell.model, "effort": cell.effort or (), "temperature": _temperature(cell)}
@@ -66,8 +71,7 @@ def suite_plan(flags: Mapping[str, Any], providers: Mapping[str, Provider] | Non
 
 
 def _temperature(cell: Cell) -> float | None:
-    """0, but for a model that thinks: most of those refuse a temperature, and others loop at 0."""
+    """0 wherever that works. Most models that think refuse a temperature, and others loop at 0."""
     traits = traits_of(cell.model.partition("/")[2] or cell.model)
-    if cell.temperature is not None or traits.thinks(cell) or traits.ignores_sampling:
-        return cell.temperature
-    return 0.0
+    takes_none = traits.thinks(cell) or traits.ignores_sampling or traits.maker == "anthropic"
+    return 0.0 if cell.temperature is None and not takes_none else cell.temperature

@@ -10,7 +10,10 @@ from icl_harness.cli.options import Flags, Json, takes
     *["Models", "Servers", "Money", "out", "fresh"],
     **dict.fromkeys(["samples", "top_p", "ray"]),
     model={"is_required": True},
-    temperature={"help": "For a model that refuses 0.", "default": "0, or none if it thinks"},
+    temperature={
+        "help": "For a model that refuses 0.",
+        "default": "0, or none if it thinks or takes none",
+    },
     dry_run={"help": "Print the least and the most that it can cost, and stop."},
 )
 def command(

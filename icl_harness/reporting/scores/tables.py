@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from icl_harness.pages.text import counted
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.scores.words import chance, interval, number, stated
 from icl_harness.results.climbs import Climb, score_of
@@ -21,7 +20,7 @@ def _task_score(climb: Climb) -> str:
 
 def _commonest(errors: Counter[str]) -> str:
     for kind, count in errors.most_common(1):
-        return f"{kind} ({count:,} of {counted(errors.total(), 'error')})"
+        return f"{kind} ({count:,} of {errors.total():,})"
     return "none"
 
 
@@ -45,14 +44,19 @@ def task_table(own: Score, linker: Linker = lambda text, *_: text) -> Table:
         f"score of {own.label}",
         ["Task", "Score", *map(str, depths), "Commonest error"],
         rows,
-        f"Each task of {own.label}. A task stops after a depth with no right answer.{_plus([own])}",
+        f"Each task of {own.label}. A task stops after a depth with no right answer. "
+        f"The commonest error is counted among all the errors on that task.{_plus([own])}",
         1,
         ["", "", *[f"Right of {own.suite.problems}, at depth"] * len(depths), ""],
     )
 
 
+def _rank(own: Score, ranking: Sequence[Score]) -> int:
+    return 1 + sum(other.value > own.value for other in ranking)
+
+
 def ranking_table(ranking: Sequence[Score], pairs: Sequence[Pair]) -> Table:
-    ranks = {own: 1 + sum(other.value > own.value for other in ranking) for own in ranking}
+    ranks = {own: _rank(own, ranking) for own in ranking}
 
     def beaten(own: Score) -> str:
         found = sorted({ranks[p.second] for p in pairs if p.first is own and p.is_better})
@@ -73,20 +77,21 @@ def ranking_table(ranking: Sequence[Score], pairs: Sequence[Pair]) -> Table:
     )
 
 
-def tasks_of_ranking(ranking: Sequence[Score]) -> Table:
-    rows = [
-        [
-            task,
-            *(_task_score(own.climbs[task]) for own in ranking),
-            _commonest(sum((own.errors(task) for own in ranking), Counter[str]())),
-        ]
-        for task in ranking[0].climbs
-    ]
+def tasks_of_ranking(ranking: Sequence[Score], *, by_rank: bool = False) -> Table:
+    """`by_rank` is for a terminal, which has no room for the models' names."""
+    rows = []
+    for task in ranking[0].climbs:
+        errors = sum((own.errors(task) for own in ranking), Counter[str]())
+        commonest = next((kind for kind, _ in errors.most_common(1)), "none")
+        rows.append([task, *(_task_score(own.climbs[task]) for own in ranking), commonest])
+    names = [str(_rank(own, ranking)) if by_rank else own.label for own in ranking]
     return Table(
         "scores by task",
-        ["Task", *(own.label for own in ranking), "Commonest error of all the models"],
+        ["Task", *names, "Commonest error"],
         rows,
-        f"The score of each model on each task.{_plus(ranking)}",
+        "The score of each model on each task. The commonest error is that of all the models "
+        f"together.{_plus(ranking)}",
+        groups=["", *["Model, by rank" if by_rank else "Model"] * len(names), ""],
     )
 
 

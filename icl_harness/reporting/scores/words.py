@@ -85,6 +85,8 @@ def card_line(own: Score) -> str:
 
 
 def _evidence(pair: Pair, second: str) -> str:
+    if pair.wins + pair.losses == 0:
+        return "They got exactly the same problems right."
     return (
         f"Of the {counted(pair.wins + pair.losses, 'problem')} that only one of them got right, "
         f"{second} got {pair.losses:,} ({chance(pair.p_value)})."
