@@ -1,6 +1,6 @@
 """Measure the checker on replies with known verdicts.
 
-    python benchmarks/labelled_replies.py FOLDER [--misses]
+    python benchmarks/labelled_replies.py FOLDER [--misses] [--claims]
 
 FOLDER holds the JSON Lines files that `docs/measurements.md` names, with labels under `expected`.
 """
@@ -17,7 +17,8 @@ from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import check_reply
 from icl_harness.languages import Source
 from icl_harness.problems.task import Task, load_task
-from icl_harness.records import Verdict
+from icl_harness.reading.transcript import entries_in
+from icl_harness.records import Transcript, Verdict
 
 Row = dict[str, Any]
 # A measure says whether a row counts as a hit, or None if the row is not one of its rows.
@@ -92,12 +93,42 @@ def slip_is_located(row: Row, verdict: Verdict) -> bool | None:
     return None if row["expected"]["line"] is None else line_of(verdict) == row["expected"]["line"]
 
 
+def real_answer_matches(row: Row, verdict: Verdict) -> bool | None:
+    """Answers on `factors` are written as products, which no general reader takes for lists."""
+    return None if row["function"] == "factors" else answer_matches(row, verdict)
+
+
+def real_slip_is_found(row: Row, verdict: Verdict) -> bool | None:
+    slips = row["expected"]["slip_lines"]
+    return line_of(verdict) in slips if slips else None
+
+
+def blamed_line_is_right(row: Row, verdict: Verdict) -> bool | None:
+    return line_of(verdict) in row["expected"]["slip_lines"] if line_of(verdict) else None
+
+
+def clean_is_not_flagged(row: Row, verdict: Verdict) -> bool | None:
+    return None if row["expected"]["slip_lines"] else line_of(verdict) is None
+
+
+def thinking_is_not_flagged(row: Row, verdict: Verdict) -> bool:
+    return not (verdict.thinking and verdict.thinking.error)
+
+
 def fields_match(row: Row, verdict: Verdict) -> bool:
-    found = asdict(verdict) | {"line": line_of(verdict)}
+    slip = verdict.thinking and verdict.thinking.error
+    found = asdict(verdict) | {
+        "line": line_of(verdict),
+        "kind": verdict.error and verdict.error.kind,
+        "has_thinking": verdict.thinking is not None,
+        "thinking_line": slip and slip.line,
+        "corrected": slip and slip.corrected,
+    }
     return all(found[name] == value for name, value in row["expected"].items())
 
 
 THINKING = [slip_is_found, no_false_alarm, corrected_matches]
+REAL = [real_answer_matches, real_slip_is_found, blamed_line_is_right, clean_is_not_flagged]
 MEASURES: dict[str, list[Measure]] = {
     "bigbench-mistake": [answer_matches, human_line, either_line],
     "bbh-codex": [answer_matches, loop_is_named],
@@ -107,36 +138,48 @@ MEASURES: dict[str, list[Measure]] = {
     "thinking-styles": THINKING,
     "thinking-smollm3": THINKING,
     "python-styles": [answer_matches, slip_is_located, is_not_flagged],
+    "python-real": REAL,
+    "programs-real": REAL,
+    "thinking-hanoi": [answer_matches, thinking_is_not_flagged],
     "replies": [fields_match],
 }
 
 
 def asked_in(row: Row) -> tuple[Term, Notation, str]:
     """The problem, its notation and the style."""
-    task, style = load_task(row.get("task", "arithmetic")), "trace"
+    task = load_task(row.get("task", "arithmetic"))
     if "source" in row:
         settings = f'function = "{row["function"]}"'
         source = Source(language="python", text=row["source"], settings=settings)
-        task, style = Task(row["function"], source), "calls"
+        task = Task(row["function"], source)
+    style = task.style
     return task.read_term(row["input"], task.notation()), task.notation(), style
 
 
-def checked_rows(file: Path) -> Iterator[tuple[Row, Verdict]]:
+def checked_rows(file: Path, *, with_claims: bool = False) -> Iterator[tuple[Row, Verdict]]:
     for row in map(json.loads, file.read_text(encoding="utf-8").splitlines()):
         (problem, notation, style), thinking = asked_in(row), row.get("thinking", "")
         finish = "length" if row.get("finish_reason") == "length" else "stop"
-        yield row, check_reply(problem, row["reply"], notation, style, finish, thinking)
+        transcripts = (
+            Transcript("given", entries_in(row[key])) if with_claims and key in row else None
+            for key in ("claims", "thinking_claims")
+        )
+        yield (
+            row,
+            check_reply(problem, row["reply"], notation, style, finish, thinking, *transcripts),
+        )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--misses", action="store_true", help="list the rows that miss")
+    parser.add_argument("--claims", action="store_true", help="use the transcripts in the rows")
     arguments = parser.parse_args()
     for name, measures in MEASURES.items():
         if not (file := arguments.folder / f"{name}.jsonl").exists():
             continue
-        rows = list(checked_rows(file))
+        rows = list(checked_rows(file, with_claims=arguments.claims))
         unread = sum(verdict.lines_unread for _, verdict in rows)
         print(f"{name}: {len(rows)} replies, {unread} lines unread")
         for measure in measures:
@@ -148,7 +191,7 @@ def main() -> None:
                 if hit is False:
                     slip = verdict.thinking and (verdict.thinking.error or "no slip")
                     said = getattr(slip or verdict, "explanation", slip)
-                    print(f"    {row['id']} {row['expected']} {said}")
+                    print(f"    {row['id']} {row['expected']} answer={verdict.answer} {said}")
 
 
 if __name__ == "__main__":

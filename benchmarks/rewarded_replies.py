@@ -10,8 +10,9 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.labelled_replies import MEASURES, Row, asked_in
 from icl_harness.integrations.credit import Attempt, reasoning_credit, trace_credit
+
+from benchmarks.labelled_replies import MEASURES, Row, asked_in
 from icl_harness.reading.thinking import split_thinking
 
 

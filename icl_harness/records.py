@@ -100,6 +100,36 @@ class Failure:
 
 
 @dataclass(frozen=True, slots=True)
+class Transcribed:
+    """A statement of a text, as a reader model wrote it down."""
+
+    line: int
+    subject: str
+    value: str
+    where: tuple[tuple[str, str], ...] = ()  # variables, with their values at the moment meant
+    is_aside: bool = False
+    is_rounded: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    reader: str
+    entries: tuple[Transcribed, ...]
+    missing_lines: frozenset[int] = frozenset()  # for which the reader gave nothing whole
+    failed_pieces: int = 0  # the requests that left those lines
+
+
+@dataclass(frozen=True, slots=True)
+class Transcribing:
+    """What came of a transcript."""
+
+    reader: str
+    claims: int  # that it wrote
+    dropped: int  # of those, as they are no terms, or do not stand on the line that they cite
+    failed_pieces: int
+
+
+@dataclass(frozen=True, slots=True)
 class Moment:
     """The point of a program's execution that a false line speaks of."""
 
@@ -144,6 +174,7 @@ class Thinking:
     answer_line: int | None  # where the right answer first appears
     error: Slip | None
     lines_of_work: int = 0
+    transcript: Transcribing | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,7 +184,9 @@ class Mark:
     line: int
     start: int  # columns of that line
     end: int
-    state: Literal["true", "false", "corrected"]
+    state: Literal["true", "false", "corrected", "inherited", "unread"]
+    corrected_at: int | None = None  # the line
+    transcribed: str | None = None  # the equation, where a reader wrote it
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,3 +206,4 @@ class Verdict:
     fresh_errors: int = 0  # claims that are false even by the reply's own earlier values
     inherited_errors: int = 0  # those that only carry an earlier error on
     lines_of_work: int = 0  # those with a number, a string or a token of the task, read or not
+    transcript: Transcribing | None = None

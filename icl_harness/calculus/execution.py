@@ -7,6 +7,8 @@ from icl_harness.calculus.terms import Outcome, Term
 
 __all__ = ["Event", "Execution", "Outcome"]
 
+PRINTED = "printed"  # what a trace calls the text of a `print`, as if it were a variable
+
 
 class Event(NamedTuple):
     """

@@ -111,6 +111,9 @@ class Parser:
                 if (term := constants.get(token)) is not None:
                     continue
                 production = prefix.get(token)
+                if production is None and self._numbers and len(token) < 19 and token.isdecimal():
+                    term = literal(int(token))  # the commonest, made quick
+                    continue
                 if token == "-" and self._numbers and tokens[at][:1].isdecimal():
                     production, token, at = None, token + tokens[at], at + 1
                 if production is None and token == "nil" and element_of(wanted):

@@ -130,6 +130,12 @@ def trace(term: Term, max_steps: int = FUEL) -> Iterator[Term]:
     raise LimitError(f"the trace has more than {max_steps:,} steps")
 
 
+def remember(steps: Sequence[Term]) -> None:
+    """Reference steps that end in a value need not be reduced again."""
+    for term in steps[:-1] if steps[-1].is_value else ():
+        term.normal = steps[-1]
+
+
 def normal_form(term: Term, fuel: int = FUEL) -> Term:
     """Reduce to the end, by need, remembering the result on every term that is passed."""
     allowed = fuel

@@ -73,11 +73,14 @@ VARIANTS: dict[ErrorKind, Callable[[Rule], Iterator[Term]]] = {
 }
 
 
-def wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
+def wrong_results(kind: ErrorKind | None, redex: Term) -> list[Term]:
+    """Of one kind, or with None of all."""
     found = matching_rule(redex)
     return [instantiate(rhs, found[1]) for rhs in _variants(found[0], kind)] if found else []
 
 
 @lru_cache(maxsize=4096)
-def _variants(rule: Rule, kind: ErrorKind) -> list[Term]:
-    return list(VARIANTS[kind](rule))
+def _variants(rule: Rule, kind: ErrorKind | None) -> list[Term]:
+    return [
+        rhs for each, variants in VARIANTS.items() if kind in (each, None) for rhs in variants(rule)
+    ]

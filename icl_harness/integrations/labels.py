@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from icl_harness.checking.judged import Judged
-from icl_harness.checking.judging import Judgement
-from icl_harness.checking.styles import read_reply
-from icl_harness.checking.thinking import judge_thinking
+from icl_harness.checking.judgement import Judgement, judge_reply
+from icl_harness.checking.styles import STYLES, read_thinking
 from icl_harness.checking.verdicts import shows_step
+from icl_harness.claims import Claim
 from icl_harness.integrations.export import FORMAT_VERSION
 from icl_harness.providers.turns import as_dicts, as_text
-from icl_harness.reading.claims import Stance
-from icl_harness.reading.markup import ARROW, plain_rows, split_lines
+from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
 from icl_harness.results.human_grades import reply_id
@@ -48,13 +46,12 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
         return None
     thought = Steps([])
     if verdict.thinking and not reply.notes.get(IS_SUMMARY):
-        judgement = judge_thinking(problem, reply, notation, verdict.answer)
+        judgement = read_thinking(problem, reply, notation, verdict.answer)
         thought = _steps(thinking, judgement, verdict.thinking.error)
     steps = thought
     if not thought.texts or not (thought.kind or thought.ends_unread):
-        judgement = read_reply(
-            problem, visible, notation, cell.style, is_cut=reply.finish == "length"
-        )
+        is_cut, any_term = reply.finish == "length", not STYLES[cell.style].asks_for_value
+        judgement = judge_reply(problem, visible, notation, is_cut=is_cut, any_term=any_term)
         if thought.texts or shows_step(judgement):
             said = _steps(visible, judgement, verdict.error)
             steps = said._replace(texts=thought.texts + said.texts)
@@ -82,9 +79,12 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
 
 def _steps(text: str, judgement: Judgement, error: FirstError | Slip | None) -> Steps:
     """A step ends with each line that has a judged claim, and takes the words that lead to it."""
-    lines, problem = split_lines(text), judgement.workings.problem
-    judged = (j for j in judgement.claims if j.counts or (j.term is problem and j.claim.is_alone))
-    ends, doubts = {j.line: _lines_of(j)[-1] for j in judged}, _doubts(lines, judgement)
+    lines, doubts = split_lines(text), judgement.unread | judgement.in_doubt
+    judged = (r.claim for r in judgement.rulings if r.counts or _opens_problem(r.claim, judgement))
+    ends = {claim.place.line: claim.place.lines[-1] for claim in judged}
+    doubts |= {
+        r.line for r in judgement.rulings if r.is_true is False and r.claim.stance == "asserted"
+    }
     texts: list[str] = []
     start = len(list(takewhile(lambda line: not line.strip(), lines)))
     for number in range(1, len(lines) + 1):
@@ -100,26 +100,5 @@ def _steps(text: str, judgement: Judgement, error: FirstError | Slip | None) -> 
     return Steps(texts)
 
 
-def _doubts(lines: list[str], judgement: Judgement) -> set[int]:
-    """The lines that may hold a false step, for all that we know."""
-    claims = judgement.claims
-    asserted = [j for j in claims if j.claim.stance is Stance.ASSERTED and not j.claim.binds]
-    compared = {side for j in claims if j.is_true is not None for side in (j, j.left)}
-    unjudged = {j for j in asserted if j not in compared}
-    understood = {line for j in claims if j not in unjudged for line in _lines_of(j)}
-    equations = {number for number, line in enumerate(lines, 1) if _has_sign(line)}
-    alone = (j for j in unjudged if j.claim.is_alone and not judgement.is_right(j))
-    return {
-        *judgement.unread,
-        *(equations - understood),
-        *(j.line for j in asserted if j.is_true is False),
-        *(j.line for j in alone if not judgement.workings.is_part(j.term)),
-    }
-
-
-def _lines_of(judged: Judged) -> range:
-    return range(judged.line, judged.line + len(judged.claim.side.wraps) + 1)
-
-
-def _has_sign(line: str) -> bool:
-    return any("=" in row or ARROW in row for row in plain_rows(line))
+def _opens_problem(claim: Claim, judgement: Judgement) -> bool:
+    return claim.value is judgement.truth.problem and claim.is_alone

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from icl_harness.checking.credit import RIGHT, Attempt, reasoning_credit, trace_credit
+from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError
-from icl_harness.integrations.credit import RIGHT, Attempt, reasoning_credit, trace_credit
 from icl_harness.integrations.export import FACTS, is_foreign, read_facts
 from icl_harness.reading.thinking import MARKS, ends_in_thinking, split_thinking
 
@@ -66,11 +67,12 @@ def _rewards(
 
 
 def _reward(credit: Credit, row: Mapping[str, Any], completion: Text, is_open: bool) -> float:
-    facts, (text, set_apart) = read_facts(row), _said(completion)
+    (problem, notation, style), (text, set_apart) = read_facts(row), _said(completion)
     # A trainer that has set the thinking apart has taken its marks out too.
     visible, marked = split_thinking(text, is_open=is_open and not set_apart)
     try:
-        earned = credit(Attempt(*facts, visible, f"{set_apart}\n{marked}".strip()))
+        thinking = f"{set_apart}\n{marked}".strip()
+        earned = credit(Attempt(problem, notation, STYLES[style], visible, thinking))
     except LimitError:
         return 0.0
     return min(earned, RIGHT) if ends_in_thinking(text) else earned  # as any junk after it does

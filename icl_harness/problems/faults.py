@@ -199,6 +199,3 @@ class CallFaults:
     def _line(self, visit: Visit, value: Term) -> str:
         ending = f" = {self._notation.show(value)}" if visit.is_closing else ""
         return "  " * visit.level + self._notation.show(visit.call) + ending
-
-
-FAULTS: dict[str, Callable[[Term, Notation], Faults]] = {"trace": TraceFaults, "calls": CallFaults}

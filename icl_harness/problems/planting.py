@@ -9,8 +9,8 @@ from typing import NamedTuple
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
-from icl_harness.errors import InputError, LimitError
-from icl_harness.problems.faults import FAULTS, Fault
+from icl_harness.errors import LimitError
+from icl_harness.problems.faults import Fault
 from icl_harness.problems.slips import slips
 from icl_harness.problems.style import Style
 from icl_harness.records import ErrorKind, Prefix
@@ -26,6 +26,9 @@ KINDS: tuple[ErrorKind, ...] = (
     "token_insert",
     "token_substitution",
     "wrong_subproblem",
+    "wrong_branch",
+    "wrong_builtin",
+    "wrong_index",
 )
 _REACH = 0.125  # how far from its share a fault may move, to a line that can take it
 _MOST_LINES, _MOST_LINES_ANYWHERE, _MOST_TRIES = 7, 30, 6
@@ -70,9 +73,6 @@ def faulty_solution(
     notation = notation.about(problem)
     if not style.shows_steps:
         return _faulty_line(problem, notation, style, kind, random)
-    if style.name not in FAULTS:
-        styles = ", ".join([*FAULTS, "step or direct"])
-        raise InputError(f"--example-faults cannot plant in --style {style.name}: use {styles}")
     lines = style.reference(problem, notation).split("\n")
     places = random.sample(range(1, len(lines) + 1), min(len(lines), _MOST_LINES_ANYWHERE))
     for number, own, fault, answers in _planted(problem, notation, style, places, kind, random):
@@ -88,7 +88,7 @@ def _faulty_line(
     problem: Term, notation: Notation, style: Style, kind: str, random: Random
 ) -> FaultySolution | None:
     """For a style whose reply is one line."""
-    for own in _kinds(kind, random):
+    for own in _kinds(kind, style, random):
         change: ErrorKind = "token_substitution" if own == "miscalculation" else own
         for term in islice(slips(style.goal(problem), change, notation, random), _MOST_TRIES):
             text = notation.show(term)
@@ -98,19 +98,24 @@ def _faulty_line(
     return None
 
 
-def _kinds(kind: str, random: Random) -> list[ErrorKind]:
-    return random.sample(KINDS, len(KINDS)) if kind == ANY else [k for k in KINDS if k == kind]
+def _kinds(kind: str, style: Style, random: Random) -> list[ErrorKind]:
+    """Those of programs with state are drawn only there, so other styles' draws stay as stored."""
+    kinds = KINDS if style.needs_execution else KINDS[:-3]
+    return random.sample(kinds, len(kinds)) if kind == ANY else [k for k in kinds if k == kind]
 
 
 def _planted(
     problem: Term, notation: Notation, style: Style, at: Iterable[int], kind: str, random: Random
 ) -> Iterator[_Planted]:
     lines = style.reference(problem, notation).split("\n")
-    faults = FAULTS[style.name](problem, notation)
+    assert style.faults is not None
+    faults = style.faults(problem, notation)
     for number in at:
-        for own in _kinds(kind, random):
+        for own in _kinds(kind, style, random):
             for fault, answers in _harmful(faults.at(number, own, random), problem, notation):
-                text = "\n".join([*lines[: number - 1], *fault.lines])
+                # A trace of states may skip lines, so a fault in one may show only in what follows.
+                rest = fault.rest() if style.needs_execution else ()
+                text = "\n".join([*lines[: number - 1], *fault.lines, *rest])
                 # The checker has the last word, so a kind means here what it means in a report.
                 error = style.judge(problem, text, notation, "stop").error
                 if error and (error.kind, error.line) == (own, number + len(fault.lines) - 1):

@@ -30,7 +30,9 @@ def miscalculated(value: Term, random: Random) -> Term | None:
 
 
 def _has_items(part: Term) -> bool:
-    return part.symbol.is_data and bool(part.args) and not part.symbol.argument_sorts
+    """Not a dict, whose keys and values go in pairs."""
+    is_sequence = part.symbol.is_data and part.symbol.name != "dict"
+    return is_sequence and bool(part.args) and not part.symbol.argument_sorts
 
 
 def _dropped(part: Term, notation: Notation, random: Random) -> Term | None:
@@ -46,7 +48,7 @@ def _doubled(part: Term, notation: Notation, random: Random) -> Term | None:
         at = random.randrange(len(part.args))
         return part.symbol(*part.args[: at + 1], *part.args[at:])
     own = [at for at, arg in enumerate(part.args) if arg.sort == part.sort]
-    if not own or part.symbol.kind is Kind.FUNCTION:
+    if not own or part.symbol.kind is Kind.FUNCTION or part.symbol.name == "dict":
         return None
     at = random.choice(own)  # `X0 p` becomes `X0 X0 p`, and `p + 1` becomes `p + 1 + 1`
     return part.symbol(*part.args[:at], part, *part.args[at + 1 :])
@@ -70,7 +72,7 @@ def _replaced(part: Term, notation: Notation, random: Random) -> Term | None:
 
 def _swapped(part: Term, notation: Notation, random: Random) -> Term | None:
     args = list(part.args)
-    if len(args) < 2:
+    if len(args) < 2 or part.symbol.name == "dict":
         return None
     one, other = random.sample(range(len(args)), 2)
     if part.symbol.argument_sorts and args[one].sort != args[other].sort:

@@ -97,7 +97,8 @@ class Task:
     @property
     def style(self) -> str:
         """The default."""
-        return self.language.style
+        native = self.function.native if self.function else None
+        return "states" if native and native.has_state else self.language.style
 
     @property
     def has_rules(self) -> bool:

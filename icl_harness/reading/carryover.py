@@ -1,141 +1,135 @@
-"""What the rows above leave open: chains that a leading sign goes on with, and drawn calls."""
+"""What the rows above leave open: a sentence, chains, drawn calls, and the turn of a loop."""
 
-from icl_harness.reading import english
-from icl_harness.reading.claims import Claim, Side, Standing, Subject
-from icl_harness.reading.english import Link
-from icl_harness.reading.glossary import Glossary
-from icl_harness.reading.places import SIGNS, Place, has_words
-from icl_harness.reading.spans import Row
+from typing import NamedTuple
+
+from icl_harness.calculus.terms import Term
+from icl_harness.claims import Claim, Where
+from icl_harness.reading.english import NO_CUES, Cue
+from icl_harness.reading.rows import Row
 
 _OPEN_CHAINS = 4
 
 
+class End(NamedTuple):
+    """The end of a chain so far, which its next link is said to equal."""
+
+    term: Term | None
+    start: Term | None
+    link: Claim | None = None  # that gave it
+    is_sure: bool = True  # that this is all of the next link's left side
+    is_whole: bool = False  # the text has equated it with the problem
+    may_be_left: bool = False  # words came between, so the next link may be about another part
+    caller: Term | None = None
+    where: Where = ()
+
+
+class _OpenCall(NamedTuple):
+    indent: int
+    call: End
+    is_under_problem: bool
+
+
 class Carryover:
-    def __init__(self, problem: Side, glossary: Glossary) -> None:
-        self._problem, self._glossary = problem, glossary
-        self.ends = [problem]  # of the open chains, the likeliest last
-        self._frames: list[tuple[int, Side]] = []  # the open calls, each with its indent
-        self._above: Row | None = None  # the row before, unless it was a plain step
-        self._is_under_value = False  # under a column of numbers, `=` gives their sum
+    def __init__(self, problem: Term) -> None:
+        self._problem = End(problem, problem, is_whole=True)
+        self._chains: list[End] = []  # that are not finished, the latest last
+        self._above: Row | None = None
+        self._end_above: End | None = None  # of the row above, if a sign can go on from there
+        self._is_finished = False  # the problem has been given a value
+        self._calls: list[_OpenCall] = []
+        self._where: dict[Term, Term] = {}  # what a heading says of the variables
+        self._heading: Row | None = None
 
-    def lead_into(self, row: Row) -> str:
-        """The unfinished sentence above a row that opens with no words of its own."""
+    def begin_row(self, row: Row) -> frozenset[Cue]:
+        """The cues of an unfinished sentence above, such as "The answer is:"."""
+        above, opening = self._above, row.gaps[0]
+        if self._where and not row.is_remark and not self._is_under_heading(row):
+            self._where = {}
+        if above is None or row.is_remark or opening.has_words or not above.gaps[-1].has_words:
+            return NO_CUES
+        return above.gaps[-1].cues if above.gaps[-1].introducer or not above.spans else NO_CUES
+
+    def _is_under_heading(self, row: Row) -> bool:
+        """Its statements follow it closely, and begin with no words but a variable's name."""
+        heading, above, opening = self._heading, self._above, row.gaps[0]
+        if heading is None or above is None:
+            return False
+        is_next = row.line.number <= above.line.number + 1 + (above.line is heading.line)
+        is_statement = not opening.has_words or opening.text == f"{opening.name} ="
+        return is_next and row.line.indent >= heading.line.indent and is_statement
+
+    def where(self, but: Term | None = None) -> Where:
+        return tuple(p for p in self._where.items() if p[0] is not but) if self._where else ()
+
+    def note_value(self, row: Row, variable: Term, value: Term, *, is_heading: bool) -> None:
+        """A heading holds until the text gives one of its variables another value."""
+        if is_heading:
+            if self._heading is None or self._heading.line is not row.line:
+                self._heading, self._where = row, {}
+            self._where[variable] = value
+        elif self._where.get(variable, value) is not value:
+            self._where = {}
+
+    @property
+    def has_sign_above(self) -> bool:
+        """The row above ends in `=`."""
         above = self._above
-        if above is None or row.is_aside or has_words(row.gaps[0]) or not has_words(above.gaps[-1]):
-            return ""
-        is_open = not above.spans or english.introduces(above.gaps[-1])
-        return (
-            english.lead_after("", above.gaps[-1], self._glossary.function_word.lower())
-            if is_open
-            else ""
-        )
+        return bool(above and above.spans and above.gaps[-1].text == "=")
 
-    def step(self, side: Side) -> Claim:
-        """A line that is `= TERM` to the letter."""
-        claim = self._going_on(side, Link.EQUALS, has_label=False)
-        claim.standing = Standing.LAST_VALUE
-        self.ends[-1], self._above, self._is_under_value = side, None, False
-        return claim
-
-    def opening(self, place: Place) -> Claim | None:
-        """The first term of a row may open or close a call, or go on with a chain."""
-        gap, above = place.before, self._above
-        label, _, sign = gap.rpartition(" ")
-        link = SIGNS.get(sign) if label[-1:] in ("", ":", "|") else None
-        if not gap and above and above.spans and place.ends_row:
-            link = SIGNS.get(above.gaps[-1])
-        claim = self._call(place, link) or self._return(place, link) or self._said_of_last(place)
-        if claim is not None or link is None:
-            return claim
-        last = self.ends[-1]
-        side = self._glossary.side(place, last if last.term else self._problem)
-        has_label = has_words(label) and not english.numbers_a_step(label)
-        claim = self._going_on(side, link, has_label=has_label)
-        claim.is_certain = claim.is_certain and place.surely_equates(last, side, link)
-        # After a garbled line it is that line that failed, and not the reader.
-        if link is Link.EQUALS and not (claim.is_certain or last.is_garbled):
-            claim.is_unread = claim.subject is Subject.NOTHING and self._glossary.has_own(side)
-        return claim
-
-    def _going_on(self, side: Side, link: Link, *, has_label: bool) -> Claim:
-        """After words, a leading `=` may also begin the work on some part."""
-        above, last = self._above, self.ends[-1]
-        follows_words = has_label or bool(above and (not above.spans or has_words(above.gaps[-1])))
-        is_finished = last.is_value and (follows_words or link is Link.ARROW)
-        return Claim(
-            side,
-            (*reversed(self.ends), self._problem),
-            Subject.PART if follows_words else Subject.NOTHING,
-            is_certain=last.term is not None and not (is_finished or self._is_under_value),
-            goes_on=True,
-        )
-
-    def _call(self, place: Place, link: Link | None) -> Claim | None:
-        if link is Link.EQUALS or not english.opens_call(place.before):
+    def chain_to_go_on(self, cues: frozenset[Cue], *, has_label: bool) -> End | None:
+        """What a row that opens with a sign is said to equal. None if the text does not say."""
+        if self._end_above is not None and not has_label:
+            return self._end_above
+        if "part" in cues and (has_label or self._follows_words):
             return None
-        side, frames, indent = self._glossary.side(place), self._frames, place.row.line.indent
-        is_operation = link is None and not self._glossary.function_word
-        if not (side.is_call and (side.is_function or is_operation)):
+        if self._chains:
+            return self._chains[-1]._replace(may_be_left=True)
+        if self._is_finished and "correction" not in cues:
             return None
-        while frames and frames[-1][0] >= indent:
-            frames.pop()
-        claim = Claim(side, caller=frames[-1][1] if frames else None, is_alone=place.is_alone)
-        if claim.caller and not place.span.is_doubtful:
-            claim.subject, claim.is_certain = Subject.CALL, True
-        if place.next_link in (None, Link.NEXT_SENTENCE):
-            frames.append((indent, side))
-        return claim
+        return self._problem._replace(may_be_left=has_label or self._above is not None)
 
-    def _return(self, place: Place, link: Link | None) -> Claim | None:
-        frames, indent = self._frames, place.row.line.indent
-        if not english.closes_call(place.before):
+    @property
+    def _follows_words(self) -> bool:
+        return self._above is not None and self._above.gaps[-1].has_words
+
+    def end_row(self, row: Row, end: End | None, went_on_from: End | None) -> None:
+        """`end` is that of the row's last chain, if a later row can go on from it."""
+        chains = self._chains
+        if went_on_from is not None and chains and chains[-1].term is went_on_from.term:
+            chains.pop()
+        is_value = end is not None and end.term is not None and end.term.is_value
+        if end is not None and end.term is not None and not is_value and end.is_sure:
+            chains.append(end)
+            del chains[:-_OPEN_CHAINS]
+        self._is_finished |= is_value and end is not None and end.is_whole
+        # A finished side sum leaves the main chain open. A column of numbers ends in their sum.
+        is_side_sum = is_value and went_on_from is None and (row.is_prose or len(row.spans) > 1)
+        if end is not None and went_on_from is None and row.is_prose:
+            end = end._replace(may_be_left=True) if end.term else None
+        self._above, self._end_above = row, None if is_side_sum else end
+
+    def open_call(self, row: Row, call: End, *, stays_open: bool) -> Term | None:
+        """The call that it is drawn under, if the drawing starts from the problem."""
+        self.close_calls(row.line.indent)
+        caller = self._calls[-1] if self._calls else None
+        if stays_open:
+            is_drawn = caller.is_under_problem if caller else call.term is self._problem.term
+            self._calls.append(_OpenCall(row.line.indent, call, is_drawn and call.is_sure))
+        return caller.call.term if caller and caller.is_under_problem else None
+
+    def close_calls(self, indent: int) -> None:
+        while self._calls and self._calls[-1].indent >= indent:
+            self._calls.pop()
+
+    def returning_call(self, row: Row, *, is_sign: bool) -> End | None:
+        """The one that `returns 5` closes. An arrow at the margin may be a step instead."""
+        calls, indent = self._calls, row.line.indent
+        self.close_calls(indent + 1)
+        if not calls or (is_sign and indent <= calls[0].indent):
             return None
-        while frames and frames[-1][0] > indent:
-            frames.pop()
-        if not frames or (link is not None and indent <= frames[0][0]):
-            return None
-        call = frames.pop()[1]
-        side = self._glossary.side(place, call)
-        return Claim(side, (call,), is_certain=place.surely_equates(call, side, Link.EQUALS))
+        return calls.pop().call
 
-    def _said_of_last(self, place: Place) -> Claim | None:
-        """ "That is 5", under a row that ends in `8 - 3`."""
-        above, last = self._above, self.ends[-1]
-        is_under = above and above.gaps[-1] == "." and last.line == above.line.number
-        if not is_under or english.link(f". {place.before}") is not Link.NEXT_SENTENCE:
-            return None
-        side = self._glossary.side(place, last)
-        is_certain = side.is_value and place.surely_equates(last, side, Link.VERB)
-        return (
-            Claim(side, (last, self._problem), is_certain=True)
-            if is_certain and not last.is_value
-            else None
-        )
-
-    def close(self, call: Side) -> None:
-        if self._frames and self._frames[-1][1] is call:
-            self._frames.pop()
-
-    def end_row(self, row: Row, claims: list[Claim]) -> None:
-        self._above = row
-        self._is_under_value = any(claim.is_alone and claim.side.is_value for claim in claims)
-        if claims and claims[0].goes_on:
-            self._carry_on(claims)
-        elif claims and not has_words(row.gaps[-1]):
-            last = claims[-1]
-            is_term = last.side.term or self._glossary.has_own(last.side)
-            if is_term and (last.lefts or not last.side.is_value):
-                self.ends.append(last.side)
-        del self.ends[:-_OPEN_CHAINS]
-
-    def _carry_on(self, claims: list[Claim]) -> None:
-        """After its chain, such a row has only remarks."""
-        last = claims[0]
-        for claim in claims[1:]:
-            last = claim if claim.lefts[:1] == (last.side,) else last
-        is_read = last.standing and not last.is_unread and (last.side.term or last.side.is_garbled)
-        if last.is_certain or is_read:
-            # After words it may have begun a chain of its own, so the one before stays open.
-            if claims[0].subject is not Subject.PART:
-                self.ends.pop()
-            self.ends.append(last.side)
+    def open_call_above(self, row: Row) -> Term | None:
+        """The one that a row is indented under."""
+        is_under = self._calls and self._calls[-1].indent < row.line.indent
+        return self._calls[-1].call.term if is_under else None

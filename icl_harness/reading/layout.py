@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
-from icl_harness.reading.lexer import Lexer
+from icl_harness.calculus.terms import element_of
+from icl_harness.reading.dialects import Dialect
 from icl_harness.reading.markup import is_table_row
 from icl_harness.reading.tables import Tables
 
@@ -13,7 +14,8 @@ _DRAWING = re.compile(r"(?:[\s│┃├└─┌┬╰╭▶►]|[|+`\\]--+>?|\|
 _FENCE = re.compile(r"(?:```|~~~)[a-z]*")
 _ITEM = re.compile(r"(?:[-*•]\s+|\d+[.)]\s+)?[*`]*+(\d+)[*`]*+,?\s*+")
 _PROMPTED_CALL = re.compile(r">>> +(?!print)(\w+\(.*\))")
-_MOST_WRAPPED = 2_000
+_COMMENT = re.compile(r"(?:^| )# [^'\"]*$")
+_MOST_WRAPPED = 5_000
 
 
 class Line(NamedTuple):
@@ -23,17 +25,10 @@ class Line(NamedTuple):
     wraps: tuple[int, ...] = ()  # where each further line begins, of those that were joined
 
 
-def laid_out(
-    numbered: Iterable[tuple[int, str]],
-    lexer: Lexer,
-    tables: Tables,
-    *,
-    gives_list: bool,
-) -> Iterator[Line]:
-    lines = _undrawn(tables.read(numbered))
-    lines = _with_outputs_joined(lines) if lexer.notation.is_code else lines
-    lines = _with_wraps_joined(lines, lexer)
-    return _with_items_joined(lines) if gives_list else lines
+def laid_out(numbered: Iterable[tuple[int, str]], dialect: Dialect) -> Iterator[Line]:
+    lines = _with_outputs_joined(_undrawn(Tables(dialect).read(numbered)))
+    lines = _with_wraps_joined(lines, dialect)
+    return _with_items_joined(lines) if element_of(dialect.function.sort) else lines
 
 
 def _undrawn(numbered: Iterable[tuple[int, str]]) -> Iterator[Line]:
@@ -63,7 +58,7 @@ def _with_items_joined(lines: Iterable[Line]) -> Iterator[Line]:
             yield from run
 
 
-def _with_wraps_joined(lines: Iterable[Line], lexer: Lexer) -> Iterator[Line]:
+def _with_wraps_joined(lines: Iterable[Line], dialect: Dialect) -> Iterator[Line]:
     """A line of terms goes on from one that left a bracket open, or from a step above it."""
     held: list[Line] = []
     unclosed: int | None = None  # counted only when it matters
@@ -72,21 +67,34 @@ def _with_wraps_joined(lines: Iterable[Line], lexer: Lexer) -> Iterator[Line]:
         if is_next and line.text[0] != "=":
             first, last = held[0], held[-1].text
             if unclosed is None:
-                unclosed = 0 if "\\" in last else lexer.unclosed(last)
+                unclosed = 0 if "\\" in last else dialect.unclosed(last)
             is_step = first.text[0] == "=" and last[-1] != "="
-            is_step = is_step or (line.indent > first.indent and lexer.is_constructed(first.text))
-            if unclosed > 0 and "  # " in line.text:
-                line = line._replace(text=line.text.partition("  # ")[0])
+            is_step = is_step or (
+                line.indent > first.indent and _is_constructed(first.text, dialect)
+            )
+            if unclosed > 0 and (comment := _COMMENT.search(line.text)):
+                line = line._replace(text=line.text[: comment.start()] or " ")
             is_under = is_step and (line.indent > first.indent or line.text[:2] == "++")
-            if (unclosed > 0 or is_under or last[-2:] == "++") and lexer.is_terms(line.text):
+            if (unclosed > 0 or is_under or last[-2:] == "++") and _is_terms(line.text, dialect):
                 held.append(line)
-                unclosed += lexer.unclosed(line.text)
+                unclosed += dialect.unclosed(line.text)
                 continue
         if held:
             yield _joined(held)
         held, unclosed = [line], None
     if held:
         yield _joined(held)
+
+
+def _is_terms(text: str, dialect: Dialect) -> bool:
+    tokens = dialect.notation.token.findall(text)
+    return all(token in ",;" or dialect.is_own(token) for token in tokens)
+
+
+def _is_constructed(text: str, dialect: Dialect) -> bool:
+    """Whether it begins a value by a constructor's name: `Branch 1`."""
+    word = text.partition(" ")[0]
+    return word in dialect.heads and word not in dialect.functions and _is_terms(text, dialect)
 
 
 def _joined(lines: list[Line]) -> Line:

@@ -1,6 +1,7 @@
 """Taking away what is only presentation: Markdown, LaTeX, HTML and fancy signs."""
 
 import html
+import json
 import re
 import unicodedata
 from collections.abc import Container, Iterator
@@ -11,6 +12,10 @@ ANSWER_START, ANSWER_END, ARROW, DASH = "\ue000", "\ue001", "→", "\ue002"
 CELL = "\ue003"  # between two cells of a table that hold terms
 
 _POWER = "\ue004"
+_FIRST_STAND_IN, _MOST_HIDDEN = 0xF0000, 0x1FFFF  # two planes of characters for private use
+_MARKUP_OF_TOKENS = re.compile(
+    r"\*\*(?:(?! )|(?<! ..))|\.\.\.|==|->|<-|=>|\^|= .* = |//(?<=  //)|\+\d|,\d\d\d|\((?<=[\d)]\()"
+)
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 # LaTeX rows that go on with the term of the row before.
@@ -26,7 +31,6 @@ _SIGNS = str.maketrans(
         **dict.fromkeys("⟶⇒⟹↦➔➜➡⇨↝⇝", ARROW),
         **dict.fromkeys("’‘", "'"),
         **dict.fromkeys("∅ε", "[]"),
-        **dict.fromkeys("⁰¹²³⁴⁵⁶⁷⁸⁹", "@"),
         **dict.fromkeys(
             "\u200b\u200c\u200d\ufeff\ufe0f" + ANSWER_START + ANSWER_END + DASH + CELL, ""
         ),
@@ -34,7 +38,10 @@ _SIGNS = str.maketrans(
         "、": ",",
     }
 )
-_LATEX_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\*?\}(?:\{[lcr|@{} ]+\})?|\\[a-zA-Z]+|\\.|_\{|[{}]")
+_SUPERSCRIPT, _SUBSCRIPT = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ]+"), re.compile("[₀₁₂₃₄₅₆₇₈₉]+")
+_LATEX_TOKEN = re.compile(
+    r"\\(?:begin|end)\{\w+\*?\}(?:\{[lcr|@{} ]+\})?|\\[a-zA-Z]+|\\.|[_^]\{|[{}]"
+)
 _LATEX_SIGNS = {
     **dict.fromkeys(["times", "cdot", "ast"], " * "),
     **dict.fromkeys(["to", "rightarrow", "Rightarrow", "longrightarrow", "Longrightarrow"], ARROW),
@@ -47,6 +54,8 @@ _LATEX_SIGNS = {
     **dict.fromkeys(["quad", "qquad"], "   "),
     **dict.fromkeys(["bmod", "mod"], " mod "),
     "div": " / ",
+    "pm": "±",
+    "infty": "inf",
     "equiv": "=",
     "\\": "\n",
 }
@@ -72,24 +81,36 @@ _REWRITES = [
         ("\x1b", r"\x1b\[[\d;]*m", ""),  # a terminal's colours
         ("<", r"<(?:final[_ ]?)?answer>|<\|begin_of_box\|>", ANSWER_START),
         ("<", r"</(?:final[_ ]?)?answer>|<\|end_of_box\|>", ANSWER_END),
+        ("[", r"\[ANSWER\]", ANSWER_START),
+        ("/", r"\[/ANSWER\]", ANSWER_END),
+        ("<", r"<\|[^|<>]{1,40}\|>|</s>|<eos>|<end_of_turn>", ""),  # a model's end token
+        ("<", r"^\s*<<<(\w+)>>>", r"\1:"),
+        ("#", r"^#### (?=[-\d])(?!\d+[.)] )", "answer: "),
         ("<", r"<br\s?/?>", "\n"),
         ("<", r"</?(?:b|i|u|p|em|strong|code|pre|span|div|li|ul|ol|sub|tt)(?: [^<>]{0,200})?>", ""),
         ("`~", r"^\s*(?:```|~~~)[a-z]*\s*$", ""),
-        ("*", r"(?<=[\d)])\*\*(?=[\d(])|(?<=[\d)]) \*\* (?=[\d(])", _POWER),
+        ("*", r"(?<=[\d)])\*\*(?=[\d(])|(?<=[\w)\]]) \*\* (?=[-\w(])", _POWER),
         ("$", r"(?<=\S)\$ \$(?=\S)", "   "),  # two formulas, side by side
-        ("*_`$&", r"\*\*|__|[`$]|(?<!&)&(?!&)", ""),
+        ("*_`$", r"\*\*|__|[`$]", ""),
+        ("&", r"^\s*&(?!&)|(?<!&)& ?(?==)|(?<==) ?&(?!&)", " "),  # LaTeX aligns rows with it
         ("*_", r"(?<![\w)*])([*_])(?=[^\s*_])([^*_]{1,200})(?<=\S)\1(?![\w(])", r"\2"),
         (">", r"[-=~]{1,2}>", ARROW),
         ("<", r"^<-+", "←"),
-        ("</-", r"<-+|(?<=  )//|// (?=[a-z]{2})|(?<=\s)--(?=\s)", "—"),
-        ("-", r"(?<=answer) - ", ": "),
+        ("<", r"<-+(?!\d)", "—"),
+        ("/", r"//(?<=  //)", "—"),
+        ("-", r"-(?<=\s-)-(?=\s)", "—"),
+        ("-", r"-(?<=answer -) ", ": "),
     ]
 ]
+_NEEDED = frozenset[str]().union(*(needed for needed, _, _ in _REWRITES))
 _SHORT_FRACTION = re.compile(r"(\\[dt]?frac) ?(\d) ?(\d)")
-_NUMBERED = re.compile(r"\b((?:step|line|rule|case|example)s?) ?#?\d+\b(?: -(?= ))?", re.IGNORECASE)
-_NUMBERED_HINT = re.compile(r"[pesPES] ?#?\d")
+_NUMBERED = re.compile(
+    r"\b((?:step|line|rule|case|example|iteration)s?) ?#?\d+\b(?: -(?= ))?", re.IGNORECASE
+)
+_NUMBERED_HINT = re.compile(r"(?:tep|ine|ule|ase|ple|ion|TEP)s? ?#?\d")
 _NUMBERED_ITEM = re.compile(r"^[ #]*+(\**\d{1,4}\**)[.)]\** ++(?P<sentence>[A-Z])?", re.MULTILINE)
 _BEFORE_STEP = re.compile(r"(?:[-*•] |\d{1,4}[.)] )?[`*$ ]{0,5}(?== )")
+_JSON_ANSWER = re.compile(r'"(?:final[_ ]?)?answer": *', re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"^\s*\|\s*\d{1,4}\s*\|")
 _TERM_AND_VALUE = re.compile(r"(?<=[\d)\]]) ?\|(?=[^|=:]*+\|\s*$)")  # the last two cells
 _LINE_OPENING = re.compile(
@@ -129,6 +150,21 @@ def numbered_parts(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+def with_json_answer_tagged(text: str, *, keeps_quotes: bool) -> str:
+    """`{"answer": 10}` is `<answer>10</answer>`. So is `"10"`, unless an answer may be a string."""
+    key = next(reversed([*_JSON_ANSWER.finditer(text)]), None) if '":' in text else None
+    try:
+        value, end = json.JSONDecoder().raw_decode(text, key.end()) if key else (None, 0)
+    except (ValueError, RecursionError):
+        return text
+    if key is None:
+        return text
+    written = text[key.end() : end]
+    if isinstance(value, str) and not (keeps_quotes and value[:1] + value[-1:] != "''"):
+        written = " ".join(split_lines(value))
+    return f"{text[: key.start()]}<br><answer>{written}</answer><br>{text[end:]}"
+
+
 def _as_one_row(rows: re.Match[str]) -> str:
     return " " + " ".join(rows[0].replace("\\\\", " ").split()) + line_ends_of(rows[0])
 
@@ -138,13 +174,14 @@ def plain_rows(line: str, keywords: Container[str] = ()) -> list[str]:
     if "&" in line:
         line = html.unescape(line)
     if not line.isascii():
-        line = unicodedata.normalize("NFKC", line.translate(_SIGNS))
+        line = _SUBSCRIPT.sub(r"_\g<0>", _SUPERSCRIPT.sub(r"^\g<0>", line))
+        line = unicodedata.normalize("NFKC", line.translate(_SIGNS)).replace("−", "-")
     line = line.replace("{,}", ",")
-    if "\\" in line or "_{" in line:
+    if "\\" in line or "_{" in line or "^{" in line:
         line = _SHORT_FRACTION.sub(r"\1{\2}{\3}", line)
         line = _without_latex(re.sub(r"(?<=\d)\\,(?=\d{3}(?!\d))", ",", line))
-    present = set(line)
-    for needed, pattern, replacement in _REWRITES:
+    present = {sign for sign in _NEEDED if sign in line}
+    for needed, pattern, replacement in _REWRITES if present else ():
         if not needed.isdisjoint(present):
             line = pattern.sub(replacement, line)
     line = line.replace(_POWER, " ** " if "**" in keywords else "^")
@@ -166,9 +203,21 @@ def bare_step(line: str) -> str | None:
     return opening and line[opening.end() :].rstrip("`*$ ")
 
 
-def has_opening(row: str) -> bool:
-    """Such as a bullet, an arrow, or the number of a step."""
-    return row.startswith(("->", "<-", "=>")) or _without_opening(row) != row
+def has_markup(row: str) -> bool:
+    """Whether a row of the task's own tokens may mean something other than it does to a parser."""
+    return bool(_MARKUP_OF_TOKENS.search(row)) or _without_opening(row) != row
+
+
+def with_strings_hidden(line: str, strings: re.Pattern[str] | None) -> tuple[str, dict[int, str]]:
+    """Nothing inside a string is markup. `str.translate` puts the strings back."""
+    hidden: dict[int, str] = {}
+
+    def hide(string: re.Match[str]) -> str:
+        hidden[code := _FIRST_STAND_IN + len(hidden)] = string[0]
+        return chr(code)
+
+    has_quote = "'" in line or '"' in line
+    return strings.sub(hide, line, _MOST_HIDDEN) if strings and has_quote else line, hidden
 
 
 def _without_opening(row: str) -> str:
@@ -193,21 +242,23 @@ def _without_latex(line: str) -> str:
             else:
                 text.append(end)
             command = "denominator" if end == ")/" else "}"
-        elif token[0] in ("{", "_{"):
+        elif token[0] in ("{", "_{", "^{"):
             start, end = _latex_group(token[0], previous, len(text))
             text.append(start)
             groups.append(end)
         else:
             command = token[0][1:]
             is_known = command in (*_LATEX_FRACTIONS, *_LATEX_NOTES, "boxed", "fbox")
-            unknown = "" if is_known or _LATEX_STYLE.fullmatch(command) else " ^ "
+            unknown = "" if is_known or _LATEX_STYLE.fullmatch(command) else " @ "
             text.append(_LATEX_SIGNS.get(command, unknown))
-    return "".join([*text, line[position:]]).replace("~", " ")
+    return re.sub("~|(?<!&)&(?!&)", " ", "".join([*text, line[position:]]))
 
 
 def _latex_group(brace: str, command: str, position: int) -> tuple[str, str | int]:
     if brace == "_{":  # a subscript, or the label under a brace
         return ("", position) if command == "}" else ("_", "")
+    if brace == "^{":
+        return "^(", ")"
     if command in _LATEX_NOTES:
         return "", position
     if command in _LATEX_FRACTIONS:

@@ -1,23 +1,25 @@
 """Markdown tables, whose headings say what their cells claim."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
-from icl_harness.reading import english
+from icl_harness.reading.dialects import Dialect
 from icl_harness.reading.markup import is_table_row
 
 _RULE = re.compile(r"[-|:\s]*+")
 _NAME = re.compile(r"(?<![\w'\"])[A-Za-z_]\w*+(?![(\w])")
 _CALL = re.compile(r"\w+[(\[].*[)\]]")
 _OPERATION = re.compile(r"\w ?(?:[+*/%]|//| - ) ?\w")
+_RETURNED = re.compile(r"returns?|returned|return value", re.IGNORECASE)
+_RESULT = re.compile(r"results?|value|output", re.IGNORECASE)
+_NODE = re.compile(r"node|root|subtree(?: root)?", re.IGNORECASE)
 _LONGEST_HEADING, _MOST_COLUMNS = 100, 20
 
 
-@dataclass(frozen=True)
 class Tables:
-    function: str  # as it is written
-    parameters: Sequence[str]
+    def __init__(self, dialect: Dialect) -> None:
+        self.function, self.variables = dialect.function_word, dialect.notation.variables
+        self.parameters = [*map(dialect.notation.variable_name, dialect.function.parameters)]
 
     def read(self, numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
         """Under the headings `n` and `fib(n)`, the cells 5 and 8 become `fib(5) = 8`."""
@@ -58,18 +60,20 @@ class Tables:
             yield number, text
 
     def _call_under(self, heading: str, named: dict[str, str]) -> str | None:
-        """The one whose value the column holds."""
+        """The call, or the variable, whose value the column holds."""
+        if heading in self.variables and not _RESULT.fullmatch(heading):
+            return heading
         if _CALL.fullmatch(heading) or _OPERATION.search(heading):
             call = _NAME.sub(lambda name: named.get(name[0], name[0]), heading)
             return call if call != heading else None
-        is_returned = english.heads_returns(heading) or heading.lower() == self.function.lower()
-        if not self.function or not (is_returned or english.heads_results(heading)):
+        is_returned = _RETURNED.fullmatch(heading) or heading.lower() == self.function.lower()
+        if not self.function or not (is_returned or _RESULT.fullmatch(heading)):
             return None
         others = {name: cell for name, cell in named.items() if name != heading}
         if calls := [cell for cell in others.values() if self._is_call(cell)]:
             return calls[0]
         given = [f"{name}={others[name]}" for name in self.parameters if name in others]
-        nodes = [f"node {cell}" for name, cell in others.items() if english.heads_nodes(name)]
+        nodes = [f"node {cell}" for name, cell in others.items() if _NODE.fullmatch(name)]
         arguments = ", ".join(nodes[:1] or given)
         return f"{self.function}({arguments})" if is_returned and arguments else None
 

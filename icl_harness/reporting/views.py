@@ -9,7 +9,8 @@ from typing import Any
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.thinking import marked_claims
+from icl_harness.checking.marks import marked_claims
+from icl_harness.checking.styles import read_thinking
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import Task
 from icl_harness.reading.markup import split_lines
@@ -141,8 +142,11 @@ def _thinking(problem: Term, reply: Reply, notation: Notation, verdict: Verdict)
     assert verdict.thinking is not None
     thinking, slip = verdict.thinking, verdict.thinking.error
     marks: defaultdict[int, list[Span]] = defaultdict(list)
-    for mark in marked_claims(problem, reply, notation, verdict.answer):
-        if slip or mark.state == "true":  # a grader may have found no slip where the checker did
+    judgement = read_thinking(problem, reply, notation, verdict.answer)
+    for mark in marked_claims(judgement, parts_of(reply).thinking):
+        if mark.state in ("true", "false", "corrected") and (
+            slip or mark.state == "true"
+        ):  # a grader may have found no slip where the checker did
             marks[mark.line].append((mark.start, mark.end, mark.state))
     notes = [f"False claims: {thinking.false_claims:,} of {thinking.claims:,}."]
     if slip:

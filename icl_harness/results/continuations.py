@@ -6,10 +6,10 @@ from typing import Literal, get_args
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.judged import Judged
-from icl_harness.checking.judging import Judgement
-from icl_harness.checking.styles import STYLES, check_reply, read_reply
+from icl_harness.checking.judgement import Judgement, judge_reply
+from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.errors import InputError
+from icl_harness.judging.judge import Ruling
 from icl_harness.problems.cell import Cell
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import split_thinking
@@ -47,13 +47,13 @@ def check_continuation(
         own = check_reply(problem, prefix.text, notation, cell.style)
     outcome = _outcome(own, _follows(own, prefix, problem, notation))
     sentence = _SENTENCES[outcome] if prefix.fault else _of_answer(own)
-    judgement, claims = _own_claims(problem, reply, notation, cell.style, prefix)
-    errors = [j for j in claims if j.is_error and not _is_true_of_problem(j, judgement)]
-    fresh = sum(judged.is_fresh for judged in errors)
+    judgement, claims = _own_claims(problem, reply, notation, prefix)
+    errors = [r for r in claims if r.is_error and not _is_true_of_problem(r, judgement)]
+    fresh = sum(ruling not in judgement.inherited for ruling in errors)
     goes_back = outcome == "recovered" and _goes_back(judgement, claims, cell.style, prefix)
     return replace(
         _continued(own, sentence),
-        steps_checked=sum(judged.counts for judged in claims),
+        steps_checked=sum(ruling.counts for ruling in claims),
         fresh_errors=fresh if errors else int(outcome == "derailed"),  # by a value alone
         inherited_errors=len(errors) - fresh,
         outcome=outcome if prefix.fault else None,
@@ -62,14 +62,14 @@ def check_continuation(
 
 
 def _own_claims(
-    problem: Term, reply: Reply, notation: Notation, style: str, prefix: Prefix
-) -> tuple[Judgement, list[Judged]]:
+    problem: Term, reply: Reply, notation: Notation, prefix: Prefix
+) -> tuple[Judgement, list[Ruling]]:
     """Judged after the given lines. If the reply repeats those, its own claims start later."""
     given, written = split_lines(prefix.text), split_lines(split_thinking(reply.text).text)
     written = written[_echo(given, written) :] if prefix.fault else written
     text, is_cut = "\n".join([*given, *written]), reply.finish == "length"
-    judgement = read_reply(problem, text, notation, style, is_cut=is_cut)
-    return judgement, [judged for judged in judgement.claims if judged.line > len(given)]
+    judgement = judge_reply(problem, text, notation, is_cut=is_cut)
+    return judgement, [ruling for ruling in judgement.rulings if ruling.line > len(given)]
 
 
 def _echo(given: list[str], written: list[str]) -> int:
@@ -83,18 +83,25 @@ def _echo(given: list[str], written: list[str]) -> int:
     return 0
 
 
-def _is_true_of_problem(judged: Judged, judgement: Judgement) -> bool:
+def _is_true_of_problem(ruling: Ruling, judgement: Judgement) -> bool:
     """A link from a false term back to a true one is false as written, but is no error."""
-    return judged.about in (None, judgement.workings.problem) and judgement.is_right(judged)
+    truth = judgement.truth
+    is_of_part = ruling.events or truth.call_of(ruling.claim.start) not in (None, truth.problem)
+    return not is_of_part and truth.is_answer(ruling.value)
 
 
-def _goes_back(judgement: Judgement, claims: list[Judged], style: str, prefix: Prefix) -> bool:
+def _goes_back(judgement: Judgement, claims: list[Ruling], style: str, prefix: Prefix) -> bool:
+    truth = judgement.truth
+    if (planted := judgement.blame and judgement.blame.ruling) and planted.events:
+        mended = (planted.claim.subject, planted.expected)
+        return any((r.claim.subject, r.value) == mended for r in claims)
     if not STYLES[style].is_tree:
-        return any(judgement.is_right(judged) and not judged.is_value for judged in claims)
+        return any(truth.is_answer(r.value) and not r.claim.gives_value for r in claims)
     spoilt: list[Term] = []  # the planted call, and those that hold it
-    for call, level, _ in islice(judgement.workings.tree.walk(), prefix.lines):
+    for call, level, _ in islice(truth.tree.walk(), prefix.lines):
         spoilt[level:] = [call]
-    return any(j.is_true and j.is_value and j.about in spoilt[1:] for j in claims)
+    valued = (r.claim for r in claims if r.is_true and r.claim.gives_value)
+    return any(truth.call_of(claim.start) in spoilt[1:] for claim in valued)
 
 
 def _outcome(verdict: Verdict, follows: bool) -> Outcome:

@@ -71,7 +71,7 @@ def check_answer_alone(asked: Asked, reply: Reply, *, is_continued: bool) -> Ver
     if verdict.answer_correct:
         error = None
     elif error is None or error.kind not in ("truncated", "refusal", "no_answer"):
-        error = FirstError("other", explanation, expected=expected, found=verdict.answer)
+        error = FirstError("unlocated", explanation, expected=expected, found=verdict.answer)
     else:
         explanation = f"{verdict.explanation} {_NO_STEPS}"
     return Verdict(

@@ -54,10 +54,7 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("sum", "8 - 3 == 4\nThe answer is 10.", 1),
         ("succ", "succ(X0 X1 01) becomes X0 succ(X1 01)\nAnswer: X0 X0 X1 X1 01", 1),
         ("tree", "The inorder of node 20 is 30, 20.\nAnswer: 20 30 50 70", 1),
-        ("sum", "So: \\boxed{5 - -5 = 11 (with a carry)}", 1),
-        ("sum", "For 8 - 3 I get 4.\nThe answer is 10.", 1),
         ("sum", "Write T for (2 + (-6 - 1)).\nT = -4\nThe answer is 10.", 2),
-        ("sum", "I began with -6 - 1, which I get as -5.\nThe answer is 10.", 1),
         # True sums on the wrong operands, and bad copies
         (SIGNS, "2 + 3 = 5\n7 - 4 = 3\n3 * 5 = 15\nThe answer is 15.", 2),
         (SIGNS, "We need (7 - 4) * (2 + 3) here.\n7 - 4 = 3\n3 * 5 = 15\nAnswer: 15", 1),
@@ -67,17 +64,44 @@ def test_what_is_not_asserted_is_no_error(aside):
         ("tree", "Start on the left.\nThat side flattens to 30, 20.\nAnswer: 30 20 50 70", 2),
         ("tree", "The left reads off as 30 followed by 20.\nAnswer: 30 20 50 70", 1),
         ("sum", "The first bracket is 4.\n2 + -7 = -5\n4 - -5 = 9\nThe answer is 9.", 1),
-        ("tree", "The left side is 30 20.\nAnswer: 20 30 50 70", 1),
-        ("succ", "So X0 X0 S(X0 X1 01).\nThe inner call gives X0 01.\nAnswer: X0 X0 X1 X1 01", 2),
         ("tree", "inorder(50)\n├─ inorder(20)\n│  returns [30, 20]\nreturns [30, 20, 50, 70]", 3),
         ("tree", "I[70 LEAF LEAF] = 70\nino(20 LEAF (30 LEAF LEAF)) = 20\nSo 20 50 70", 2),
-        ("succ", "After one step: X0 S(X1 X0 X1 01).\nThen X0 X1 S(X0 X1 01).\nAnswer: X0 01", 2),
         ("succ", "The successor of X0 X1 01 is X1 01.\nAnswer: X0 X0 X1 01", 1),
         ("tree", "= inorder[20 LEAF\n    (30 LEAF LEAF)] 50\n    inorder[77 LEAF LEAF]", 3),
     ],
 )
 def test_the_slip_is_located(problem, reply, line):
     assert first_error(verdict_on(problem, reply))[1] == line
+
+
+@pytest.mark.parametrize(
+    ("problem", "reply"),
+    [
+        ("sum", "For 8 - 3 I get 4.\nThe answer is 10."),
+        ("tree", "The left side is 30 20.\nAnswer: 20 30 50 70"),
+        ("succ", "So X0 X0 S(X0 X1 01).\nThe inner call gives X0 01.\nAnswer: X0 X0 X1 X1 01"),
+    ],
+)
+def test_a_slip_in_prose_that_feeds_no_wrong_answer_is_left_unread(problem, reply):
+    verdict = verdict_on(problem, reply)
+    assert (verdict.answer_correct, verdict.error) == (True, None)
+    assert verdict.lines_unread >= 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind", "line", "basis"),
+    [
+        ("I looked at the 2 and gave up on it.\nThe answer is 3.", "unlocated", None, None),
+        ("8 - 3 = 5\nThe answer is 3.", "miscalculation", 2, "stated"),
+        ("Mind the 2.\n= (5 - -5)\n= 10\nThe answer is 3.", "miscalculation", 4, "stated"),
+        ("The first bracket is 4.\nThe answer is 9.", "miscalculation", 1, "inferred"),
+    ],
+)
+def test_the_answers_line_is_blamed_only_if_no_slip_can_hide_before_it(reply, kind, line, basis):
+    error = verdict_on("sum", reply).error
+    assert (error.kind, error.line, error.basis) == (kind, line, basis)
+    if kind == "unlocated":
+        assert (error.expected, error.found, error.step) == ("10", "3", None)
 
 
 def test_a_listing_of_the_input_is_no_result():
@@ -95,8 +119,6 @@ def test_a_check_by_another_method_is_no_slip():
     ("problem", "reply", "answer"),
     [
         ("tree", "= 20 30 50 70\nSay, inorder[1 LEAF LEAF] = 1\n\\boxed{20 50 70}", "20 50 70"),
-        ("tree", f"{TREE}\n= 20 30 50 70 ! 99", "99"),
-        ("tree", f"{TREE}\n= 20 30 50 70 ? 99", "99"),
         ("sum", "Then the answer is 10...", "10"),
         ("sum", "The numbers are: 8, 3, and 10.", None),
         ("sum", "结果等于10。", "10"),

@@ -9,10 +9,10 @@ import icl_harness
 from benchmarks.planted_faults import measure
 from icl_harness.calculus.parser import MAX_NESTING
 from icl_harness.calculus.reducer import trace
-from icl_harness.checking.judging import MAX_REPLY_CHARACTERS
 from icl_harness.checking.styles import STYLES, check_reply
 from icl_harness.errors import LimitError
 from icl_harness.problems.task import load_task
+from icl_harness.reading.reader import MAX_REPLY_CHARACTERS
 from tests.support.checking import PROBLEMS, first_error, verdict_on
 from tests.support.faults import as_reply
 from tests.support.tasks import COQ_TASKS

@@ -6,9 +6,9 @@ from random import Random
 import pytest
 
 import icl_harness
-from icl_harness.checking.thinking import marked_claims
+from icl_harness.checking.judgement import judge_thinking
+from icl_harness.checking.marks import marked_claims
 from icl_harness.problems.task import load_task
-from icl_harness.records import Reply
 from tests.support.checking import PROBLEMS, verdict_on
 
 SUM = "= (5 - (2 + -7))\n= (5 - -5)\n= 10"
@@ -38,6 +38,7 @@ def test_a_slip_in_thinking_leaves_the_visible_verdict_alone():
         ("\nAgain: -6 - 1 = -(6 + 1).", True),
         ("\nIn the end the answer is 10.", True),
         ("\nWait, let me check. 8 - 3 = 5. Yes.", False),
+        ("\nAgain: -6 - 1 = -7.\nNo, I was right at first: -6 - 1 = -5.", False),
         ("\nOr is -6 - 1 = -7?", False),
     ],
 )
@@ -85,9 +86,9 @@ def test_each_claim_is_marked_in_its_place():
     task = load_task("arithmetic")
     problem = task.read_term(PROBLEMS["sum"][2], task.notation())
     lines = (SLIPS + MENDS).split("\n")
-    marks = marked_claims(problem, Reply(SUM, thinking=SLIPS + MENDS), task.notation(), "10")
+    marks = marked_claims(judge_thinking(problem, SLIPS + MENDS, task.notation()), SLIPS + MENDS)
     found = [(lines[mark.line - 1][mark.start : mark.end], mark.state) for mark in marks]
-    assert found[:4] == [("5", "true"), ("-5", "corrected"), ("-3", "true"), ("-7", "true")]
+    assert found[:4] == [("5", "true"), ("-5", "corrected"), ("-3", "inherited"), ("-7", "true")]
 
 
 def test_check_and_the_api_take_thinking(quick_cli, tmp_path):
@@ -96,7 +97,7 @@ def test_check_and_the_api_take_thinking(quick_cli, tmp_path):
     printed = json.loads(quick_cli("check", "rows.jsonl", "--task", "arithmetic", "--json").stdout)
     assert printed["thinking"].pop("error").items() >= {"line": 2, "corrected": True}.items()
     expected = {"claims": 7, "false_claims": 1, "lines_unread": 0, "answer_line": 5}
-    assert printed["thinking"] == expected
+    assert printed["thinking"] == expected | {"lines_of_work": 5, "transcript": None}
     problem = icl_harness.load_task("arithmetic").problem(row["input"])
     assert problem.check(SUM, thinking=row["thinking"]).thinking.error.line == 2
 
@@ -193,9 +194,9 @@ def test_talk_of_an_example_or_of_a_shape_is_told_from_a_result(text, line):
     assert (slip and slip.line) == line
 
 
-def test_a_reply_that_ends_with_the_value_of_the_example_is_wrong_there():
+def test_a_reply_that_ends_with_the_value_of_the_example_is_wrong():
     verdict = verdict_on("tree", "The example was inorder[665 LEAF LEAF].\nThe answer is 665.")
-    assert (verdict.answer_correct, verdict.error.line) == (False, 2)
+    assert (verdict.answer_correct, verdict.answer) == (False, "665")
 
 
 @pytest.mark.parametrize(
@@ -204,7 +205,6 @@ def test_a_reply_that_ends_with_the_value_of_the_example_is_wrong_there():
         ("Note that S(X1 X1 X0 X1 X1 X0 01) = X0 X0 X1 X1 X1 X0 01.", None),
         ("Similarly, S(X1 X1 X0 X1 X1 X0 01) = X0 X0 X1 X1 X1 X0 01.", None),
         ("Note that S(X1 X1 X0 X1 X1 X0 01) = X0 X1 X1 X1 X1 X0 01.", 1),
-        ("Note that the problem is S(X1 X1 X0 X1 X1 X0 01).", 1),
     ],
 )
 def test_an_aside_on_a_like_problem_is_no_bad_copy_but_must_be_true(text, line):

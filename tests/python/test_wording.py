@@ -75,7 +75,6 @@ def test_a_new_conclusion_replaces_the_answer(check, last):
         (PATHS, "P(1, 1) = 2\nP(2, 1) = 4\nP(1, 2) = 3\nP(2, 2) = 4 + 3 = 7", 2),
         (FIB, "Let T(n) be fib(n).\nT(2) = 1\nT(3) = 3\nThe answer is 18.", 3),
         (GCD, "Dividing 35 by 14 leaves 6.\nThe result is 7.", 1),
-        (FIB, "memo[5] = 5\nmemo[6] = 9\nThe answer is 13.", 2),
         (FIB, ">>> fib(5)\n5\n>>> fib(6)\n9\n>>> fib(7)\n14", 4),
         (FIB, "fib(5)  # 5\nfib(6)  # 9\nThe answer is 14.", 2),
         (SORT, "less = [2, 7]\nSo the result is [2, 3, 5, 7].", 1),

@@ -1,17 +1,16 @@
 """`calls`: the call tree, with each call closed by its value."""
 
-from dataclasses import replace
-
 from icl_harness.calculus.call_tree import CallTree
 from icl_harness.calculus.notation import Memory, Notation
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.judged import Judged
-from icl_harness.checking.judging import Judgement, judge_text
+from icl_harness.checking.chains import closed_calls
+from icl_harness.checking.credit import RIGHT, SKIPPING, Attempt, RewardedStyle
+from icl_harness.checking.judgement import judge_reply
 from icl_harness.checking.verdicts import summarise, with_steps
 from icl_harness.errors import LimitError
-from icl_harness.problems.style import Style
-from icl_harness.records import Finish, Verdict
+from icl_harness.problems.faults import CallFaults
+from icl_harness.records import Finish, Transcript, Verdict
 
 _MOST_CALLS = 200_000
 
@@ -27,27 +26,41 @@ def _reference(problem: Term, notation: Notation) -> str:
     return "\n".join(lines)
 
 
-def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verdict:
-    judgement = judge_text(problem, text, notation, is_cut=finish == "length", is_tree=True)
-    closed, made = closed_calls(judgement), judgement.workings.tree.children[problem]
-    verdict = replace(summarise(judgement, finish), exact_steps=len(closed))
-    return with_steps(verdict, judgement, needs_step=bool(made), is_exact=problem in closed)
+def _judge(
+    problem: Term,
+    text: str,
+    notation: Notation,
+    finish: Finish,
+    transcript: Transcript | None = None,
+) -> Verdict:
+    judgement = judge_reply(
+        problem, text, notation, is_cut=finish == "length", transcript=transcript
+    )
+    verdict = summarise(judgement, text, finish, is_correct=judgement.is_right, is_tree=True)
+    closed, made = closed_calls(judgement), judgement.truth.tree.children[problem]
+    return with_steps(
+        verdict,
+        judgement,
+        needs_step=bool(made),
+        is_exact=problem in closed,
+        exact_steps=len(closed),
+    )
 
 
-def closed_calls(judgement: Judgement) -> dict[Term, Judged]:
-    """Those that get their value after their own calls have, before any claim is false."""
-    closed: dict[Term, Judged] = {}
-    children = judgement.workings.tree.children
-    for judged in judgement.claims:
-        if judged.is_error:
-            break
-        call = judged.about if judged.counts and judged.is_value and judged.claim.lefts else None
-        if call in children and all(made in closed for made in children.get(call, ())):
-            closed.setdefault(call, judged)
-    return closed
+def _credit(attempt: Attempt) -> float:
+    judgement, problem, doubt = attempt.judgement, attempt.problem, attempt.first_doubt
+    truth = judgement.truth
+    closed = {call for call, ruling in closed_calls(judgement).items() if ruling.line < doubt}
+    if attempt.is_right and problem in closed:
+        return 1.0
+    valued = (r.claim for r in judgement.rulings if r.counts and r.line < doubt)
+    shown = {truth.call_of(claim.start) for claim in valued if claim.gives_value} - {None}
+    if attempt.is_right and shown - {problem}:
+        return RIGHT + SKIPPING * len(shown) / len(truth.tree.children)
+    return RIGHT * len(closed - {problem}) / len(truth.tree.children)
 
 
-CALLS = Style(
+CALLS = RewardedStyle(
     "calls",
     "Call tree",
     "calls.jinja",
@@ -55,4 +68,6 @@ CALLS = Style(
     _judge,
     measures=("hit", "valid_hit", "exact_hit"),
     is_tree=True,
+    faults=CallFaults,
+    credit=_credit,
 )

@@ -1,17 +1,22 @@
 """`trace`: the whole term, a step a line."""
 
 import re
+from itertools import takewhile, zip_longest
 
 from icl_harness.calculus.notation import Notation
-from icl_harness.calculus.reducer import step
+from icl_harness.calculus.reducer import step, trace
 from icl_harness.calculus.terms import Term
-from icl_harness.checking.chains import is_whole
-from icl_harness.checking.judging import has_terms, judge_text
-from icl_harness.checking.sentences import explain_success
+from icl_harness.checking.chains import exact_chains, is_whole
+from icl_harness.checking.credit import RIGHT, SKIPPING, Attempt, RewardedStyle
+from icl_harness.checking.foresight import reference_lines
+from icl_harness.checking.judgement import judge_reply
 from icl_harness.checking.verdicts import summarise, with_steps
-from icl_harness.checking.workings import workings_of
-from icl_harness.problems.style import Style
-from icl_harness.records import Finish, Verdict
+from icl_harness.judging.judge import Ruling
+from icl_harness.judging.sentences import explain_success
+from icl_harness.judging.truth import truth_of
+from icl_harness.problems.faults import TraceFaults
+from icl_harness.reading.reader import says_nothing
+from icl_harness.records import Finish, Transcript, Verdict
 
 _STEPS = re.compile(r"(?:^= .*\n?)+", re.MULTILINE)
 
@@ -22,14 +27,29 @@ def _reference(problem: Term, notation: Notation) -> str:
     return "\n".join(f"= {line}" for line in lines)
 
 
-def _judge(problem: Term, text: str, notation: Notation, finish: Finish) -> Verdict:
-    if finish != "length" and (perfect := _if_reference(problem, text, notation)):
+def _judge(
+    problem: Term,
+    text: str,
+    notation: Notation,
+    finish: Finish,
+    transcript: Transcript | None = None,
+) -> Verdict:
+    if (
+        finish != "length"
+        and not transcript
+        and (perfect := _if_reference(problem, text, notation))
+    ):
         return perfect
-    judgement = judge_text(problem, text, notation, is_cut=finish == "length")
-    is_exact = any(is_whole(chain, judgement.claims) for chain in judgement.exact_chains)
-    first = judgement.workings.following.get(problem) or step(problem)
+    judgement = judge_reply(
+        problem, text, notation, is_cut=finish == "length", transcript=transcript
+    )
+    chains = exact_chains(judgement)
     return with_steps(
-        summarise(judgement, finish), judgement, needs_step=not first.is_value, is_exact=is_exact
+        summarise(judgement, text, finish, is_correct=judgement.is_right),
+        judgement,
+        needs_step=not (judgement.following.get(problem) or step(problem)).is_value,
+        is_exact=any(is_whole(chain, judgement) for chain in chains),
+        exact_steps=max(map(len, chains), default=0),
     )
 
 
@@ -38,14 +58,12 @@ def _if_reference(problem: Term, text: str, notation: Notation) -> Verdict | Non
     steps = _STEPS.search(text)
     if steps is None:
         return None
-    workings, lines, term = workings_of(problem, notation), steps[0].rstrip().split("\n"), problem
-    for line in lines:
-        reached = workings.reference_step(line[2:])
-        if reached is None or reached is not workings.following.get(term):
-            return None
-        term = reached
+    truth, lines = truth_of(problem, notation), steps[0].rstrip().split("\n")
+    due = zip_longest(lines, reference_lines(truth), fillvalue="")
+    if any(line[2:] != shown for line, shown in due):
+        return None
     around = text[: steps.start()] + text[steps.end() :]
-    if not term.is_value or (around and has_terms(around, workings)):
+    if around and not says_nothing(around, problem, truth.notation):
         return None
     return Verdict(
         answer=lines[-1][2:],
@@ -57,10 +75,38 @@ def _if_reference(problem: Term, text: str, notation: Notation) -> Verdict | Non
         exact_steps=len(lines),
         error=None,
         explanation=explain_success(True),
+        lines_of_work=len(lines),
     )
 
 
-TRACE = Style(
+def _credit(attempt: Attempt) -> float:
+    judgement, problem, doubt = attempt.judgement, attempt.problem, attempt.first_doubt
+    chain = next(iter(exact_chains(judgement)), [])
+    prefix = list(takewhile(lambda link: link.line < doubt, chain))
+    if attempt.is_right and (problem.is_value or is_whole(prefix, judgement)):
+        return 1.0
+    due = [problem, *trace(problem)]
+    if attempt.is_right:
+        links = (r.claim for r in judgement.rulings if r.counts and r.line < doubt)
+        shown = {problem, *(c.value for c in links if c.start is problem and not c.is_conclusion)}
+        if due[-1] in shown and (due[-2] in shown or _skips_only_the_last(judgement.answer, due)):
+            return RIGHT + SKIPPING * (len(shown.intersection(due)) - 1) / (len(due) - 1)
+    reached = [link.claim.value for link in prefix if not link.claim.gives_value]
+    if not reached or reached[-1] is None:
+        return 0.0
+    # Progress is the work that is no longer left, so that small steps earn no more than large ones.
+    return RIGHT * max(0.0, 1 - sum(1 for _ in trace(reached[-1])) / (len(due) - 1))
+
+
+def _skips_only_the_last(answer: Ruling | None, due: list[Term]) -> bool:
+    """A longer leap to the answer is no trace."""
+    before = answer.claim.follows if answer else None
+    if answer is None or before is None or len(due) < 4:
+        return False
+    return before.value is due[-3] and before.place.line == answer.line - 1
+
+
+TRACE = RewardedStyle(
     "trace",
     "Full trace",
     "trace.jinja",
@@ -68,4 +114,6 @@ TRACE = Style(
     _judge,
     measures=("hit", "valid_hit", "exact_hit"),
     is_reduction=True,
+    faults=TraceFaults,
+    credit=_credit,
 )

@@ -27,7 +27,7 @@ def command(
     written = loaded.notation(notation, symbols)
     problem = loaded.read_term(sys.stdin.read() if term == "-" else term, written)
     normal_form(problem)  # refuses a term past the limits before its trace is printed
-    if chosen.name != "calls":
+    if not (chosen.is_tree or chosen.needs_execution):
         print(written.show(problem))
     if chosen.name != "trace" or problem.is_value:
         print(chosen.reference(problem, written))

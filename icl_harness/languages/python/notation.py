@@ -9,6 +9,7 @@ from dataclasses import replace
 from enum import Enum
 from functools import cached_property, lru_cache
 
+from icl_harness.calculus.execution import PRINTED
 from icl_harness.calculus.forms import ATOM, Form, Hole
 from icl_harness.calculus.notation import AnswerType, Notation
 from icl_harness.calculus.terms import Symbol, Term, variable
@@ -71,6 +72,7 @@ class PythonNotation(Notation):
         self._shown_tests = {old.test: new.test for old, new in pairs if old.test}
         self.conditions = {test: variable(test, VALUE) for test in self._shown_tests.values()}
         own = _variables_in(self.source) - self._callables.keys() - self._constants.keys()
+        own |= {PRINTED} if "print(" in self.source else set()
         self.variables = {name: variable(name, VALUE) for name in own}
         self.fields = self._attributes | self.variables.keys()
 
@@ -123,6 +125,9 @@ class PythonNotation(Notation):
         return term if term.is_value else _evaluator(problem)(term)
 
     def agree(self, value: Term, written: Term) -> bool:
+        is_text = isinstance(value.value, str) and isinstance(written.value, str)
+        if is_text and self._machine.functions[self._entry].outcome == "printed":
+            return _visible(value.value) == _visible(written.value)
         return evaluation.agree(value, written)
 
     def _only_open_hole(self, term: Term) -> Hole | None:
@@ -216,6 +221,11 @@ def _variables_in(source: str) -> set[str]:
     nodes = [*own_nodes(module), *(node for function in functions for node in ast.walk(function))]
     assigned = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
     return {*assigned, *(node.arg for node in nodes if isinstance(node, ast.arg))}
+
+
+def _visible(text: str) -> list[str]:
+    """No one sees the spaces at the end of a printed line."""
+    return [line.rstrip() for line in text.rstrip().split("\n")]
 
 
 def _listed(items: Iterable[Sequence[str | Hole]]) -> Pieces:

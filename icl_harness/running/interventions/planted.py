@@ -7,7 +7,6 @@ from random import Random
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, LimitError
 from icl_harness.problems.cell import Cell
-from icl_harness.problems.faults import FAULTS
 from icl_harness.problems.planting import ANY, KINDS, plant
 from icl_harness.problems.prefixes import GO_ON, with_prefix
 from icl_harness.problems.questions import Question
@@ -27,9 +26,10 @@ class PlantedPlan(Plan):
 
     def cells(self) -> Iterator[Cell]:
         spec, bases, is_empty = self.spec, list(super().cells()), True
-        if any(cell.style not in FAULTS for cell in bases) or "own" in spec.rules:
+        styles = [name for name, style in STYLES.items() if style.faults]
+        if any(cell.style not in styles for cell in bases) or "own" in spec.rules:
             raise InputError(
-                f"faults are planted in a reference trace: use --style {' or '.join(FAULTS)}, "
+                f"faults are planted in a reference trace: use --style {' or '.join(styles)}, "
                 "with the rules shown or hidden"
             )
         for base in bases:

@@ -1,14 +1,15 @@
 """Naming the fault in a false line. The kinds are tried in the order of `docs/verdicts.md`."""
 
-from functools import partial
-from itertools import chain, islice
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import chain
 
-from icl_harness.calculus.notation import Memory, Notation
+from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.reducer import contract, normal_form, step, trace
 from icl_harness.calculus.terms import Kind, Term, occurrences
 from icl_harness.calculus.wrong_rules import VARIANTS, wrong_results
-from icl_harness.checking.contractions import ANY_VALUE, contraction, reaches
-from icl_harness.checking.edits import (
+from icl_harness.judging.contractions import ANY_VALUE, contraction, reaches
+from icl_harness.judging.edits import (
     BRACKETS,
     MOST_EDITS,
     distance,
@@ -18,32 +19,42 @@ from icl_harness.checking.edits import (
     signed,
     without,
 )
-from icl_harness.checking.workings import Workings
+from icl_harness.judging.truth import GroundTruth
 from icl_harness.records import ErrorKind
 
 
 def diagnose(
-    before: Term, term: Term | None, written: list[str], workings: Workings, *, is_step: bool
+    before: Term, term: Term | None, written: Sequence[str], truth: GroundTruth, *, is_step: bool
 ) -> tuple[ErrorKind, Term]:
     """The kind, and the term that was expected.
 
     `is_step` is off for a line that stands for `before` with no claim to follow from it.
     """
-    notation, printed = workings.notation, workings.printed.copy()
-    tokens = signed(written if term is None else notation.tokens(term, printed))
+    notation, printed = truth.notation, truth.printed.copy()
+
+    @cache
+    def tokens_of(each: Term) -> list[str]:
+        return signed(notation.tokens(each, printed))
+
+    tokens = signed(written) if term is None else tokens_of(term)
     if tokens == ["[", "]"] and notation.flat_lists:  # only how nothing is written
         tokens = []
     # A line that parses has just the parentheses that its other tokens call for.
     ignored = "" if term is None else "()"
-    closest = _Closest(without(ignored, tokens), notation, printed, ignored)
+    closest = _Closest(without(ignored, tokens), tokens_of, ignored)
     expected = closest.around(before, is_step=is_step)
-    wanted = signed(notation.tokens(expected, printed))
+    wanted = tokens_of(expected)
     kind = None if term is None else _wrong_rule(before, term)
     if term is None and _drops_calls_only(wanted, tokens, notation):
         kind = "early_stop"
     if not kind and notation.has_numbers and is_reordered(wanted, tokens, parses=term is not None):
         kind = "wrong_order"
-    if not kind and tokens.count("*") > written.count("*") and _only_loses(wanted, written):
+    if (
+        not kind
+        and written
+        and tokens.count("*") > written.count("*")
+        and _only_loses(wanted, written)
+    ):
         kind = "token_drop"  # `7 (3 + 4)` is read as a product, but may have lost its operator
     kind = kind or edit_kind(without(ignored, wanted), without(ignored, tokens))
     if not kind and term is not None and is_step and reaches(before, term, _any_result):
@@ -51,7 +62,7 @@ def diagnose(
     if not kind and term is not None and is_step and notation.has_numbers:
         # A step that puts the root first keeps the order of the line before, and so resembles it.
         following = step(before)
-        if is_reordered(signed(notation.tokens(following, printed)), tokens, parses=False):
+        if is_reordered(tokens_of(following), tokens, parses=False):
             return "wrong_order", following
     return kind or ("malformed" if term is None else "other"), expected
 
@@ -65,6 +76,8 @@ def diagnose_value(expected: Term, found: Term, notation: Notation) -> ErrorKind
 
 
 def _wrong_rule(before: Term, found: Term) -> ErrorKind | None:
+    if not reaches(before, found, _any_wrong_results):  # as for most slips of the pen
+        return None
     for kind in VARIANTS:
         if reaches(before, found, partial(_right_or_wrong_results, kind)):
             return kind
@@ -73,6 +86,10 @@ def _wrong_rule(before: Term, found: Term) -> ErrorKind | None:
 
 def _right_or_wrong_results(kind: ErrorKind, redex: Term) -> list[Term]:
     return contraction(redex) + wrong_results(kind, redex)
+
+
+def _any_wrong_results(redex: Term) -> list[Term]:
+    return _miscalculations(redex) + wrong_results(None, redex) + contraction(redex)
 
 
 def _miscalculations(term: Term) -> list[Term]:
@@ -85,7 +102,7 @@ def _any_result(term: Term) -> list[Term]:
     return [ANY_VALUE] if term.symbol.kind is Kind.OPERATOR else contraction(term)
 
 
-def _only_loses(expected: list[str], written: list[str]) -> bool:
+def _only_loses(expected: list[str], written: Sequence[str]) -> bool:
     return edit_kind(without("()", expected), without("()", signed(written))) == "token_drop"
 
 
@@ -103,20 +120,20 @@ def _drops_calls_only(expected: list[str], found: list[str], notation: Notation)
 class _Closest:
     """The true line that a false one most resembles."""
 
-    def __init__(self, found: list[str], notation: Notation, printed: Memory, ignored: str) -> None:
-        self._found, self._notation, self._ignored = found, notation, ignored
+    def __init__(
+        self, found: list[str], tokens_of: Callable[[Term], list[str]], ignored: str
+    ) -> None:
+        self._found, self._tokens_of, self._ignored = found, tokens_of, ignored
         self._best: Term | None = None
         self._gap: int | None = None
-        self._printed = printed
 
     def around(self, before: Term, *, is_step: bool) -> Term:
         """Of the reference steps, the line before and its single contractions, in that order."""
-        steps = trace(before)
-        for candidate in chain(islice(steps, 1), [normal_form(before), before], steps):
+        following = step(before)
+        for candidate in chain([following, normal_form(before), before], trace(following)):
             if self._consider(candidate) <= 1:  # a false line can come no closer
                 return candidate
         # One long cut from the next step is a simpler story than many edits of another line.
-        following = step(before)
         if self._is_far and is_one_cut(self._tokens(following), self._found):
             return following
         unchanged = distance(self._tokens(before), self._found)
@@ -141,4 +158,4 @@ class _Closest:
         return gap
 
     def _tokens(self, term: Term) -> list[str]:
-        return without(self._ignored, signed(self._notation.tokens(term, self._printed)))
+        return without(self._ignored, self._tokens_of(term))

@@ -6,7 +6,7 @@ from math import prod
 
 from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import LITERAL, Number, Term, subterms
-from icl_harness.checking.workings import Workings
+from icl_harness.judging.truth import GroundTruth
 
 _LONGEST_RUN = 8  # operands, of which every subset is tried
 _NO_COINCIDENCE = 30  # a value this large is not that of a sub-expression by chance
@@ -22,10 +22,10 @@ def numbers_in(term: Term) -> set[Number]:
 
 
 class Operands:
-    def __init__(self, workings: Workings) -> None:
-        self._workings = workings
-        self._values = {value.value for value in workings.call_by_value}
-        self.numbers = numbers_in(workings.problem) | {abs(value) for value in self._values}
+    def __init__(self, truth: GroundTruth) -> None:
+        self._truth = truth
+        self._values = {value.value for value in truth.call_by_value}
+        self.numbers = numbers_in(truth.problem) | {abs(value) for value in self._values}
 
     def belongs(
         self, term: Term, value: Number, made: Callable[[Number], bool], *, sign_is_kept: bool
@@ -35,7 +35,7 @@ class Operands:
         An operand stands for several only if it was `made` earlier.
         """
         is_large = magnitude(value) >= _NO_COINCIDENCE
-        if self._workings.call_of(term) or (value in self._values and (is_large or term.size > 3)):
+        if self._truth.call_of(term) or (value in self._values and (is_large or term.size > 3)):
             return True
         may_flip = not sign_is_kept or value in self._subtracted
         is_sum, operands = run_of(term)
@@ -56,15 +56,15 @@ class Operands:
     @cached_property
     def _subtracted(self) -> set[Number]:
         """What each subtracted part adds to its sum."""
-        differences = (call for call in self._workings.calls() if call.symbol.name == "-")
+        differences = (call for call in self._truth.calls() if call.symbol.name == "-")
         return {-normal_form(difference.args[1]).value for difference in differences}
 
     @cached_property
     def _subsets(self) -> dict[bool, list[dict[Number, list[int]]]]:
         """For each sum and each product of the problem: the subsets that give each value."""
         tables: dict[bool, list[dict[Number, list[int]]]] = {True: [], False: []}
-        inner = {call.args[0] for call in self._workings.calls() if _goes_on(call)}
-        for call in self._workings.calls():
+        inner = {call.args[0] for call in self._truth.calls() if _goes_on(call)}
+        for call in self._truth.calls():
             is_sum, operands = run_of(call) if call not in inner else (True, [])
             operands = operands if is_sum else [magnitude(operand) for operand in operands]
             for start in range(0, len(operands) - 1, _LONGEST_RUN - 1):

@@ -7,26 +7,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
 from icl_harness.calculus.notation import Notation
+from icl_harness.calculus.similarity import content, is_near
 from icl_harness.calculus.terms import Term
 
-_LAYOUT = frozenset("()[]{},;") | {"++"}
-_MISCOPIED = 0.25  # the share of its tokens in which a bad copy may differ from its original
-_MISTAKEN = 0.34  # the same for a wrong value
+_MISTAKEN = 0.34  # the share of its tokens in which a wrong value may differ from the right one
 _MOST_TOKENS = 50_000  # of all the values that one is compared with
-
-
-def content(tokens: Sequence[str]) -> list[str]:
-    """Without brackets and separators, and with a string as its characters."""
-    kept = (token for token in tokens if token not in _LAYOUT)
-    return [part for t in kept for part in (t[1:-1] if t[0] in "'\"" else [t])]
-
-
-def is_near(copy: Sequence[str], original: Sequence[str], share: float = _MISCOPIED) -> bool:
-    return Levenshtein.normalized_distance(copy, original, score_cutoff=share) <= share
-
-
-def is_inside(part: Sequence[str], whole: Sequence[str]) -> bool:
-    return f" {' '.join(part)} " in f" {' '.join(whole)} "
 
 
 class Likeness:
@@ -37,19 +22,10 @@ class Likeness:
         self.of = lru_cache(256)(lambda term: content(notation.tokens(term)))
         self.call_meant = lru_cache(256)(self._call_meant)
 
-    def copies_problem(self, tokens: Sequence[str]) -> bool:
-        return is_near(content(tokens), self.of(self._problem))
-
     def is_partial(self, value: Term) -> bool:
         """A stretch of some call's list, as in "the output so far"."""
         is_sequence = value.symbol.is_list or not value.symbol.argument_sorts
         return is_sequence and f" {' '.join(self.of(value))} " in self._all_values
-
-    def lists_input(self, value: Term) -> bool:
-        """Whether its numbers stand in the problem in this order, or it has none."""
-        numbers = [token for token in self.of(value) if token.isdecimal()]
-        given = iter(self.of(self._problem))
-        return all(number in given for number in numbers)
 
     def _call_meant(self, value: Term) -> Term | None:
         """The call whose value has the same numbers, or whose value or input is nearly the same."""

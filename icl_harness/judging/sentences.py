@@ -16,11 +16,15 @@ _FALSE_LINES: dict[ErrorKind, str] = {
     "token_insert": "puts something in",
     "token_substitution": "changes something",
     "wrong_subproblem": "works out something that is not the problem",
-    "malformed": "is no term",
+    "wrong_branch": "gets a condition wrong, or runs a loop too often",
+    "wrong_builtin": "gets the result of a library function wrong",
+    "wrong_index": "takes the wrong item or slice",
+    "malformed": "cannot be parsed",
     "other": "is false, in a way that fits no known kind",
 }
 _ENDINGS: dict[ErrorKind, str] = {
     "non_termination": "The reply keeps repeating itself, and gives no answer.",
+    "unlocated": "The answer is wrong, and the line at which it went wrong was not found.",
     "truncated": "The token limit cut the reply before its answer.",
     "early_stop": "The reply ends with work left to do.",
     "no_progress": "The line is true, but less than one step.",
@@ -30,9 +34,13 @@ _ENDINGS: dict[ErrorKind, str] = {
 }
 
 
-def explain_false_line(kind: ErrorKind, line: int, expected: str, found: str) -> str:
+def explain_false_line(kind: ErrorKind, line: int, expected: str, found: str, of: str = "") -> str:
+    """`of` is the variable, or the expression over variables, that the line gives a value."""
     parting = Prefix.similarity(expected, found)
     quotes = [_excerpt(text, parting) for text in (expected, found)]
+    if of:
+        subject = of[:_QUOTED_CHARACTERS]
+        return f"Line {line} takes `{subject}` for `{quotes[1]}`, and it is `{quotes[0]}`."
     return f"Line {line} {_FALSE_LINES[kind]}: expected `{quotes[0]}`, found `{quotes[1]}`."
 
 
@@ -40,10 +48,13 @@ def explain_ending(kind: ErrorKind) -> str:
     return _ENDINGS[kind]
 
 
-def explain_success(is_complete: bool) -> str:
-    if is_complete:
-        return "The answer is right, and no equation is false."
-    return "The answer is right, but no step is shown."
+def explain_success(shows_step: bool, unread: int = 0) -> str:
+    if not shows_step:
+        return "The answer is right, but no step is shown."
+    if unread:
+        lines = "1 line was" if unread == 1 else f"{unread:,} lines were"
+        return f"The answer is right, and no equation that was read is false. {lines} not read."
+    return "The answer is right, and no equation is false."
 
 
 def _excerpt(text: str, parting: int) -> str:

@@ -1,72 +1,48 @@
 """All that is true of one problem. It is worked out when first needed, and its samples share it."""
 
-from collections.abc import Iterator, Mapping
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import islice
-from threading import Lock
 
 from icl_harness.calculus.call_tree import CallTree, on_values, value_given
 from icl_harness.calculus.notation import Memory, Notation
-from icl_harness.calculus.reducer import normal_form, step
+from icl_harness.calculus.reducer import normal_form
 from icl_harness.calculus.terms import NUMBER, Kind, Term, subterms
-from icl_harness.checking.likeness import Likeness
 from icl_harness.errors import LimitError
-from icl_harness.reading.claims import Side
-
-_MOST_INSPECTED = 200  # calls whose variables are looked at
+from icl_harness.judging.likeness import Likeness
+from icl_harness.judging.moments import Moments
 
 
 @lru_cache(maxsize=8)
-def workings_of(problem: Term, notation: Notation) -> "Workings":
-    return Workings(problem, notation)
+def truth_of(problem: Term, notation: Notation) -> GroundTruth:
+    return GroundTruth(problem, notation)
 
 
-class Workings:
+class GroundTruth:
     def __init__(self, problem: Term, notation: Notation) -> None:
         self.problem, self.notation = problem, notation.about(problem)
-        self.side = Side(0, [], (problem,))
-        self.printed = Memory()
-        # The reference trace, as far as some reply has followed it.
-        self.following: dict[Term | None, Term] = {}
-        self._lines: dict[str, Term] = {}
-        self._cursor, self._last_line, self._is_reached = problem, "", True
-        self._advancing = Lock()
-
-    def reference_step(self, text: str) -> Term | None:
-        """The term of a line of the reference trace, which is derived as far as it is followed."""
-        with self._advancing:
-            if text in self._lines:
-                self._is_reached |= text == self._last_line
-            elif self._is_reached and not self._cursor.is_value:
-                self._advance()
-                self._is_reached = text == self._last_line
-            return self._lines.get(text)
-
-    def _advance(self) -> None:
-        try:
-            term = step(self._cursor)
-        except LimitError:
-            return
-        self._last_line = self.notation.show(term, self.printed)
-        self._lines[self._last_line] = self.following[self._cursor] = self._cursor = term
+        self.printed = Memory()  # of the reference trace
 
     @cached_property
     def answer(self) -> Term:
-        return self._cursor if self._cursor.is_value else normal_form(self.problem)
+        return normal_form(self.problem)
+
+    def is_answer(self, value: Term | None) -> bool:
+        return value is not None and self.notation.agree(self.answer, value)
 
     def value_of(self, term: Term) -> Term:
         """Of a term that a model wrote. Raises `LimitError` if that is too much work."""
         if term.is_value:
             return term
-        if term in self.following or term is self.problem:
-            return self.answer
+        if term.normal is not None:
+            return term.normal
         assert self.answer  # with that done, what the term shares with the problem costs no fuel
         return self.notation.evaluate(term, self.problem)
 
-    def show(self, term: Term) -> str:
-        if term is self._cursor and self._last_line:
-            return self._last_line
-        return self.notation.show(term, self.printed if term in self.following else None)
+    @cached_property
+    def moments(self) -> Moments:
+        return Moments(self.problem, self.notation)
 
     @cached_property
     def tree(self) -> CallTree:
@@ -83,17 +59,6 @@ class Workings:
         return None if term.is_value else self._calls_as_written.get(term)
 
     @cached_property
-    def variables(self) -> dict[str, set[Term]]:
-        """Every value that each variable of a program takes, by the name that the prompt shows."""
-        values: dict[str, set[Term]] = {}
-        for call in islice([*self.calls(), *self.asides], _MOST_INSPECTED):
-            for name, taken in (
-                call.symbol.native.locals(call).items() if call.symbol.native else ()
-            ):
-                values.setdefault(self.notation.variable_name(name), set()).update(taken)
-        return values
-
-    @cached_property
     def asides(self) -> set[Term]:
         """Calls of helpers that do not recurse: true work, which no trace has to show."""
         found, waiting = set[Term](), list(self.tree.children)
@@ -102,6 +67,11 @@ class Workings:
             waiting += (aside for aside in made if aside not in found)
             found.update(made)
         return found
+
+    def made_by(self, call: Term) -> Sequence[Term]:
+        """The calls that it makes directly, those of helpers included."""
+        native = call.symbol.native
+        return [*native.calls(call), *native.asides(call)] if native else self.tree.children[call]
 
     @cached_property
     def _calls_as_written(self) -> dict[Term, Term]:
@@ -129,15 +99,6 @@ class Workings:
         if call is self.problem or self.is_arithmetic:
             return call is self.problem
         return all(normal_form(caller) is self.answer for caller in self.callers(call))
-
-    @cached_property
-    def tail_calls(self) -> set[Term]:
-        """Those whose value a straight line of calls hands back as the problem's."""
-        found, made = set[Term](), self.tree.children[self.problem]
-        while len(made) == 1 and normal_form(made[0]) is self.answer and not self.is_arithmetic:
-            found.add(made[0])
-            made = self.tree.children[made[0]]
-        return found
 
     def is_part(self, term: Term | None) -> bool:
         is_known = self.call_of(term) is not None or term in self.inputs or term in self.asides
@@ -187,7 +148,7 @@ class Workings:
                 own[call] = value
         return own.get(self.problem)
 
-    @property
+    @cached_property
     def is_arithmetic(self) -> bool:
         has_functions = any(symbol.kind is Kind.FUNCTION for symbol in self.notation.forms)
         return self.problem.sort == NUMBER and not has_functions

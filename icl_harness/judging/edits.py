@@ -1,6 +1,8 @@
 """Comparing a false line with the expected one as tokens, since most such lines do not parse."""
 
+import re
 from collections.abc import Container, Sequence
+from itertools import filterfalse
 
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
@@ -8,6 +10,7 @@ from icl_harness.records import ErrorKind
 
 BRACKETS = frozenset("()[]")
 MOST_EDITS = 3
+_NUMBER = re.compile(r" (-?\d\S*)")
 
 
 def signed(tokens: Sequence[str]) -> list[str]:
@@ -25,7 +28,7 @@ def signed(tokens: Sequence[str]) -> list[str]:
 
 
 def without(unwanted: Container[str], tokens: Sequence[str]) -> list[str]:
-    return [token for token in tokens if token not in unwanted]
+    return [*filterfalse(unwanted.__contains__, tokens)]
 
 
 def distance(one: Sequence[str], other: Sequence[str], at_most: int | None = None) -> int:
@@ -35,7 +38,7 @@ def distance(one: Sequence[str], other: Sequence[str], at_most: int | None = Non
 
 def is_reordered(expected: Sequence[str], found: Sequence[str], *, parses: bool) -> bool:
     """The same literals in another order, or the same tokens grouped in another way."""
-    wanted, given = list(filter(_is_number, expected)), list(filter(_is_number, found))
+    wanted, given = (_NUMBER.findall(f" {' '.join(each)}") for each in (expected, found))
     if not wanted or sorted(wanted) != sorted(given):
         return False
     is_regrouped = sorted(without(BRACKETS, expected)) == sorted(without(BRACKETS, found))
