@@ -78,9 +78,6 @@ class Native(Protocol):
         on from there. If it then raises or does not end, these are its events so far.
         """
 
-    def locals(self, call: Term) -> Mapping[str, Sequence[Term]]:
-        """Every value that each parameter and local variable takes, up to a bound."""
-
     def fault(self, call: Term) -> str:
         """Why the call cannot be a problem, in words that follow its name, or nothing."""
 

@@ -121,7 +121,8 @@ def _explains(line: Ruling, rest: Sequence[Ruling], now: int, due: int, moments:
         if len(after) < len(rest):
             continue
         is_tight = _is_next(due, now, moments) and (not after or _is_next(after[0], due, run))
-        if is_tight or not line.is_true or (len(rest) > 1 and not is_unchanged):
+        has_false_sequel = len(rest) > 1 and not all(each.is_true for each in rest)
+        if is_tight or not line.is_true or (has_false_sequel and not is_unchanged):
             return True
     return False
 

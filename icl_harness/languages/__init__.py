@@ -64,7 +64,13 @@ LANGUAGES = {
         Language("coq", ".v", coq.read_function, coq.build_notation),
         _PYTHON,
         # This suffix is that of a run's copy, which must not take the name of the run's own files.
-        replace(_PYTHON, name=PROGRAMS, suffix=".table.jsonl", read=lambda t, *_: python.Table(t)),
+        replace(
+            _PYTHON,
+            name=PROGRAMS,
+            suffix=".table.jsonl",
+            read=lambda text, *_: python.Table(text),
+            style="states",
+        ),
     ]
 }
 

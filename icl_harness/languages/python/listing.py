@@ -49,7 +49,8 @@ def shown_statements(
 
 def _test_of(statement: ast.stmt) -> str:
     if isinstance(statement, ast.If | ast.While) and not isinstance(statement.test, ast.Constant):
-        return ast.unparse(statement.test)
+        test = ast.unparse(statement.test)
+        return f"bool({test})" if test.isidentifier() else test  # a test is not its variable
     return ""
 
 

@@ -258,13 +258,6 @@ class Function(Callee):
         node = steps.stepping(self.definition.node, recursive, own)
         return self._module.maker(self.definition, node)
 
-    def locals(self, call: Term) -> Mapping[str, Sequence[Term]]:
-        seen: dict[str, dict[Term, None]] = {}
-        for event in self.trace(call, {}, 2_000)[0]:
-            for name, value in event.variables.items() if event.level == 0 else ():
-                seen.setdefault(name, {})[value] = None
-        return {name: list(values) for name, values in seen.items()}
-
     def value_given(self, call: Term, values: Mapping[Term, Term]) -> Term | None:
         """Run one call's body, and answer its own calls from `values` or from their records."""
         answers = {made: function_of(made).value(made) for made in self.calls(call)} | dict(values)

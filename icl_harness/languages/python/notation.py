@@ -220,7 +220,8 @@ def _variables_in(source: str) -> set[str]:
     functions = (node for node in ast.walk(module) if isinstance(node, ast.FunctionDef))
     nodes = [*own_nodes(module), *(node for function in functions for node in ast.walk(function))]
     assigned = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store))
-    return {*assigned, *(node.arg for node in nodes if isinstance(node, ast.arg))}
+    matched = (n.name for n in nodes if isinstance(n, ast.MatchAs | ast.MatchStar) and n.name)
+    return {*assigned, *matched, *(node.arg for node in nodes if isinstance(node, ast.arg))}
 
 
 def _visible(text: str) -> list[str]:

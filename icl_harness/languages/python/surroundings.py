@@ -6,12 +6,13 @@ every machine, and a value that depends on the process shows itself as another v
 """
 
 import ast
-import sys
+import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
 from random import Random
+from types import FrameType
 from typing import Any
 
 _NUMBERS = (int, float, bool, complex, Fraction)
@@ -93,9 +94,16 @@ def popping(owner: Any) -> Any:
     return pop
 
 
+def caller() -> FrameType:
+    """The frame that called the function which calls this one."""
+    here = inspect.currentframe()
+    assert here and here.f_back and here.f_back.f_back
+    return here.f_back.f_back
+
+
 def hash_of(value: Any) -> int:
     real = hash(value)
-    if _has_steady_hash(value) or sys._getframe(1).f_code.co_name == "__hash__":
+    if _has_steady_hash(value) or caller().f_code.co_name == "__hash__":
         return real
     # Equal values must hash alike, and only a string's text is sure to show that they are equal.
     about = (

@@ -1,6 +1,5 @@
 """A whole execution: the calls that a `Recorder` sees, and what each statement in them does."""
 
-import sys
 from collections import defaultdict, deque
 from collections.abc import Mapping
 from contextlib import suppress
@@ -16,6 +15,7 @@ from icl_harness.languages.python.callees import Callee
 from icl_harness.languages.python.module import Invocation, Module
 from icl_harness.languages.python.probes import Idle
 from icl_harness.languages.python.recording import Recorder
+from icl_harness.languages.python.surroundings import caller
 from icl_harness.languages.python.values import (
     ATOMS,
     Mirror,
@@ -103,13 +103,13 @@ class Tracer(Recorder, Idle):
     def begin(self, name: str, outer: tuple[str, ...]) -> None:
         frame = self._frames[-1]
         if frame.python is None and name == frame.call.symbol.name:
-            frame.python, frame.outer = sys._getframe(1), outer
+            frame.python, frame.outer = caller(), outer
             frame.variables = self._variables(frame)
             opening = self.events[frame.opening]
             self.events[frame.opening] = opening._replace(variables=frame.variables)
 
     def settle(self, line: int, bound: tuple[str, ...]) -> bool:
-        if (frame := self._frames[-1]).python is not sys._getframe(1):
+        if (frame := self._frames[-1]).python is not caller():
             return False
         self._settle(frame, line, bound)
         return bool(self._rebound)
@@ -121,7 +121,7 @@ class Tracer(Recorder, Idle):
         return self._rebound.pop(name)
 
     def test(self, line: int, text: str, value: Any) -> Any:
-        if (frame := self._frames[-1]).python is not sys._getframe(1):
+        if (frame := self._frames[-1]).python is not caller():
             return value
         outcome = bool(value)
         self._settle(frame, line, ())
@@ -131,7 +131,7 @@ class Tracer(Recorder, Idle):
         return outcome
 
     def leave(self, line: int, value: Any) -> Any:
-        if (frame := self._frames[-1]).python is sys._getframe(1):
+        if (frame := self._frames[-1]).python is caller():
             self._settle(frame, line, ())
         return value
 
