@@ -26,7 +26,7 @@ _ROWS: list[dict[str, Any]] = [
     {"task": "random:13", "style": "direct", "values": "1000..9999", "shape": "left"},
     {"task": "bst-insert", "style": "direct"},
     {"task": "gcd", "style": "direct"},
-    {"task": "checksum", "style": "direct"},
+    {"task": "checksum", "style": "states"},
 ]
 SUITE = Suite(
     name="recursion-v1",
