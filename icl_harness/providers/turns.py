@@ -10,6 +10,7 @@ from icl_harness.records import Message, Problem
 
 _GAPS = {"system": "\n\n", "user": "\n", "assistant": "\n\n"}
 NEXT_EXAMPLE = re.compile(r"(?<=\S)[ \t]*\n[ \t]*\n")  # a blank line, after some text
+_AFTER_QUOTED_EXAMPLES = "\n\nNow do this one:\n"  # as `quoted.jinja` has it
 TOKENS_A_MESSAGE = 8  # for its role and separators
 _CHARACTERS_PER_TOKEN = 1.4  # terms are denser in tokens than prose: `X1 X0` is four
 
@@ -46,7 +47,10 @@ def as_text(messages: Iterable[Mapping[str, str]]) -> str:
 
 def ends_at_blank_line(problem: Problem) -> bool:
     """Whether the examples, laid out `as_text`, teach that a blank line ends a solution."""
-    solutions = [turn.content for turn in shared_part(problem) if turn.role == "assistant"]
+    shared = shared_part(problem)
+    if shared[-1].content.endswith(_AFTER_QUOTED_EXAMPLES):
+        return True
+    solutions = [turn.content for turn in shared if turn.role == "assistant"]
     return bool(solutions) and not any(map(NEXT_EXAMPLE.search, solutions))
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from icl_harness.problems.cell import digest
+from icl_harness.providers.turns import ends_at_blank_line
 from icl_harness.results.climbs import climb, interval_of, score_of
 from icl_harness.results.suite_scores import digest_of_prompts
 from icl_harness.suite.definition import SUITE, suite_plan
@@ -38,6 +39,10 @@ def test_every_task_grows_linearly_and_has_no_constant_answer():
         assert size[127] < 6 * size[31]  # a square would be 17 times as large
         answers = Counter(problem.answer for own in cells.values() for problem in own)
         assert max(answers.values()) < 0.15 * answers.total()
+
+
+def test_a_base_model_is_stopped_where_it_would_invent_another_example():
+    assert all(ends_at_blank_line(own[0]) for own in whole_suite().problems.values())
 
 
 def up_to(deepest):
