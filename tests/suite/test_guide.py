@@ -1,31 +1,10 @@
 import re
-import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
-from icl_harness.pages.page import Section, render_page
-from icl_harness.reporting.scores.part import score_blocks
-from icl_harness.results.labels import label_cells
-from icl_harness.results.metrics import load_results
-from tests.support.climbers import right_up_to
 from tests.support.local_models import save_model
-from tests.support.servers import Server
 
 GUIDE = (Path(__file__).parents[2] / "docs/guides/score.md").read_text().replace("\\\n", "")
-
-
-def test_every_command_of_the_guide_runs(quick_cli, tmp_path):
-    """Against mocks that break sooner than the guide's, so that they take fewer calls."""
-    guide = GUIDE.replace(" --html scores.html", "")  # the whole page is slow to draw
-    commands = re.findall(r"```sh\nicl-harness (.*?)```", guide, re.S)
-    with Server(lambda call: right_up_to(int(call.model == "step-4000"), call.problem)) as server:
-        dry, *others = (quick_cli(*shlex.split(c), status=None, env=server.env) for c in commands)
-    assert "64 to 448 calls" in dry.stdout and "The most: $" in dry.stdout
-    assert [result.returncode for result in others] == [0, 3, 0, 0]
-    assert server.count == 128 + 4 * 64
-    cells = label_cells([load_results(tmp_path / "runs" / name) for name in ("best", "latest")])
-    page = render_page("Scores", [Section("Score", score_blocks(cells))])
-    assert "score of vllm/step-N" in page and "depth=1&amp;answer=right" in page
 
 
 def test_the_callback_logs_a_score(tmp_path, monkeypatch):

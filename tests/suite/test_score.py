@@ -5,6 +5,10 @@ import shutil
 
 import pytest
 
+from icl_harness.pages.page import Section, render_page
+from icl_harness.reporting.scores.part import score_blocks
+from icl_harness.results.labels import label_cells
+from icl_harness.results.metrics import load_results
 from tests.support.climbers import asked, by_name, right_up_to
 from tests.support.servers import Error, Server
 from tests.support.wire import Answer
@@ -53,6 +57,9 @@ def test_checkpoints_are_ranked_and_gated(quick_cli, score, tmp_path):
     assert [(point["number"], point["score"]) for point in curve["points"]] == [(1, 1), (3, 3)]
     shown = quick_cli("report", "after", "before").stdout
     assert "step-3 is the best" in shown and "Along openai/step-N" in shown
+    cells = label_cells([load_results(tmp_path / name) for name in ("before", "after")])
+    page = render_page("Scores", [Section("Score", score_blocks(cells))])
+    assert "score of openai/step-N" in page and "depth=1&amp;answer=right" in page
 
 
 def test_failed_calls_give_no_score_and_finished_scores_are_asked_again(quick_cli, score):

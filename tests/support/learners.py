@@ -6,6 +6,8 @@ They see only the messages, and are for `--style trace` with examples as turns. 
 """
 
 import sys
+from collections import Counter
+from contextlib import suppress
 from functools import cache
 from random import Random
 from threading import Event
@@ -39,12 +41,21 @@ class Learners:
 
     def script(self):
         """For `Server`: the model's name is the habit."""
+        asked = Counter()
 
         def answer(call):
-            random = Random(f"{call.prompt}/{call.repeat}")
+            # Five replies to each prompt, in turn, so that a second run gets the same figures.
+            random = Random(f"{call.prompt}/{asked[call.model, call.prompt] % 5}")
+            asked[call.model, call.prompt] += 1
             return self.reply(call.model, call.texts, random)
 
         return answer
+
+    def tires(self, problem, examples, random):
+        """It goes wrong more often with each level of depth, in one of three ways."""
+        if random.random() < 0.5 ** ((self._depth(problem) / 4.5) ** 4):
+            return None
+        return random.choice(["token_drop", "token_drop", "wrong_order", "token_substitution"])
 
     def improves(self, problem, examples, random):
         """Each example up to 8 makes it less likely to leave a token out."""
@@ -92,6 +103,7 @@ class Learners:
 
 
 if __name__ == "__main__":
-    with Server(Learners(sys.argv[1]).script(), keeps_calls=False) as server:
+    script = Learners(sys.argv[1]).script()
+    with Server(script, keeps_calls=False) as server, suppress(KeyboardInterrupt):
         print(f"export VLLM_BASE_URL={server.url}/v1", flush=True)
         Event().wait()
