@@ -1,5 +1,6 @@
 import linecache
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -23,3 +24,25 @@ def test_every_example_runs(page, quick_cli, offline_datasets, monkeypatch):
             quick_cli(*shlex.split(code)[1:])
         ran += 1
     assert ran
+
+
+def test_the_reference_of_flags_is_current():
+    written = runpy.run_path(str(DOCS / "write_flags.py"))["page"]()
+    assert (DOCS / "flags.md").read_text() == written, "run `python docs/write_flags.py`"
+
+
+def test_every_link_leads_somewhere():
+    def prose(page):
+        return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.S | re.M)
+
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+        return {re.sub(r"[^\w -]", "", words).lower().replace(" ", "-") for words in headings}
+
+    broken = []
+    for page in [*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https?:)([\w./-]*)#?([\w-]*)\)", prose(page)):
+            target = page.parent / name if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert broken == []

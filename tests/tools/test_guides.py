@@ -83,8 +83,8 @@ def test_a_guide_runs_and_prints_what_it_shows(path, quick_cli, tmp_path, capsys
                 exec(code, {})
                 printed = capsys.readouterr().out
             elif language == "text" and not setting.smaller:
-                if lost := [x for x in code.splitlines() if squeezed(x) not in squeezed(printed)]:
-                    stale.append(f"The guide shows `{lost[0]}`, but the output is\n{printed}")
+                lost = [x for x in code.splitlines() if squeezed(x) not in squeezed(printed)]
+                stale += [f"The guide shows `{x}`, but the output is\n{printed}" for x in lost[:1]]
     if stale:
         pytest.fail("\n".join(stale), pytrace=False)
     # None hides in a block of another language. The score prints a line that starts alike.
