@@ -41,15 +41,17 @@ _SAMPLE_COLUMNS = {
     **dict.fromkeys(["problem", "sample"], "Int64"),
     **dict.fromkeys(["input", "reply", "status", "answer"], "object"),
     **dict.fromkeys(["answer_correct", "trace_valid", "trace_exact", "truncated"], "boolean"),
-    "error": "object",
+    **dict.fromkeys(["error", "basis"], "object"),
     "error_line": "Int64",
     "steps_checked": "Int64",
-    "lines_unread": "Int64",
+    **dict.fromkeys(["lines_unread", "lines_of_work"], "Int64"),
+    "read_share": "Float64",
     **dict.fromkeys(["explanation", "grade"], "object"),
     "cost": "Float64",
     "thinking": "object",
     **dict.fromkeys(["thinking_claims", "thinking_false_claims", "thinking_lines_unread"], "Int64"),
-    "thinking_error": "object",
+    "thinking_lines_of_work": "Int64",
+    **dict.fromkeys(["thinking_error", "thinking_basis"], "object"),
     **dict.fromkeys(["thinking_error_line", "thinking_answer_line"], "Int64"),
     "thinking_after_answer": "Float64",
     **dict.fromkeys(["thinking_corrected", "thinking_is_summary"], "boolean"),
@@ -225,7 +227,9 @@ def _sample_rows(run: str | Path) -> list[dict[str, Any]]:
 
     results = metrics.load_results(run, keep_texts)
     labels = {cell["cell"]: {name: cell[name] for name in _LABELS} for cell in results.cells}
-    rows: list[Any] = results.samples.to_dict("records")
+    lines, unread = results.samples["lines_of_work"], results.samples["lines_unread"]
+    read = 1 - unread / lines.where(lines > 0)
+    rows: list[Any] = results.samples.assign(read_share=read).to_dict("records")
     order = list(labels)
     joined = [labels[row["cell"]] | text | row for row, text in zip(rows, texts, strict=True)]
     return sorted(joined, key=lambda row: (order.index(row["cell"]), row["problem"], row["sample"]))

@@ -30,7 +30,7 @@ def show_causes(cells: Sequence[Labelled]) -> None:
 def _narrowed(table: Table) -> Table:
     """A label that all the rows share moves to the caption, but for the last."""
     shared = [c for c in range(table.labels - 1) if len({row[c] for row in table.rows}) == 1]
-    named = ", ".join(f"{table.header[c].lower()} {table.rows[0][c]}" for c in shared)
+    named = ", ".join(f"{table.header[c].lower()}: {table.rows[0][c]}" for c in shared)
 
     def kept(row: Sequence[str]) -> list[str]:
         return [text for column, text in enumerate(row) if column not in shared]

@@ -6,6 +6,7 @@ from icl_harness.cli.console import printable, stdout
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
 from icl_harness.records import IS_SUMMARY, Reply
+from icl_harness.results.coverage import UNLOCATED
 from icl_harness.results.examples import slip_of
 from icl_harness.results.scoring import Scored
 
@@ -23,7 +24,8 @@ def show_example(scored: Scored) -> None:
         what = "A summary of thinking" if reply.notes.get(IS_SUMMARY) else "Thinking"
         kind, text, false_line = slip.kind, parts_of(reply).thinking, slip.line
         explanation, around = slip.explanation, 2  # its lines are paragraphs
-    stdout.print(printable(f"{what} of {scored.sample.cell.model}: {kind}"), style="bold")
+    fault = "a wrong answer whose error was not located" if kind == UNLOCATED else kind
+    stdout.print(printable(f"{what} of {scored.sample.cell.model}: {fault}"), style="bold")
     if scored.verdict:
         _show_line("     ", scored.sample.problem.input)
     lines = split_lines(text)

@@ -8,11 +8,13 @@ from rich.table import Table
 from icl_harness.cli.console import plain_table, printable, say, stdout
 from icl_harness.cli.example import show_example
 from icl_harness.cli.text_table import print_table
-from icl_harness.pages.text import plain
+from icl_harness.pages.text import percent, percent_interval, plain
 from icl_harness.reporting.audit import audit_tables
 from icl_harness.reporting.cautions import fewer_problems, unseen_in_tables
+from icl_harness.reporting.definitions import HIT_AT_K, VALID_AND_EXACT
 from icl_harness.reporting.findings import Finding, by_subject
 from icl_harness.reporting.rule_report import rule_tables
+from icl_harness.results.coverage import UNLOCATED, known_kinds
 from icl_harness.results.examples import how_telling
 from icl_harness.results.labels import Labelled, cost_of, label_names
 from icl_harness.results.metrics import PAPER_KS
@@ -20,7 +22,14 @@ from icl_harness.results.paired import Comparison, between_models, compare
 from icl_harness.running.budget import dollars
 
 _IN_THE_TITLE = ("task", "model", "style")  # where all the cells agree on them
-_RARE_COUNTS = ("empty", "unchecked", "trained_on", "lines_unread", "not_asked")
+_COUNTS = {"samples": "scored replies", "failed": "failed calls", "truncated": "cut off"}
+_RARE_COUNTS = {
+    "empty": "empty",
+    "unchecked": "unchecked",
+    "trained_on": "problems trained on",
+    "not_asked": "not asked yet",
+    UNLOCATED: "error not located",
+}
 
 
 def show_run(cells: Sequence[Labelled]) -> None:
@@ -90,8 +99,10 @@ def _show_scores(cells: Sequence[Labelled]) -> None:
     if title:
         stdout.print(printable(", ".join(map(" ".join, title.items()))), style="bold")
     stdout.print(_scores(cells, labels))
-    if note := fewer_problems(cells):
-        stdout.print(note, soft_wrap=True)
+    key = [HIT_AT_K, "95% intervals are in brackets."]
+    if any(cell.summary["valid_hit"] for cell in cells):
+        key.append(VALID_AND_EXACT)
+    stdout.print(" ".join([*key, fewer_problems(cells)]).strip(), soft_wrap=True)
     stdout.print()
     stdout.print(_counts(cells, labels))
     if thinking := [cell for cell in cells if cell.summary["thinking"]]:
@@ -115,33 +126,39 @@ def _add_row(table: Table, cell: Labelled, labels: list[str], *figures: str) -> 
 def _scores(cells: Sequence[Labelled], labels: list[str]) -> Table:
     ks = [k for k in PAPER_KS if k == "1" or any(k in c.summary["hit"] for c in cells)]
     traces = ("valid_hit", "exact_hit") if any(c.summary["valid_hit"] for c in cells) else ()
-    table = _table(labels, *(f"Hit@{k} [95%]" for k in ks), *(name[:5] for name in traces))
+    table = _table(labels, *(f"Hit@{k}" for k in ks), *(name[:5] for name in traces))
     for cell in cells:
         summary = cell.summary
         hits = [
-            "{:.2f} [{:.2f}, {:.2f}]".format(summary["hit"][k], *summary["interval"][k])
+            f"{percent(summary['hit'][k])} {percent_interval(*summary['interval'][k])}"
             if k in summary["hit"]
             else "-"
             for k in ks
         ]
-        strict = [f"{summary[name]['1']:.2f}" if summary[name] else "-" for name in traces]
+        strict = [percent(summary[name]["1"]) if summary[name] else "-" for name in traces]
         _add_row(table, cell, labels, *hits, *strict)
     return table
 
 
 def _counts(cells: Sequence[Labelled], labels: list[str]) -> Table:
     summaries: list[dict[str, Any]] = [
-        cell.summary | {"not_asked": cell.not_asked} for cell in cells
+        cell.summary
+        | {"not_asked": cell.not_asked, UNLOCATED: cell.summary["errors"].get(UNLOCATED, 0)}
+        for cell in cells
     ]
-    counts = ["samples", "failed", "truncated"]
-    counts += [name for name in _RARE_COUNTS if any(summary[name] for summary in summaries)]
+    rare = {name: text for name, text in _RARE_COUNTS.items() if any(s[name] for s in summaries)}
+    counts = _COUNTS | rare
+    has_unread = any(summary["lines_unread"] for summary in summaries)
     is_paid = any(summary["cost"] != 0 for summary in summaries)
-    money = ["tokens in/out", "cost"] if is_paid else []
-    table = _table(labels, *(name.replace("_", " ") for name in counts), *money, "first errors")
+    extras = (["lines read"] if has_unread else []) + (["tokens in/out", "cost"] if is_paid else [])
+    table = _table(labels, *counts.values(), *extras, "replies by first error")
     for cell, summary in zip(cells, summaries, strict=True):
-        cost = "unknown" if summary["cost"] is None else f"${summary['cost']:.4f}"
-        spent = ["{input:,}/{output:,}".format(**summary["tokens"]), cost] if is_paid else []
-        errors = ", ".join(f"{kind} {count}" for kind, count in summary["errors"].items())
-        numbers = (f"{summary[name]:,}" for name in counts)
-        _add_row(table, cell, labels, *numbers, *spent, errors or "-")
+        figures = [f"{summary[name]:,}" for name in counts]
+        if has_unread:
+            figures.append("-" if summary["read_share"] is None else percent(summary["read_share"]))
+        if is_paid:
+            cost = "unknown" if summary["cost"] is None else f"${summary['cost']:.4f}"
+            figures += ["{input:,}/{output:,}".format(**summary["tokens"]), cost]
+        errors = ", ".join(f"{kind} {n}" for kind, n in known_kinds(summary["errors"]).items())
+        _add_row(table, cell, labels, *figures, errors or "-")
     return table

@@ -7,6 +7,7 @@ from icl_harness.frontier.exploration import Exploration, Outcome
 from icl_harness.frontier.search import Finding, Limit
 from icl_harness.pages import figures
 from icl_harness.pages.page import Plot, Section, Table, render_page, save
+from icl_harness.pages.text import percent
 from icl_harness.providers.window import way_to_more_room
 from icl_harness.records import CAUTION, Reply
 from icl_harness.results.estimates import interval
@@ -73,12 +74,16 @@ def summarize(exploration: Exploration, outcome: Outcome) -> Summary:
 def sentence(finding: Finding) -> str:
     low, high = finding.interval
     if finding.depth is None:
-        bound = f": Hit@1 is at least 50% up to depth {low}" if low else ""
-        return f"No breaking point is found{bound}."
+        if low:
+            return f"It did not break up to depth {low}: at least half of its answers are right."
+        return "No breaking point was found."
     if finding.depth == 0:
-        return f"Hit@1 is below 50% already at depth {high}, the shallowest."
+        return f"It is already broken at depth {high}, the lowest: most answers are wrong."
     span = f"{low} or more" if high is None else f"{low} to {high}"
-    return f"Hit@1 falls to 50% at depth {finding.depth:g} (95% interval: {span})."
+    return (
+        f"It breaks at depth {finding.depth:g}, which is where its right answers fall to half "
+        f"(95% interval: {span})."
+    )
 
 
 def _guessing(exploration: Exploration) -> str:
@@ -86,7 +91,7 @@ def _guessing(exploration: Exploration) -> str:
     share = max(answers.values(), default=0) / max(answers.total(), 1)
     if share < _GUESSABLE or answers.total() < _ENOUGH_PROBLEMS:
         return ""
-    return f"One answer fits {share:.0%} of the problems, so guessing keeps Hit@1 near 50%."
+    return f"One answer fits {percent(share)} of the problems, so guessing keeps Hit@1 near 50%."
 
 
 def curve_table(summary: Summary) -> Table:
@@ -95,7 +100,7 @@ def curve_table(summary: Summary) -> Table:
     rows = [
         [
             str(point["depth"]),
-            "-" if point["hit"] is None else f"{point['hit']:.2f}",
+            "-" if point["hit"] is None else percent(point["hit"]),
             *(str(point[name]) for name in counts),
         ]
         for point in summary["curve"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Self
 
 # Control characters could move the cursor or retitle the window, and bidi marks reorder a line.
@@ -49,8 +50,35 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun if count == 1 else plural}"
 
 
-def percent(share: float) -> str:
-    """Rounding never turns "some" into none, or "most" into all."""
-    if 0 < share < 0.01 or 0.99 < share < 1:
-        return f"{min(max(share, 0.001), 0.999):.1%}"
-    return f"{share:.0%}"
+def out_of(part: int, whole: int, noun: str) -> str:
+    return f"{part:,} of {counted(whole, noun)}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """How every rate is printed. Rounding never turns "some" into none, or "most" into all."""
+    return f"{_hundredths(share, decimals, never=(0, 100))}%"
+
+
+def percent_interval(low: float, high: float, decimals: int = 0) -> str:
+    """For a table."""
+    return f"[{percent(low, decimals)}, {percent(high, decimals)}]"
+
+
+def points(difference: float, is_signed: bool = True) -> str:
+    """Of two rates, in percentage points. One just off 0 keeps a decimal, to show its side."""
+    value = _hundredths(difference, 0, never=(0,))
+    return f"{value:+}" if is_signed and value else str(value)
+
+
+def points_interval(low: float, high: float) -> str:
+    """For a table."""
+    return f"[{points(low)}, {points(high)}]"
+
+
+def _hundredths(share: float, decimals: int, never: Sequence[int]) -> Decimal:
+    """A half rounds up, as by hand. Decimals are added where it would round to one of `never`."""
+    exact = Decimal(f"{100 * share:.4f}") + 0  # the sum drops the sign of a zero
+    rounded = exact.quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)
+    if rounded in never and rounded != exact:
+        return _hundredths(share, decimals + 1, never)
+    return rounded

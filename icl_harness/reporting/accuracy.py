@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from icl_harness.checking.styles import STYLES
 from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
+from icl_harness.pages.text import percent, percent_interval
 from icl_harness.reporting.cautions import fewer_problems, is_uneven
+from icl_harness.reporting.definitions import HIT_AT_K, VALID_AND_EXACT
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, grouped, label_columns, looks
@@ -43,7 +45,11 @@ def _across(
             log_x = needs_log([cell.x for cell in own])
             panel.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
             curves(panel, lines, axis.capitalize(), "Right answers", log_x=log_x)
-    return Plot(name, figure, "A model breaks where Hit@1 falls to 50%. Intervals are 95%.")
+    caption = (
+        "Hit@1 is the share of replies with the right answer. A model breaks at the depth where "
+        "that falls to 50%. Each point has its 95% interval."
+    )
+    return Plot(name, figure, caption)
 
 
 def accuracy_blocks(cells: Sequence[Labelled]) -> list[Block]:
@@ -80,10 +86,7 @@ def _plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> 
             lines = [_curve(own, k, series, look[series]) for series, own in by_series.items()]
             log_x = needs_log([cell.x for cell in cells])
             curves(panel, lines, axis.capitalize(), "Problems solved", log_x=log_x)
-    caption = (
-        "Hit@k is the chance that at least one of k replies has the right answer. "
-        f"Intervals are 95%, over problems. {fewer_problems(cells)}"
-    ).strip()
+    caption = (f"{HIT_AT_K} Each point has its 95% interval. {fewer_problems(cells)}").strip()
     return Plot(f"hit-{task}-by-{axis}", figure, caption)
 
 
@@ -98,7 +101,7 @@ def _curve(cells: list[Labelled], k: str, label: str, look: int) -> Curve:
 
 def _rate(cell: Labelled | None, measure: str, k: str) -> str:
     rates = (cell and cell.summary[measure]) or {}
-    return link(f"{rates[k]:.2f}", [cell]) if cell and k in rates else "–"
+    return link(percent(rates[k]), [cell]) if cell and k in rates else "–"
 
 
 def _problems(cell: Labelled | None, k: str) -> str:
@@ -115,7 +118,7 @@ def _by_style(task: str, axis: str, cells: list[Labelled]) -> Table:
         cell = {cell.style: cell for cell in own}.get
         figures = (_problems(cell(s), k) if n else _rate(cell(s), "hit", k) for s, k, n in columns)
         rows.append([*name, *figures])
-    caption = f"Hit@k on {task}, laid out as Tables 2 and 3 of Zhang et al., 2024."
+    caption = f"Hit@k on {task}, laid out as in Tables 2 and 3 of Zhang et al., 2024. {HIT_AT_K}"
     return Table(
         f"hit-{task}-by-{axis}",
         [*header, *(f"Problems@{k}" if n else f"Hit@{k}" for _, k, n in columns)],
@@ -138,15 +141,12 @@ def _by_cell(cells: Sequence[Labelled]) -> Table:
         row = [*labels(cell), *(_problems(cell, "1") for _ in shared)]
         for k in ks:
             bounds = cell.summary["interval"].get(k)
-            row += [_rate(cell, "hit", k), "[{:.2f}, {:.2f}]".format(*bounds) if bounds else "–"]
+            row += [_rate(cell, "hit", k), percent_interval(*bounds) if bounds else "–"]
             row += [_problems(cell, k) for _ in own]
         rows.append(row + [_rate(cell, name, "1") for name in strict])
-    caption = "Every cell with its 95% intervals, laid out as Table 1 of Zhang et al., 2024."
+    caption = f"{HIT_AT_K} Each rate has its 95% interval."
     if strict:
-        caption += (
-            " A valid trace has the right answer and no false equation. In an exact one, each line"
-            " also follows from those before it by the rules."
-        )
+        caption += f" {VALID_AND_EXACT}"
     return Table(
         "hit-by-cell",
         [*header, *shared, *["Rate", "Interval", *own] * len(ks), *strict.values()],

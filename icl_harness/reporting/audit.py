@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from icl_harness.pages.text import Strong, counted, percent
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.findings import Finding
+from icl_harness.results.coverage import UNLOCATED
 from icl_harness.results.labels import Labelled, grouped, runs_of
 
 Figures = dict[str, Any]  # an entry of `audit` in `report --json`, or its `thinking`
@@ -154,7 +155,10 @@ def _rates(audits: Sequence[_Audited]) -> Table:
         figures = audited.figures
         measures = {words: figures[name] for name, words in _MEASURES.items() if name in figures}
         kinds = sorted(figures["kinds"].items(), key=lambda item: -item[1]["rate"])
-        measures |= {f"First error is {kind}": found for kind, found in kinds}
+        measures |= {
+            "Error not located" if kind == UNLOCATED else f"First error is {kind}": found
+            for kind, found in kinds
+        }
         measures["Any one kind that is not listed"] = figures["unseen_kind"] | {"automatic": 0}
         rows += [
             [audited.label, words, percent(found["automatic"]), *_columns(found)]

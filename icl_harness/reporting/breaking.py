@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.page import Table
-from icl_harness.pages.text import Strong, percent
+from icl_harness.pages.text import Strong, counted, percent
 from icl_harness.providers.window import way_to_more_room
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
@@ -12,6 +12,7 @@ from icl_harness.results.labels import Labelled, curves_of, grouped, runs_of
 from icl_harness.results.sweeps import varies_prompt_alone
 
 _FEW = 2  # so many models' findings fit on the first screen
+_NOT_A_MODEL = "This is not a model: these replies are icl-harness's own worked solutions. "
 
 
 def breaking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
@@ -19,59 +20,78 @@ def breaking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         if not curve[0].is_ceiling:
             yield Finding(curve, _where_it_breaks(curve))
         elif all(cell.is_ceiling for cell in cells):
-            yield Finding(
-                curve, ["This is the reducer itself, not a model. ", *_scores(curve), "."]
-            )
+            yield Finding(curve, [_NOT_A_MODEL, *_scores(curve), "."])
 
 
 def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
     axis = curve[0].axis
     if (point := breaking_point(curve)) is None:
         bounds = " to ".join(map(percent, curve[-1].summary["interval"]["1"]))
-        more = f" (95% interval: {bounds}). It takes more {axis}s to see where it breaks."
+        more = f" (95% interval: {bounds}). To see where it breaks, run more {axis}s."
         return [*_scores(curve[-1:]), more]
+    low, _ = point.interval
+    headline = Strong(f"It {_outcome(point, curve)}")
     if point.place == "token_limit":
-        low, _ = point.interval
         advice = way_to_more_room(said for run in runs_of(curve) for said in run.cautions)
-        return [
+        opening = [
             Strong("The token limit hides where it breaks"),
-            f" (95% interval: {axis} {low} or more)" if low else "",
-            f": it cut replies that had no false line. Unless they run on without end, {advice}. ",
-            *_scores(curve),
-            ".",
+            ", because it cut off replies that had no error so far. Unless those replies would "
+            f"never have ended, {advice}. ",
+            f"It breaks at {axis} {low} or later (95% interval). " if low else "",
         ]
-    word, depth = _place(point, curve)
-    edge = {"before": ", the lowest tried", "past": ", the highest tried, if at all"}
-    return [
-        Strong(f"Breaks {word} {axis} {depth}"),
-        f"{edge.get(point.place, '')} (95% interval: {_span(point)}). ",
-        *_scores(curve),
-        ".",
-    ]
+    elif point.place == "within":
+        half = ", which is where its right answers fall to half"
+        opening = [headline, f"{half} (95% interval: {_span(point)}). "]
+    elif point.place == "before":
+        opening = [headline, ", the lowest that was tried: under half of its answers are right. "]
+    else:
+        opening = [headline, ", the highest that was tried. "]
+    return [*opening, *_scores(curve), ".", _doubt(point, curve)]
 
 
-def _place(point: BreakingPoint, curve: Sequence[Labelled]) -> tuple[str, str]:
+def _outcome(point: BreakingPoint, curve: Sequence[Labelled]) -> str:
+    axis = curve[0].axis
     if point.depth is not None:
-        return "at", f"{point.depth:g}"
-    lowest = next(cell.x for cell in curve if cell.x)
-    return ("by", str(lowest)) if point.place == "before" else ("past", str(curve[-1].x))
+        return f"breaks at {axis} {point.depth:g}"
+    if point.place == "before":
+        return f"is already broken at {axis} {_lowest(curve)}"
+    return f"did not break up to {axis} {curve[-1].x}"
+
+
+def _lowest(curve: Sequence[Labelled]) -> int:
+    return next(cell.x for cell in curve if cell.x)
+
+
+def _doubt(point: BreakingPoint, curve: Sequence[Labelled]) -> str:
+    """Where it breaks outside the depths that were tried, but its interval reaches into them."""
+    (low, high), axis = point.interval, curve[0].axis
+    opening = " With this number of problems, it could still"
+    if point.place == "past" and low != curve[-1].x:
+        return f"{opening} break as early as {axis} {low or _lowest(curve)}."
+    if point.place == "before" and high != _lowest(curve):
+        return f"{opening} hold as far as {axis} {high or curve[-1].x}."
+    return ""
 
 
 def _span(point: BreakingPoint) -> str:
     low, high = point.interval
     if low and high:
         return f"{low} to {high}"
-    return f"{low} or more" if low else f"{high} or less" if high else "unbounded"
+    return f"{low} or more" if low else f"{high} or less" if high else "no bound is known"
 
 
 def _scores(curve: Sequence[Labelled]) -> list[str]:
-    last = [" and ", _score(curve[-1])] * (len(curve) > 1)
-    return ["Its Hit@1 is ", _score(curve[0]), *last]
+    last = [", and in ", _score(curve[-1])] if len(curve) > 1 else []
+    return ["It is right in ", _score(curve[0]), *last]
 
 
 def _score(cell: Labelled) -> str:
-    place = f" at {cell.axis} {cell.x}" * (cell.summary[cell.axis] is not None)
-    return link(percent(cell.summary["hit"]["1"]) + place, [cell])
+    place = "" if cell.summary[cell.axis] is None else f" at {cell.axis} {cell.x}"
+    rate, replies = cell.summary["hit"]["1"], counted(cell.summary["samples"], "reply")
+    text = f"{percent(rate)} of {replies}{place}"
+    if percent(rate) != percent(cell.samples["answer_correct"].astype(float).mean()):
+        text += " (with each problem given the same weight)"  # some have fewer replies
+    return link(text, [cell], answer=["right", "wrong"])
 
 
 def at_a_glance(cells: Sequence[Labelled]) -> list[Table]:
@@ -85,8 +105,7 @@ def at_a_glance(cells: Sequence[Labelled]) -> list[Table]:
             return _score(curve[-1])
         if point.place == "token_limit":
             return link(f"hidden by the token limit ({_span(point)})", curve)
-        word, depth = _place(point, curve)
-        return link(f"{word} {curve[0].axis} {depth} ({_span(point)})", curve)
+        return link(f"{_outcome(point, curve)} ({_span(point)})", curve)
 
     asked = list(dict.fromkeys((c[0].task, c[0].style, c[0].axis) for c in curves))
     rows = []
@@ -94,5 +113,9 @@ def at_a_glance(cells: Sequence[Labelled]) -> list[Table]:
         entries = {(c[0].task, c[0].style, c[0].axis): entry(c) for c in own}
         rows.append([series, *(entries.get(column, "–") for column in asked)])
     header = ["Model", *(f"{task}, {style}" for task, style, _ in asked)]
-    caption = "Where each model breaks, with its 95% interval. With one depth, this gives Hit@1."
+    caption = (
+        "Where each model breaks: the depth at which its right answers fall to half. The 95% "
+        "interval of that depth is in brackets. Where only one depth was run, the share of right "
+        "answers is given instead."
+    )
     return [Table("breaking-points", header, rows, caption, len(header))]

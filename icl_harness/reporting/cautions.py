@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import and_
 
-from icl_harness.pages.text import counted, listed
+import pandas as pd
+
+from icl_harness.pages.text import counted, listed, out_of, percent
 from icl_harness.providers.window import way_to_more_room
 from icl_harness.reporting.audit import audit_warnings
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import TRAITS, link
+from icl_harness.results.coverage import read_share
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, runs_of
 from icl_harness.results.paired import unlike_prompts
@@ -41,7 +44,7 @@ def unseen_in_tables(cells: Sequence[Labelled]) -> list[Finding]:
     damage = filter(None, (results.run.damage for results in runs))
     about_runs = [
         *unlike_prompts(runs),
-        *(f"Note that {d}: the run's command fills it in." for d in damage),
+        *(f"Note that {d}. To fill the gap, repeat the command that made the run." for d in damage),
         *(
             f"The run lacks {counted(count, 'row')} of {file}, which `check` could not read."
             for results in runs
@@ -88,35 +91,61 @@ def _about_calls(cells: Sequence[Labelled]) -> Sentences:
     whole = [c for c in cells if not (c.cell.intervention and c.cell.intervention.source)]
     if (cut := _total(whole, "truncated")) > _thinking_only(whole, _CUT):
         replies = _total(whole, "samples") + _total(whole, "unchecked")
-        some = link(f"{cut:,} of {counted(replies, 'reply')}", whole, trait=_CUT)
-        yield ["The token limit cut ", some, ". What was written is scored."]
+        some = link(out_of(cut, replies, "reply"), whole, trait=_CUT)
+        yield ["The token limit cut off ", some, ". A cut reply is scored as far as it got."]
     if failed := _total(cells, "failed"):
+        some = link(out_of(failed, _calls(cells), "call"), cells, kind="failed")
         yield [
-            link(counted(failed, "call"), cells, kind="failed"),
-            " failed. A failed call is in no rate.",
+            some,
+            " to the model failed. Failed calls are not scored. To try them again, repeat the "
+            "command that made the run.",
         ]
     if missing := sum(cell.not_asked for cell in cells):
-        yield [f"The run is unfinished, with {counted(missing, 'sample')} missing."]
+        yield [
+            f"The run is unfinished: it has not yet asked for "
+            f"{out_of(missing, missing + _calls(cells), 'reply')}. To finish it, repeat the "
+            "command that made it."
+        ]
     if skipped := [c for c in cells if not c.entry.samples]:
         why = "the prompt or a whole reply would not fit the model's limits"
         yield [f"Nothing was asked at {_places(skipped)}, because {why}."]
     if note := fewer_problems(cells):
         yield [note]
     if unread := _having(cells, "unread lines"):
-        some = link(counted(unread, "reply"), cells, trait="unread lines")
-        yield ["Some lines of ", some, " could not be read, and may hide false steps."]
-    if seen := _total(cells, "trained_on"):
+        replies = _total(cells, "samples")
+        some = link(out_of(unread, replies, "reply"), cells, trait="unread lines")
         yield [
-            "It was trained on ",
-            link(f"{seen:,} of these problems", cells, trait="seen in training"),
-            ".",
+            "Some lines could not be read in ",
+            some,
+            f", so false steps may have been missed.{_lines_read(cells)}",
         ]
+    if seen := _total(cells, "trained_on"):
+        some = link(
+            out_of(seen, _total(cells, "problems"), "problem"), cells, trait="seen in training"
+        )
+        yield ["It was trained on ", some, " here, so it may know their answers by heart."]
+
+
+def _calls(cells: Sequence[Labelled]) -> int:
+    return sum(_total(cells, name) for name in ("samples", "unchecked", "failed"))
+
+
+def _lines_read(cells: Sequence[Labelled]) -> str:
+    samples = pd.concat(cell.samples for cell in cells)
+    shares = {"replies": read_share(samples), "thinking": read_share(samples, "thinking_")}
+    parts = [
+        f"{percent(share)} of the lines of work in the {text}"
+        for text, share in shares.items()
+        if share is not None
+    ]
+    return f" The checker read {', and '.join(parts)}." if parts else ""
 
 
 def _about_replies(cells: Sequence[Labelled]) -> Sentences:
     if unchecked := _total(cells, "unchecked"):
-        some = link(counted(unchecked, "reply"), cells, kind="unchecked")
-        yield [some, " could not be checked. An unchecked reply is in no rate."]
+        replies = unchecked + _total(cells, "samples")
+        some = link(out_of(unchecked, replies, "reply"), cells, kind="unchecked")
+        yield [some, " could not be checked, being past the checker's limits. They are not scored."]
     if cells[0].cell.intervention:  # a reply that was begun for the model may well add nothing
         return
     if stepless := sum(has_answer_alone(v) for cell in cells for v in cell.samples["judged"]):
@@ -129,29 +158,41 @@ def _about_replies(cells: Sequence[Labelled]) -> Sentences:
         cut = _thinking_only(cells, _CUT)
         filed, some = (
             _thinking_only(cells) - cut,
-            link(counted(empty, "reply"), cells, trait=_EMPTY),
+            link(out_of(empty, _total(cells, "samples"), "reply"), cells, trait=_EMPTY),
         )
         sentence = ["There is no text in ", some, ". An empty reply counts as wrong."]
         if cut:
             advice = way_to_more_room(said for run in runs_of(cells) for said in run.cautions)
-            sentence.append(f" The token limit cut {cut:,} while still thinking: {advice}.")
+            sentence.append(
+                f" In {cut:,} of them, the token limit came while it was still thinking: {advice}."
+            )
         if filed:
             sentence.append(
-                f" In {filed:,} it is all thinking: a server may file the answer there."
+                f" In {filed:,} of them there is only thinking. Some servers put the whole reply "
+                "there by mistake, so check the server's settings for thinking."
             )
         yield sentence
     if summaries := _having(cells, "summary"):
-        some = link(counted(summaries, "reply"), cells, trait="summary")
-        yield ["The thinking of ", some, " is only a summary, which another model rewrote."]
+        some = link(out_of(summaries, _total(cells, "samples"), "reply"), cells, trait="summary")
+        yield [
+            "The thinking of ",
+            some,
+            " is only a summary that another model wrote, so its slips may not be the model's own.",
+        ]
     if unthinking := [c for c in cells if _asked_in_vain(c)]:
         billed = sum(cell.summary["tokens"]["thinking"] for cell in unthinking)
         sentence = [f"Thinking was asked for at {_places(unthinking)}, but none came."]
         if billed:
-            sentence.append(f" The server counts {billed:,} tokens of it, and did not send them.")
+            sentence.append(
+                f" The server counted {billed:,} tokens of thinking, but kept the text."
+            )
         elif any(
             cell.entry.examples_as == "turns" and cell.summary["shots"] for cell in unthinking
         ):
-            sentence.append(" The examples may teach it not to: try --examples-as quoted.")
+            sentence.append(
+                " Worked examples with no thinking may teach it not to think: "
+                "try --examples-as quoted."
+            )
         yield sentence
 
 
@@ -177,8 +218,9 @@ def fewer_problems(cells: Sequence[Labelled]) -> str:
         return ""
     (k, fewest), cell = min(uneven, key=lambda pair: pair[0][1])
     return (
-        "Hit@k counts only the problems that have k scored replies, so it can fall as k grows: "
-        f"Hit@{k} rests on as few as {fewest:,} of {cell.summary['problems_at']['1']:,} problems."
+        f"Hit@{k} rests on as few as {fewest:,} of {cell.summary['problems_at']['1']:,} problems, "
+        f"because it needs {k} scored replies to a problem, and some are missing. So it can be "
+        "lower than Hit@1."
     )
 
 
@@ -187,6 +229,6 @@ def _few_problems(cells: Sequence[Labelled]) -> Sentences:
     if 0 < fewest < _ENOUGH_PROBLEMS:
         reach = interval(0.5, fewest)[1] - 0.5
         yield [
-            f"With as few as {counted(fewest, 'problem')} at a {cells[0].axis}, "
-            f"a rate may be {100 * reach:.0f} points off."
+            f"These rates are rough. Some rest on only {counted(fewest, 'problem')}, so they may "
+            f"be up to {100 * reach:.0f} percentage points off. For closer ones, raise --problems."
         ]

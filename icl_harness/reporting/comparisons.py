@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Link, Strong, counted
+from icl_harness.pages.text import Link, Strong, counted, points, points_interval
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
+from icl_harness.reporting.task_differences import task_findings
 from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.metrics import PAPER_KS
@@ -31,17 +32,18 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
         for panel, own in zip(panels, shown.values(), strict=True):
             places, means = [c.first.x for c in own], [c.mean("1") for c in own]
             low, high = zip(*(c.interval("1") for c in own), strict=True)
-            links = [_side_by_side(f"{c.mean('1'):+.2f}", c) for c in own]
+            links = [_side_by_side(f"{points(c.mean('1'))} points", c) for c in own]
             line = Curve("", places, means, low, high, links=links)
             axis = own[0].first.axis.capitalize()
             panel.axhline(0, color=GREY, linewidth=0.8)
             curves(panel, [line], axis, "Hit@1 of A minus B", rates=False, log_x=needs_log(places))
-    caption = "Above the line, A is better. Intervals are 95%."
+    caption = "Above the line, model A is right more often. Each point has its 95% interval."
     if len(shown) < len(groups):
-        caption += f" These are the first {len(shown)} of {len(groups)} pairs: the table has all."
+        caption += f" These are the first {len(shown)} of {len(groups)} pairs. The table has all."
     return [
-        "Each difference is taken problem by problem, so a problem's own difficulty cancels out. "
-        "The intervals are not adjusted for the number of comparisons.",
+        "Two models are compared problem by problem, so it does not matter that some problems are "
+        "harder than others. Each comparison is judged by itself: among many, about 1 in 20 can "
+        "look like a real difference by chance.",
         Plot("paired", figure, caption),
         comparison_table(comparisons),
     ]
@@ -62,7 +64,7 @@ def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = PAPE
             if k in c.differences:
                 low, high = c.interval(k)
                 better = {c.first: "A", c.second: "B", None: "–"}[c.better(k)]
-                row += [_side_by_side(f"{c.mean(k):+.2f}", c), f"[{low:+.2f}, {high:+.2f}]", better]
+                row += [_side_by_side(points(c.mean(k)), c), points_interval(low, high), better]
                 row += [f"{len(c.differences[k]):,}" for _ in own]
             else:
                 row += ["–"] * (3 + len(own))
@@ -76,11 +78,11 @@ def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = PAPE
             "B",
             "Depth",
             *shared,
-            *["A - B", "Interval", "Better", *own] * len(ks),
+            *["A minus B, in points", "Interval", "Better", *own] * len(ks),
         ],
         rows,
-        "Paired differences on the problems that both answered, with 95% intervals. "
-        "Better names the side that is ahead beyond chance: its interval leaves out 0.",
+        "Model A against model B, on the problems that both answered, in percentage points. "
+        "A model is named as better only if the 95% interval leaves out 0.",
         5,
         [""] * (5 + len(shared)) + [f"Hit@{k}" for k in ks for _ in range(3 + len(own))],
     )
@@ -99,7 +101,8 @@ def comparison_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     models = measured([cell for cell in cells if not cell.is_ceiling])
     for own in grouped(models, lambda cell: (cell.task, cell.style)).values():
         # Of a pair's comparisons, the last is over all its depths.
-        pairs = {(c.first.series, c.second.series): c for c in between_models(compare(own))}
+        by_pair = grouped(between_models(compare(own)), lambda c: (c.first.series, c.second.series))
+        pairs = {names: comparisons[-1] for names, comparisons in by_pair.items()}
         leads: defaultdict[str, float] = defaultdict(float)
         for (first, second), comparison in pairs.items():
             leads[first] += comparison.mean("1")
@@ -107,9 +110,15 @@ def comparison_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         for names, comparison in pairs.items():
             if len(pairs) <= _MOST_SENTENCES or max(leads, key=leads.__getitem__) in names:
                 yield Finding(own, _verdict(comparison))
+                if sentence := _by_depth(by_pair[names][:-1]):
+                    yield Finding(own, sentence)
         if not pairs and len({cell.model for cell in own}) > 1:
-            sentence = "The models have no problem in common, so they cannot be compared."
-            yield Finding(own, [sentence], is_warning=True)
+            warning = (
+                "The models cannot be compared, because they were asked different problems. "
+                "Run them with the same --depth and --seed."
+            )
+            yield Finding(own, [warning], is_warning=True)
+    yield from task_findings(models)
 
 
 def _verdict(comparison: Comparison) -> list[str]:
@@ -117,16 +126,52 @@ def _verdict(comparison: Comparison) -> list[str]:
     lowest, highest = comparison.interval("1")
     if comparison.mean("1") < 0:
         ahead, behind, lowest, highest = behind, ahead, -highest, -lowest
-    points = [100 * n for n in (abs(comparison.mean("1")), lowest, highest)]
-    is_close = min(filter(None, map(abs, points))) < 1  # whole points would hide which side of 0
-    lead, low, high = (f"{n:.{int(is_close)}f}".removesuffix(".0") for n in points)
-    shared = counted(len(differences), "shared problem")
-    bounds = f" (95% interval: {low} to {high}, on {shared})."
-    if not points[0]:
-        level = _side_by_side("are level in Hit@1", comparison)
-        return [f"{ahead.series} and {behind.series} ", level, bounds]
-    by = _side_by_side(f"{lead} point{'s' * (lead != '1')} of Hit@1", comparison)
+    lead, low, high = (points(n, False) for n in (abs(comparison.mean("1")), lowest, highest))
+    shared = f"the {counted(len(differences), 'problem')} that both answered"
+    bounds = f" (95% interval: {low} to {high} points)."
+    if lead == "0":
+        level = _side_by_side("are right equally often", comparison)
+        return [f"{ahead.series} and {behind.series} ", level, f" on {shared}{bounds}"]
+    by = _side_by_side(f"{lead} percentage point{'' if lead == '1' else 's'}", comparison)
     if comparison.better("1") is None:
-        return [f"{ahead.series} leads {behind.series} by ", by, ", which could be chance", bounds]
-    better = Strong(f"{ahead.series} is better than {behind.series}")
-    return [better, " by ", by, ", which is beyond chance", bounds]
+        return [
+            f"Neither {ahead.series} nor {behind.series} is clearly better. On {shared}, "
+            f"{ahead.series} is ahead in right answers by ",
+            by,
+            f", which could be chance{bounds}",
+        ]
+    return [
+        Strong(f"{ahead.series} is better than {behind.series}"),
+        f". On {shared}, it is ahead in right answers by ",
+        by,
+        f", which is more than chance explains{bounds}",
+    ]
+
+
+def _by_depth(comparisons: Sequence[Comparison]) -> list[str]:
+    """At which depths each of two models is better. It is empty if neither is at any."""
+
+    def winner(comparison: Comparison) -> str:
+        better = comparison.better("1")
+        return better.series if better else ""
+
+    def places(own: Sequence[Comparison]) -> str:
+        *others, last = (str(comparison.first.x) for comparison in own)
+        axis = own[0].first.axis
+        return f"{axis}s {', '.join(others)} and {last}" if others else f"{axis} {last}"
+
+    by_winner = grouped(comparisons, winner)
+    unclear = by_winner.pop("", [])
+    sentence: list[str] = []
+    for series, own in by_winner.items():
+        widest = max(own, key=lambda comparison: abs(comparison.mean("1")))
+        other = ({widest.first.series, widest.second.series} - {series}).pop()
+        lead = _side_by_side(f"{points(abs(widest.mean('1')), False)} points", widest)
+        sentence += [f"{' ' if sentence else ''}{series} is better than {other} at {places(own)}"]
+        if len(own) > 1:
+            sentence += [". Its widest lead is ", lead, f", at {places([widest])}."]
+        else:
+            sentence += [", by ", lead, "."]
+    if sentence and unclear:
+        sentence.append(f" At {places(unclear)}, any difference could be chance.")
+    return sentence

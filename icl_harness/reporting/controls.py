@@ -16,7 +16,8 @@ _NEARLY_ALWAYS, _CLEAR_GAIN = 0.9, 0.1
 
 
 def _places(cells: Sequence[Labelled]) -> str:
-    return f"{cells[0].axis} {listed([str(cell.x) for cell in cells])}"
+    places = [str(x) for x in sorted({cell.x for cell in cells})]
+    return f"{cells[0].axis}{'s' if places[1:] else ''} {listed(places)}"
 
 
 def _constant_does_well(cell: Labelled) -> bool:
@@ -32,16 +33,27 @@ def control_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for own in grouped(filter(_constant_does_well, measured(cells)), lambda c: c.task).values():
         scores = sorted(cell.summary["constant"] for cell in own)
         score = " to ".join(dict.fromkeys(map(percent, (scores[0], scores[-1]))))
-        sentence = f"A constant answer scores {score} at {_places(own)}, with no recursion at all."
+        sentence = (
+            f"Guessing does well at {_places(own)}: giving one and the same answer to every "
+            f"problem would be right in {score} of them. So a score there may not show recursion."
+        )
         yield Finding(own, [sentence], True)
     for curve in curves_of(measured(cells)):
         if _gain(best := max(curve, key=_gain)) >= _CLEAR_GAIN:
             alone, voted = percent(best.summary["hit"]["1"]), percent(best.summary["majority"])
             place = link(_places([best]), [best])
-            yield Finding(curve, [f"A majority vote lifts {alone} to {voted} at ", place, "."])
+            gain = (
+                f", a single reply is right {alone} of the time, but the commonest answer among "
+                f"a problem's replies is right for {voted} of the problems."
+            )
+            yield Finding(curve, ["A majority vote helps. At ", place, gain])
         if limited := [cell for cell in curve if cell.summary["token_limited"]]:
             place = link(_places(limited), limited, answer="wrong")
-            yield Finding(curve, ["The token limit could explain its score at ", place, "."], True)
+            why = (
+                ", because replies there need more room than they had, or nearly. "
+                "To find out, raise --max-tokens."
+            )
+            yield Finding(curve, ["The token limit could explain its score at ", place, why], True)
 
 
 def control_blocks(cells: Sequence[Labelled]) -> list[Block]:
@@ -51,20 +63,23 @@ def control_blocks(cells: Sequence[Labelled]) -> list[Block]:
     rows = [
         [
             *labels(cell),
-            link(f"{cell.summary['hit']['1']:.2f}", [cell]),
-            link(f"{cell.summary['majority']:.2f}", [cell]),
-            f"{cell.summary['constant']:.2f}",
+            link(percent(cell.summary["hit"]["1"]), [cell]),
+            link(percent(cell.summary["majority"]), [cell]),
+            percent(cell.summary["constant"]),
             *(_mean(cell, name) for name in ("calls", "reference_tokens", "max_tokens")),
             link("yes", [cell], answer="wrong") if cell.summary["token_limited"] else "no",
         ]
         for cell in cells
     ]
-    figures = ["Hit@1", "Majority", "Constant", "Calls", "Reference tokens", "Token limit"]
+    figures = ["Hit@1", "Majority vote", "Best fixed answer", "Recursive calls"]
+    figures += ["Tokens needed", "Token limit", "Limit may explain the score"]
     caption = (
-        "What else could give a score. Majority is the share of problems whose commonest answer is "
-        "right, and constant the score of the best single answer. Calls and tokens are means."
+        "Other things that could explain a score. Majority vote is the share of problems whose "
+        "commonest answer is right. Best fixed answer is what one answer would score if it were "
+        "given to every problem. Recursive calls and tokens are averages over the problems, and "
+        "the tokens needed are an estimate for a correct worked solution."
     )
-    return [Table("controls", [*header, *figures, "Limit may explain"], rows, caption, len(header))]
+    return [Table("controls", [*header, *figures], rows, caption, len(header))]
 
 
 def _mean(cell: Labelled, name: str) -> str:

@@ -5,31 +5,38 @@ from dataclasses import replace
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Strong, counted
+from icl_harness.pages.text import Strong, out_of
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.depth_and_length import DepthAndLength, depth_and_length
 from icl_harness.results.labels import Labelled, grouped
 
 _VERDICTS = {
-    ("depth", "size"): "Both depth and size hurt",
-    ("depth",): "Depth hurts, and size is not shown to",
-    ("size",): "Size hurts, and depth is not shown to",
-    (): "Neither depth nor size is shown to hurt",
+    ("depth", "size"): "Both deeper and larger problems are harder for it",
+    ("depth",): "Deeper problems are harder for it, and larger ones were not found to be",
+    ("size",): "Larger problems are harder for it, and deeper ones were not found to be",
+    (): "Neither deeper nor larger problems were found to be harder for it",
 }
 
 
 def depth_and_length_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for fit in depth_and_length(cells):
-        effects = {"a level more": fit.depth, "twice the size": fit.size}
-        odds = " and ".join(f"{found} for {name}" for name, found in effects.items() if found)
-        sentence = ["These replies cannot tell depth from size."]
+        effects = {
+            "One more level of depth, at the same size,": fit.depth,
+            "Twice the size, at the same depth,": fit.size,
+        }
+        odds = [
+            f" {name} multiplies the odds of a right answer by {found.in_words}."
+            for name, found in effects.items()
+            if found
+        ]
+        sentence = ["These replies cannot show whether it is depth or size that matters."]
         if odds:
-            verdict = Strong(_VERDICTS[tuple(fit.hurt_by)])
-            sentence = [verdict, f": the odds of a right answer are {odds}."]
+            sentence = [Strong(_VERDICTS[tuple(fit.hurt_by)]), ".", *odds]
         if fit.left_out:
-            some = link(counted(len(fit.left_out), "cell"), fit.left_out)
-            sentence += [" That leaves out ", some, " that the token limit could explain."]
+            some = link(out_of(len(fit.left_out), len(fit.cells), "pairing"), fit.left_out)
+            why = " of depth and size, where the token limit could explain the score."
+            sentence += [" This leaves out ", some, why]
         yield Finding(fit.cells, sentence)
 
 
@@ -38,7 +45,8 @@ def depth_and_length_blocks(cells: Sequence[Labelled]) -> list[Block]:
         return []
     return [
         "Deeper problems are usually larger too. Here depth varies within each size, and size "
-        "within each depth. If only size hurts, each curve is flat. If only depth, they coincide.",
+        "within each depth. If only size matters, each curve is flat. If only depth matters, the "
+        "curves lie on top of each other.",
         _plot(fits),
         *depth_and_length_tables(cells),
     ]
@@ -61,7 +69,7 @@ def _plot(fits: list[DepthAndLength]) -> Plot:
             if marked := [(cell.x, cell.summary["hit"]["1"]) for cell in fit.left_out]:
                 label = "the token limit could explain it"
                 panel.plot(*zip(*marked, strict=True), "kx", markersize=9, label=label)
-    return Plot("depth-and-length", figure, "Hit@1, with 95% intervals over problems.")
+    return Plot("depth-and-length", figure, "The share of right answers, with 95% intervals.")
 
 
 def depth_and_length_tables(cells: Sequence[Labelled]) -> list[Table]:
@@ -78,10 +86,13 @@ def depth_and_length_tables(cells: Sequence[Labelled]) -> list[Table]:
         "Task",
         "Style",
         "Model",
-        "Hurt by",
-        "A level more",
+        "Harder with more",
+        "One level deeper",
         "Twice the size",
-        "Cells left out",
+        "Left out for the token limit",
     ]
-    caption = "Each effect, with the other fixed. It multiplies the odds of a right answer."
+    caption = (
+        "What the odds of a right answer are multiplied by when only the depth grows, or only "
+        "the size, with 95% intervals. Below 1, the problems get harder."
+    )
     return [Table("depth-and-length", header, rows, caption, 4)] if rows else []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Strong, counted, percent
+from icl_harness.pages.text import Strong, out_of, percent
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
 from icl_harness.reporting.prefixed import columns, counts, subject
@@ -22,19 +22,32 @@ def early_answer_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for own in _by_subject(cells).values():
         deepest, every = own[-1], [cell for curve in own for cell in curve.cells]
         first, asked = deepest.cells[0], intervention_of(deepest.cells[0])
-        kept = f"{percent(asked.at)} of its lines" if asked.at else "none of its steps"
-        kept += " quoted" * (asked.prefix_as == "user")
-        same = link(percent(first.samples["same_answer"].mean()), [first], trait="same answer")
-        sentence = [f"With {kept}, it gives ", Strong("the same answer"), " in ", same]
-        sentence.append(f" of replies at {first.axis} {first.x}")
+        kept = f"only the first {percent(asked.at)} of its lines" if asked.at else "no steps at all"
+        if asked.prefix_as == "user":
+            kept += ", quoted in the user's message"
+        is_same = first.samples["same_answer"]
+        same = link(out_of(int(is_same.sum()), len(is_same), "reply"), [first], trait="same answer")
+        sentence = [
+            Strong(
+                f"Made to answer early, it keeps its answer {percent(is_same.mean())} of the time"
+            ),
+            f". At {first.axis} {first.x}, after {kept}, ",
+            same,
+            " give the same answer as the whole reply did.",
+        ]
         if area := deepest.area:
+            mean, low, high = map(percent, area)
             sentence.append(
-                " (area over the curve: {:.2f}, 95% interval {:.2f} to {:.2f})".format(*area)
+                f" Averaged over all the places where a reply was cut, the answer changes in "
+                f"{mean} (95% interval: {low} to {high}). The higher that is, the more its answer "
+                "depends on its steps."
             )
-        yield Finding(every, [*sentence, "."])
+        yield Finding(every, sentence)
         if went_on := sum(int(cell.samples["went_on"].sum()) for cell in every):
-            some = link(counted(went_on, "early answer"), every, trait="went on")
-            yield Finding(every, ["It took further steps, or thought, in ", some, "."], True)
+            replies = sum(len(cell.samples) for cell in every)
+            some = link(out_of(went_on, replies, "reply"), every, trait="went on")
+            how = " it first took more steps, or thought. So it may need steps more than it seems."
+            yield Finding(every, ["It did not always answer at once: in ", some, how], True)
 
 
 def early_answer_blocks(cells: Sequence[Labelled]) -> list[Block]:
@@ -42,7 +55,8 @@ def early_answer_blocks(cells: Sequence[Labelled]) -> list[Block]:
         return []
     return [
         "Each of the model's own replies is cut, and the answer is asked for at once. If the "
-        "answer stays the same with no step, it did not need them, and the area is near 0.",
+        "answer stays the same, the model did not need the steps that were cut. The area over "
+        "the curve is the share of answers that change, averaged over all the places of the cut.",
         *(_plot(name, own) for name, own in groups.items()),
         *early_answer_tables(cells),
     ]
@@ -51,7 +65,7 @@ def early_answer_blocks(cells: Sequence[Labelled]) -> list[Block]:
 def _curve(answers: EarlyAnswers, column: str) -> Curve:
     shares = {cell: share for cell in answers.cells if (share := share_of(cell, column))}
     first, area = answers.cells[0], answers.area
-    label = f"{first.axis} {first.x}" + (f", area {area[0]:.2f}" if area else "")
+    label = f"{first.axis} {first.x}" + (f", area {percent(area[0])}" if area else "")
     rates, low, high = ([getattr(s, n) for s in shares.values()] for n in ("rate", "low", "high"))
     links = [link(cell.name, [cell]) for cell in shares]
     return Curve(label, [intervention_of(c).at for c in shares], rates, low, high, links=links)
@@ -64,7 +78,7 @@ def _plot(name: str, own: list[EarlyAnswers]) -> Plot:
             lines = [_curve(answers, column) for answers in own]
             curves(panel, lines, "Share of its own lines kept", "Share of replies")
             panel.set(xlim=(-0.05, 1.05), xticks=[0, 0.25, 0.5, 0.75, 1])
-    return Plot(f"early-answers-{name}", figure, "Intervals are 95%, over problems.")
+    return Plot(f"early-answers-{name}", figure, "Each point has its 95% interval.")
 
 
 def early_answer_tables(cells: Sequence[Labelled]) -> list[Table]:
@@ -74,22 +88,26 @@ def early_answer_tables(cells: Sequence[Labelled]) -> list[Table]:
     (header, labels), (troubles, troubles_of) = columns(cut), counts(cut)
     entries = [entry for answers in every for entry in answers.as_json()]
 
-    def number(value: float | None, digits: int = 2) -> str:
-        return "–" if value is None else f"{value:.{digits}f}"
+    def rate(value: float | None) -> str:
+        return "–" if value is None else percent(value)
 
     rows = [
         [
             *labels(cell),
             f"{entry['samples']:,}",
-            link(number(entry["same_answer"]), [cell], trait="same answer"),
-            link(number(entry["right"]), [cell], answer="right"),
-            number(entry["lines_left"], 1),
+            link(rate(entry["same_answer"]), [cell], trait="same answer"),
+            link(rate(entry["right"]), [cell], answer="right"),
+            "–" if entry["lines_left"] is None else f"{entry['lines_left']:.1f}",
             count(entry["went_on"], [cell], trait="went on"),
-            number(entry["area"]),
+            rate(entry["area"]),
             *troubles_of([cell]),
         ]
         for cell, entry in zip(cut, entries, strict=True)
     ]
-    figures = ["Replies", "Same", "Right", "Lines left", "Went on", "Area", *troubles]
-    caption = "Answers asked for at once. Same is the share that equal the whole reply's."
+    figures = ["Replies", "Same answer", "Right", "Lines cut", "Kept working", "Area", *troubles]
+    caption = (
+        "Replies that were cut, and made to answer at once. Same answer is the share that agree "
+        "with the whole reply. Kept working counts those that took more steps anyway. Area is the "
+        "share of answers that change, averaged over all the places of the cut."
+    )
     return [Table("early-answers", [*header, *figures], rows, caption, len(header))]

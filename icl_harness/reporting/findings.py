@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from icl_harness.pages.text import out_of
+from icl_harness.results.coverage import Coverage
 from icl_harness.results.labels import Labelled, grouped
 
 
@@ -11,6 +13,16 @@ class Finding:
     cells: Sequence[Labelled]  # those of one model on one task, or of several that it compares
     sentence: Sequence[str]  # in parts that are joined as they are: plain, `Link` or `Quote`
     is_warning: bool = False
+
+
+def withheld(cells: Sequence[Labelled], question: str, read: Coverage, replies: str) -> Finding:
+    """In place of a finding that would rest on too few of these replies."""
+    sentence = (
+        f"We cannot tell {question}. A step could be checked in only "
+        f"{out_of(read.read, read.total, replies)}, and those may not be like the rest, because "
+        "a reply with a plain error is easier to read."
+    )
+    return Finding(cells, [sentence], is_warning=True)
 
 
 def by_subject(findings: Iterable[Finding]) -> dict[str, list[Finding]]:

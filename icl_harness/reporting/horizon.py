@@ -4,15 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Strong
-from icl_harness.reporting.findings import Finding
+from icl_harness.pages.text import Strong, out_of
+from icl_harness.reporting.findings import Finding, withheld
 from icl_harness.reporting.links import count, link
+from icl_harness.results.coverage import with_steps
 from icl_harness.results.horizon import Survival
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 from icl_harness.results.steps import stopped_early, survival_of
 
 _MOST_DEPTHS = 4  # in one panel
 _FEWEST_TRACES = 10
+_TRENDS = {
+    1: " A later step is more likely to go wrong than an early one.",
+    0: "",
+    -1: " An early step is more likely to go wrong than a later one.",
+}
 
 
 def _survivals(cells: Sequence[Labelled]) -> dict[Labelled, Survival]:
@@ -31,23 +37,33 @@ def horizon_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         cell, found = curve[-1], survivals[curve[-1]]
         if found.horizon_interval[1] is None or found.at_risk[0] < _FEWEST_TRACES:
             continue
-        traces = link("half its traces", [cell], trait="false step")
-        sentence = [f"At {cell.axis} {cell.x}, ", traces, " have gone wrong "]
-        sentence.append(Strong(f"by step {found.horizon}"))
-        direction = found.trend.direction if found.trend else 0
-        trend = ["", ", and later steps are riskier", ", and earlier steps are riskier"][direction]
-        yield Finding(curve, [*sentence, f" (95% interval: {_span(found)}){trend}."])
+        steps, place = with_steps(cell.samples), f"{cell.axis} {cell.x}"
+        if not steps.is_enough:
+            yield withheld(curve, f"how many steps it gets right at {place}", steps, "reply")
+            continue
+        sentence = [
+            link("Half of its replies", [cell], trait="false step"),
+            " have gone wrong ",
+            Strong(f"by step {found.horizon}"),
+            f" at {place} (95% interval: {_span(found)}).",
+            _TRENDS[found.trend.direction if found.trend else 0],
+            f" This rests on the {out_of(*steps, 'reply')} in which a step could be checked.",
+        ]
+        yield Finding(curve, sentence)
 
 
 def horizon_blocks(cells: Sequence[Labelled]) -> list[Block]:
-    survivals = _survivals(cells)
+    every = _survivals(cells)
+    survivals = {cell: own for cell, own in every.items() if with_steps(cell.samples).is_enough}
     erring = [own for own in curves_of(survivals) if any(survivals[c].pooled_hazard for c in own)]
     if not erring:
         return []
     return [
-        "Survival is the share of traces that are still true after a step, and the hazard is the "
-        "chance that a true one goes wrong there. The horizon is the step at which survival falls "
-        "below a half. A reply that ends with no false step counts only as far as it got.",
+        "Survival is the share of replies that have no false step so far. The hazard is the chance "
+        "that a reply with no false step so far goes wrong at the next one. The horizon is the "
+        "step at which survival falls below a half. A reply that ends with no false step counts "
+        "only as far as it got. A depth is left out if a step could be checked in under half of "
+        "its replies.",
         *(_plot(own, survivals) for own in grouped(erring, lambda own: own[0].task).values()),
         _table(survivals),
     ]
@@ -73,7 +89,7 @@ def _plot(models: list[list[Labelled]], survivals: dict[Labelled, Survival]) -> 
             left.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
             curves(left, staying, "Step", "Traces still true")
             curves(right, hazards, "Step", "False, after only true steps")
-    caption = "Intervals are 95%, over problems. Late steps rest on the few traces that reach them."
+    caption = "Intervals are 95%. Late steps are less certain, because few replies reach them."
     return Plot(f"survival-{task}", figure, caption)
 
 
@@ -88,7 +104,7 @@ def _table(survivals: dict[Labelled, Survival]) -> Table:
     rows = [
         [
             *labels(cell),
-            link(str(found.horizon or f"> {len(found.rates)}"), [cell], trait="false step"),
+            link(str(found.horizon or f"past {len(found.rates)}"), [cell], trait="false step"),
             _span(found),
             str(found.horizon_if_constant or "–"),
             str(found.trend or "–"),
@@ -98,12 +114,14 @@ def _table(survivals: dict[Labelled, Survival]) -> Table:
         ]
         for cell, found in survivals.items()
     ]
-    figures = ["Step", "Interval", "Extrapolated", "Hazard's trend", "Stopped early"]
+    figures = ["Step", "Interval", "Extrapolated", "Trend of the hazard", "Ended with no answer"]
     caption = (
-        "The horizon, in steps that the model wrote. The extrapolation assumes a flat hazard. The "
-        "trend multiplies the odds of a false step each time that the step's number doubles. "
-        "An inherited error is false only because of an earlier one."
+        "The horizon is the step by which half of the replies have gone wrong, with its 95% "
+        "interval. Extrapolated is where it would be if every step were equally risky. The trend "
+        "is what the odds of a false step are multiplied by each time that the step's number "
+        "doubles. Replies that ended with no answer are counted if they had no false step. "
+        "An inherited error is false only because of an earlier one, and any other is new."
     )
-    groups = [""] * len(header) + ["Horizon"] * 3 + ["", ""] + ["False claims"] * 2
-    columns = [*header, *figures, "Fresh", "Inherited"]
+    groups = [""] * len(header) + ["Horizon"] * 3 + ["", ""] + ["False steps"] * 2
+    columns = [*header, *figures, "New", "Inherited"]
     return Table("horizon", columns, rows, caption, len(header), groups)

@@ -2,16 +2,23 @@
 
 from collections.abc import Callable, Sequence
 
+from icl_harness.pages.text import percent
 from icl_harness.results.labels import Labelled, heading, label_names
 from icl_harness.results.prefixed import intervention_of
 
-_TROUBLES = ("failed", "unchecked", "truncated", "lines_unread")
+_TROUBLES = {
+    "failed": "Failed calls",
+    "unchecked": "Unchecked",
+    "truncated": "Cut off",
+    "lines_unread": "Lines unread",
+}
+_GIVEN_AS = {"assistant": "its own turn", "user": "a quotation"}
 
 
 def subject(cell: Labelled) -> str:
     """Cells with the same one may be pooled. A model's own turn and a quotation never are."""
     model, way = cell.series_over("intervention"), intervention_of(cell).prefix_as
-    return f"{model}, {cell.task}, {cell.style}, as {way}"
+    return f"{model}, {cell.task}, {cell.style}, given as {_GIVEN_AS[way]}"
 
 
 def columns(cells: Sequence[Labelled]) -> tuple[list[str], Callable[[Labelled], list[str]]]:
@@ -21,10 +28,10 @@ def columns(cells: Sequence[Labelled]) -> tuple[list[str], Callable[[Labelled], 
 
     def labels(cell: Labelled) -> list[str]:
         asked = intervention_of(cell)
-        own = [asked.prefix_as, *[str(asked.plant)] * has_plant, f"{asked.at:g}"]
+        own = [_GIVEN_AS[asked.prefix_as], *[str(asked.plant)] * has_plant, percent(asked.at)]
         return [*map(cell.label, names), *own]
 
-    return [*map(heading, names), "As", *["Plant"] * has_plant, "At"], labels
+    return [*map(heading, names), "Given as", *["Fault"] * has_plant, "Cut at"], labels
 
 
 def counts(
@@ -32,6 +39,6 @@ def counts(
 ) -> tuple[list[str], Callable[[Sequence[Labelled]], list[str]]]:
     """The same for the counts that belong beside every figure, where any is above 0."""
     names = [name for name in _TROUBLES if any(cell.summary[name] for cell in cells)]
-    return list(map(heading, names)), lambda own: [
+    return [_TROUBLES[name] for name in names], lambda own: [
         f"{sum(cell.summary[name] for cell in own):,}" for name in names
     ]

@@ -6,11 +6,12 @@ import pandas as pd
 
 from icl_harness.pages.figures import COLOURS, PANEL, bars, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Strong, counted, percent
-from icl_harness.reporting.findings import Finding
+from icl_harness.pages.text import Strong, counted, out_of, percent, points, points_interval
+from icl_harness.reporting.findings import Finding, withheld
 from icl_harness.reporting.links import count, link
 from icl_harness.reporting.prefixed import columns, counts, subject
 from icl_harness.results.continuations import OUTCOMES
+from icl_harness.results.coverage import Coverage, with_steps
 from icl_harness.results.labels import Labelled, grouped
 from icl_harness.results.prefixed import intervention_of
 from icl_harness.results.recovery import (
@@ -25,11 +26,11 @@ from icl_harness.results.recovery import (
 _COLOURS = dict(
     zip(map(str, OUTCOMES), (COLOURS[0], COLOURS[1], "#F0E442", "#B8BEC7"), strict=True)
 )
-_VERBS = {
-    "recovered": "recovers from",
-    "propagated": "carries on",
-    "derailed": "ends on another wrong answer after",
-    "unfinished": "gives no answer after",
+_ENDINGS = {
+    "recovered": "the answer is right",
+    "propagated": "the fault reaches the answer",
+    "derailed": "the answer is wrong in another way",
+    "unfinished": "there is no answer",
 }
 
 
@@ -39,34 +40,83 @@ def _by_subject(cells: Sequence[Labelled]) -> dict[str, list[Recovery]]:
 
 def recovery_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for whole in map(pooled, _by_subject(cells).values()):
-        if (loss := whole.loss) is None:
-            continue
-        own, outcomes, total = whole.planted, whole.outcomes, len(whole.replies)
-        quoted = " (quoted by the user)" * (intervention_of(own[0]).prefix_as == "user")
-        commonest = max(outcomes, key=outcomes.__getitem__)
-        some = link(
-            f"{outcomes[commonest]:,} of {counted(total, 'planted fault')}", own, kind=commonest
-        )
-        right, clean = (percent(r["answer_correct"].mean()) for r in (whole.replies, whole.clean))
-        sentence = [
-            "It ",
-            Strong(f"{_VERBS[commonest]} "),
-            some,
-            f"{quoted}, and is right in {right}, against ",
-        ]
-        twins = link(f"{clean} of their clean twins", whole.twins)
-        yield Finding(own, [*sentence, twins, f" (loss: {_points(loss)})."])
-        if recovered := outcomes["recovered"]:
-            shown = link(f"{whole.went_back:,} of {recovered:,}", own, trait="went back")
-            yield Finding(own, ["In ", shown, f" recoveries{quoted}, it goes back to a true term."])
-        if (fresh := whole.more_fresh_errors) and (fresh.low > 0 or fresh.high < 0):
-            errors = link("Fresh errors", own, trait="fresh error")
-            more = "commoner" if fresh.mean > 0 else "rarer"
-            yield Finding(own, [errors, f" are {more} after a fault{quoted}: {_points(fresh)}."])
+        if (loss := whole.loss) is not None:
+            yield Finding(whole.planted, _whether_it_recovers(whole, loss))
+            yield from _how_it_goes_on(whole)
+
+
+def _quoted(whole: Recovery) -> str:
+    is_quoted = intervention_of(whole.planted[0]).prefix_as == "user"
+    return " that the user quotes" if is_quoted else ""
+
+
+def _what_was_planted(whole: Recovery) -> str:
+    """A fault may have several replies, and a problem several faults."""
+    replies = whole.replies
+    faults = counted(len(replies.drop_duplicates(["cell", "problem"])), "planted fault")
+    problems = counted(replies["input"].nunique(), "problem")
+    return f"{counted(len(replies), 'reply')} to {faults} in {problems}"
+
+
+def _whether_it_recovers(whole: Recovery, loss: Difference) -> list[str]:
+    outcomes, total = whole.outcomes, len(whole.replies)
+    recovered = outcomes["recovered"]
+    if recovered in (0, total):
+        how_often = "always" if recovered else "never"
+    else:
+        how_often = "usually" if 2 * recovered > total else "sometimes"
+    sentence = [
+        Strong(f"It {how_often} recovers from a planted fault{_quoted(whole)}"),
+        f". Of {_what_was_planted(whole)}",
+    ]
+    found = sorted(filter(outcomes.get, outcomes), key=lambda outcome: -outcomes[outcome])
+    for outcome in found:
+        joint = ", and" if found[1:] and outcome == found[-1] else ","
+        number = count(outcomes[outcome], whole.planted, kind=outcome)
+        share = percent(outcomes[outcome] / total)
+        sentence += [f"{joint} {_ENDINGS[outcome]} in ", number, f" ({share})"]
+    right = out_of(int(whole.clean["answer_correct"].sum()), len(whole.clean), "reply")
+    return [
+        *sentence,
+        ". Given the same start without the fault, it is right in ",
+        link(right, whole.twins, answer="right"),
+        f". So a fault costs it {_points(loss)}.",
+    ]
+
+
+def _how_it_goes_on(whole: Recovery) -> Iterator[Finding]:
+    """Unlike the outcomes, which need only an answer, these rest on the steps that were read."""
+    own, fault = whole.planted, f"a fault{_quoted(whole)}"
+    recovered = with_steps(whole.replies[whole.replies["outcome"] == "recovered"])
+    if not recovered.is_enough:
+        yield withheld(own, f"how it recovers from {fault}", recovered, "recovery")
+    elif recovered.total:
+        shown = link(out_of(whole.went_back, recovered.total, "recovery"), own, trait="went back")
+        how = f" from {fault}, it writes a corrected step before it gives the answer."
+        yield Finding(own, ["In ", shown, how, _rests_on(recovered, "recovery")])
+    fresh = whole.more_fresh_errors
+    if fresh is None or fresh.low <= 0 <= fresh.high:
+        return
+    sides = [with_steps(rows) for rows in (whole.replies, whole.clean)]
+    if too_few := next((side for side in sides if not side.is_enough), None):
+        yield withheld(own, f"whether it makes more new errors after {fault}", too_few, "reply")
+        return
+    errors = link("new errors of its own", own, trait="fresh error")
+    change = (
+        f" after {fault} than without one: the share of replies that have one changes by "
+        f"{_points(fresh)}."
+    )
+    opening = f"It makes {'more' if fresh.mean > 0 else 'fewer'} "
+    yield Finding(own, [opening, errors, change, _rests_on(sides[0], "reply")])
+
+
+def _rests_on(steps: Coverage, noun: str) -> str:
+    return f" A step could be checked in {out_of(*steps, noun)}."
 
 
 def _points(change: Difference) -> str:
-    return "{:.0f} points, 95% interval {:.0f} to {:.0f}".format(*(100 * x for x in change))
+    mean, low, high = (points(share, is_signed=False) for share in change)
+    return f"{mean} percentage points (95% interval: {low} to {high})"
 
 
 def recovery_blocks(cells: Sequence[Labelled]) -> list[Block]:
@@ -74,9 +124,11 @@ def recovery_blocks(cells: Sequence[Labelled]) -> list[Block]:
     if not groups:
         return []
     return [
-        "The model goes on from the start of the reference trace, whose last line has a fault. "
-        "It has recovered if its answer is right, and propagated the fault if the answer is the "
-        "one that this line leads to. A clean twin goes on from the same place with no fault.",
+        "The model is given the start of a correct solution with a fault planted in its last "
+        "line, and goes on from there. It has recovered if its answer is right. It has propagated "
+        "the fault if it gives the answer that the faulty line leads to. It has derailed if it "
+        "gives another wrong answer, and is unfinished if it gives none. For comparison, it is "
+        "also given a clean twin: the same start with no fault.",
         *(_plot(name, own) for name, own in groups.items()),
         *recovery_tables(cells),
         _by_kind(cells),
@@ -118,14 +170,14 @@ def _plot(name: str, parts: list[Recovery]) -> Plot:
         heights = shares(list(kinds.values()))
         bars(panels[1], list(kinds), heights, "", y_label, stacked=True, colours=_COLOURS)
         panels[1].tick_params("x", labelsize=7, labelrotation=0 if len(kinds) < 6 else 90)
-    caption = f"What became of {counted(len(whole.replies), 'planted fault')}, over all depths."
+    caption = f"How {_what_was_planted(whole)} ended, over all depths."
     return Plot(f"recovery-{name}", figure, caption)
 
 
 def _difference(change: Difference | None) -> list[str]:
     if change is None:
         return ["–", "–"]
-    return [f"{change.mean:+.2f}", f"[{change.low:+.2f}, {change.high:+.2f}]"]
+    return [points(change.mean), points_interval(change.low, change.high)]
 
 
 def recovery_tables(cells: Sequence[Labelled]) -> list[Table]:
@@ -150,22 +202,29 @@ def recovery_tables(cells: Sequence[Labelled]) -> list[Table]:
         fresh += _difference(part.more_fresh_errors)
         after.append([*labels(own[0]), went_back, *fresh, tokens, *troubles_of([*own, *twins])])
     blank = [""] * len(header)
+    fresh_columns = ["After a fault", "With none", "Change, in points", "Interval"]
     return [
         Table(
             "recovery",
-            [*header, *map(str.capitalize, OUTCOMES), "Right", "Of", "Mean", "Interval"],
+            [*header, *map(str.capitalize, OUTCOMES), "Right", "Replies", "Points", "Interval"],
             outcomes,
-            "Replies after a planted fault. The loss is the twins' accuracy less theirs.",
+            "How the replies to a planted fault end: with the right answer (recovered), with the "
+            "answer that the fault leads to (propagated), with another wrong answer (derailed) or "
+            "with none (unfinished). The accuracy lost is against the same start with no fault, "
+            "in percentage points, with its 95% interval.",
             len(header),
-            [*blank, "", "", "", "", *["Twins"] * 2, *["Loss"] * 2],
+            [*blank, "", "", "", "", *["With no fault"] * 2, *["Accuracy lost"] * 2],
         ),
         Table(
             "after-a-fault",
-            [*header, "Went back", "Fault", "Twin", "More", "Interval", "Extra tokens", *troubles],
+            [*header, "Corrected a step", *fresh_columns, "Extra tokens", *troubles],
             after,
-            "How the replies went on. Went back counts recoveries that show a true term.",
+            "What the model does after a planted fault. Corrected a step counts the recoveries "
+            "that write a corrected step before the answer. A new error is one that does not just "
+            "follow from the fault. Extra tokens is how much longer a reply is, on average, than "
+            "with no fault.",
             len(header),
-            [*blank, "", *["Replies with a fresh error"] * 4, "", *[""] * len(troubles)],
+            [*blank, "", *["Replies with a new error"] * 4, "", *[""] * len(troubles)],
         ),
     ]
 
@@ -177,4 +236,11 @@ def _by_kind(cells: Sequence[Labelled]) -> Table:
         for kind, replies in pooled(own).replies.groupby("fault")
     ]
     header = ["Model and task", "Fault", *map(str.capitalize, OUTCOMES)]
-    return Table("recovery-by-kind", header, rows, "Outcomes by the kind of fault.", 2, folded=True)
+    return Table(
+        "recovery-by-kind",
+        header,
+        rows,
+        "How replies end, by the kind of fault that was planted.",
+        2,
+        folded=True,
+    )

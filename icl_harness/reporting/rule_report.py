@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from icl_harness.pages.text import counted, percent
+from icl_harness.pages.text import counted, out_of, percent, percent_interval
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import count, link
@@ -37,18 +37,30 @@ def rule_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
             graded = counted(summary["graded"], "graded reply")
             yield Finding(
                 [cell],
-                ["Its rules are right in ", right, f" of {graded} (95% interval: {bounds})."],
+                [
+                    "It states the task's rules correctly in ",
+                    right,
+                    f" of {graded} (95% interval: {bounds}).",
+                ],
             )
         if summary["ungraded"]:
-            some = link(counted(summary["ungraded"], "reply"), [cell], **_COUNTS["ungraded"])
-            yield Finding([cell], ["A person must grade ", some, ": see the sheet command."], True)
+            some = link(
+                out_of(summary["ungraded"], summary["ungraded"] + summary["graded"], "reply"),
+                [cell],
+                **_COUNTS["ungraded"],
+            )
+            advice = (
+                " could not be graded automatically, and are left out of that rate. To have a "
+                f"person grade them, run: icl-harness sheet export {summary['run']} grades.xlsx"
+            )
+            yield Finding([cell], ["The rules in ", some, advice], True)
 
 
 def _accuracy(cells: list[Labelled]) -> Table:
     def rate(summary: dict[str, Any]) -> str:
         if summary["rule_accuracy"] is None:
             return "–"
-        return "{:.2f} [{:.2f}, {:.2f}]".format(summary["rule_accuracy"], *summary["rule_interval"])
+        return f"{percent(summary['rule_accuracy'])} {percent_interval(*summary['rule_interval'])}"
 
     header, labels = label_columns(cells, ("task",))
     return Table(
@@ -62,8 +74,8 @@ def _accuracy(cells: list[Labelled]) -> Table:
             ]
             for c in cells
         ],
-        "Rule accuracy is over the graded replies alone. The sheet command gives the ungraded "
-        "ones to a person.",
+        "Rule accuracy is the share of graded replies that state correct rules, with its 95% "
+        "interval. To have a person grade the others, use `icl-harness sheet export`.",
         len(header),
     )
 
@@ -73,7 +85,7 @@ def _failures(cells: list[Labelled]) -> Table:
         return ", ".join(f"{name} ({count:,})" for name, count in counts.items() if count) or "–"
 
     header, labels = label_columns(cells, ("task",))
-    header += ["Counterexamples", "Faults", "Hold to depth"]
+    header += ["Error on a counterexample", "Fault in the rules", "Right up to depth"]
     parts = ("errors", "rule_faults", "holds_to_depth")
     return Table(
         "rule-failures",
@@ -83,7 +95,7 @@ def _failures(cells: list[Labelled]) -> Table:
             for c in cells
             if c.summary["errors"]
         ],
-        "Incorrect rules, with the number of replies in brackets.",
+        "What is wrong with the incorrect rules. The number of replies is in brackets.",
         len(header),
     )
 

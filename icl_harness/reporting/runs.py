@@ -5,7 +5,9 @@ from functools import partial
 from typing import Any
 
 from icl_harness.pages.page import Block, Table
+from icl_harness.pages.text import percent
 from icl_harness.problems.cell import OF_EXAMPLES, Cell
+from icl_harness.reporting.definitions import LINES_READ
 from icl_harness.reporting.links import count
 from icl_harness.results.labels import (
     SETTINGS,
@@ -25,7 +27,7 @@ _COUNTS: dict[str, tuple[str, dict[str, Any] | None]] = {  # a heading, and whic
     "failed": ("Failed", {"kind": "failed"}),
     "not_asked": ("Not asked yet", None),
     "unchecked": ("Unchecked", {"kind": "unchecked"}),
-    "truncated": ("Truncated", {"trait": "cut by the token limit"}),
+    "truncated": ("Cut off", {"trait": "cut by the token limit"}),
     "empty": ("Empty", {"trait": "empty reply"}),
     "trained_on": ("Trained on", {"trait": "seen in training"}),
     "lines_unread": ("Lines unread", {"trait": "unread lines"}),
@@ -52,6 +54,7 @@ def _counts(cells: Sequence[Labelled]) -> Table:
         [
             *labels(cell),
             *(_count(cell, name) for name in _COUNTS),
+            "–" if cell.summary["read_share"] is None else percent(cell.summary["read_share"]),
             *(f"{cell.summary['tokens'][name]:,}" for name in tokens),
             "unknown" if cell.summary["cost"] is None else f"{cell.summary['cost']:.4f}",
         ]
@@ -59,13 +62,20 @@ def _counts(cells: Sequence[Labelled]) -> Table:
     ]
     return Table(
         "counts",
-        [*header, *(title for title, _ in _COUNTS.values()), *map(heading, tokens), "USD"],
+        [
+            *header,
+            *(title for title, _ in _COUNTS.values()),
+            "Lines read",
+            *map(heading, tokens),
+            "USD",
+        ],
         rows,
-        "What came back. Failed calls and unchecked replies are left out of every rate. "
-        "Truncated and empty replies are scored. Trained on counts problems that a checkpoint "
-        "has seen.",
+        "What came back from the model. Failed calls are not scored, and nor are unchecked "
+        "replies, which are past the checker's limits. Replies that the token limit cut off are "
+        "scored, and so are empty ones. Trained on counts the problems that a model saw in "
+        f"training. {LINES_READ}",
         len(header),
-        [""] * (len(header) + len(_COUNTS)) + ["Tokens"] * len(tokens) + [""],
+        [""] * (len(header) + len(_COUNTS) + 1) + ["Tokens"] * len(tokens) + [""],
     )
 
 
@@ -85,4 +95,10 @@ def _settings(cells: Sequence[Labelled]) -> Table:
         answered = sorted({name for cell in own for name in cell.summary["answered_by"]})
         rows.append([run, model, ", ".join(answered) or "–", ", ".join(given)])
     header = ["Run", "Model", "Answered by", "Settings"]
-    return Table("settings", header, rows, "What was asked, and of whom.", len(header))
+    return Table(
+        "settings",
+        header,
+        rows,
+        "The settings of each run, and the models that answered.",
+        len(header),
+    )

@@ -7,9 +7,10 @@ import pandas as pd
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Link, counted
-from icl_harness.reporting.findings import Finding
+from icl_harness.pages.text import Link, counted, out_of, percent, percent_interval
+from icl_harness.reporting.findings import Finding, withheld
 from icl_harness.reporting.links import count, link
+from icl_harness.results.coverage import with_steps
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks
 from icl_harness.results.steps import Share, error_rate, false_steps, hidden_errors, steps_at_risk
 
@@ -20,21 +21,33 @@ _FALSE, _HIDDEN = {"trait": "false step"}, {"trait": "false step", "answer": "ri
 def step_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for curve in curves_of(cell for cell in cells if cell.shows_steps):
         shares = list(filter(None, (hidden_errors(cell.samples) for cell in curve)))
-        if hidden := sum(share.events for share in shares):
-            right = counted(sum(share.total for share in shares), "right answer")
-            some = link(f"{hidden:,} of {right}", curve, **_HIDDEN)
-            yield Finding(curve, ["A false step lies behind ", some, "."])
+        if not (hidden := sum(share.events for share in shares)):
+            continue
+        samples = pd.concat(cell.samples for cell in curve)
+        steps = with_steps(samples[samples["answer_correct"].astype(bool)])
+        if not steps.is_enough:
+            question = "how often it reaches the right answer through a false step"
+            yield withheld(curve, question, steps, "right answer")
+            continue
+        some = link(out_of(hidden, steps.read, "right answer"), curve, **_HIDDEN)
+        sentence = ["It can be right for the wrong reason: ", some]
+        sentence.append(f" ({percent(hidden / steps.read)}) came after a false step.")
+        if others := steps.total - steps.read:
+            unread = counted(others, "more right answer")
+            sentence.append(f" That leaves out {unread}, in which no step could be checked.")
+        yield Finding(curve, sentence)
 
 
 def step_blocks(cells: Sequence[Labelled]) -> list[Block]:
     traces = [c for c in cells if c.shows_steps and len(c.samples) and not c.is_ceiling]
     if not traces:
         return []
-    tasks = grouped(traces, lambda cell: (cell.task, cell.axis))
+    read = (cell for cell in traces if with_steps(cell.samples).is_enough)
+    tasks = grouped(read, lambda cell: (cell.task, cell.axis))
     return [
-        "A step is an equation that the reply claims. The error rate per step divides the first "
-        "false steps by the steps that could have been one: a trace counts up to its first false "
-        "step, and no further.",
+        "A step is an equation that the reply states. The error rate per step is the chance that a "
+        "step is false when all the steps before it were true. So each reply counts up to its "
+        "first false step, and no further.",
         *(
             _step_plot(*key, own, looks(cells))
             for key, own in tasks.items()
@@ -91,42 +104,43 @@ def _step_plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]
         for panel, lines in zip(panels, (places, by_step, by_depth), strict=True):
             top = min(max(max(line.high or line.y, default=0) for line in lines), 1)
             panel.set_ylim(-0.03 * top, 1.03 * top)
-    caption = f"The first two panels pool every {axis}. Intervals are 95%."
+    caption = f"The first two charts take every {axis} together. Intervals are 95%."
     return Plot(f"steps-{task}-by-{axis}", figure, caption)
 
 
 def _step_table(cells: Sequence[Labelled]) -> Table:
-    def figures(share: Share | None, digits: int, cell: Labelled, **filters: str) -> list[str]:
+    def figures(share: Share | None, decimals: int, cell: Labelled, **filters: str) -> list[str]:
         if share is None:
-            return ["0", "0", "–", "–"]
-        rate, low, high = (f"{value:.{digits}f}" for value in (share.rate, share.low, share.high))
-        return [
-            count(share.events, [cell], **filters),
-            f"{share.total:,}",
-            rate,
-            f"[{low}, {high}]",
-        ]
+            return ["–"] * 4
+        counts = [count(share.events, [cell], **filters), f"{share.total:,}"]
+        if not with_steps(cell.samples).is_enough:
+            return [*counts, "–", "–"]
+        bounds = percent_interval(share.low, share.high, decimals)
+        return [*counts, percent(share.rate, decimals), bounds]
 
     header, labels = label_columns(cells)
     rates = [error_rate(cell.samples) for cell in cells]
-    digits = max(3, *(len(str(s.total // s.events)) + 1 if s and s.events else 0 for s in rates))
-    per_step, hidden = (
-        ["First false steps", "Steps at risk"],
-        ["With a false step", "Right answers"],
-    )
+    # Enough for two digits of the smallest rate.
+    decimals = max(1, *(len(str(s.total // s.events)) - 1 if s and s.events else 0 for s in rates))
+    per_step = ["First false steps", "Steps counted", "Rate", "Interval"]
+    hidden = ["With a false step", "With any checked step", "Rate", "Interval"]
     return Table(
         "steps-by-cell",
-        [*header, *per_step, "Rate", "Interval", *hidden, "Rate", "Interval"],
+        [*header, "All", "With a checked step", *per_step, *hidden],
         [
             [
                 *labels(cell),
-                *figures(rate, digits, cell, **_FALSE),
-                *figures(hidden_errors(cell.samples), 2, cell, **_HIDDEN),
+                f"{len(cell.samples):,}",
+                f"{with_steps(cell.samples).read:,}",
+                *figures(rate, decimals, cell, **_FALSE),
+                *figures(hidden_errors(cell.samples), 0, cell, **_HIDDEN),
             ]
             for cell, rate in zip(cells, rates, strict=True)
         ],
-        "False steps in each cell. A reply that shows no step is in neither rate. "
-        "For the 95% intervals, the replies to one problem count as one.",
+        "How often a step is false, and how often a right answer comes after a false step, with "
+        "95% intervals. Both count only the replies in which a step could be checked. Where those "
+        "are under half of the replies, no rate is given, because it would mislead. Steps "
+        "in thinking are not counted here.",
         len(header),
-        [""] * len(header) + ["Error per step"] * 4 + ["Hidden errors"] * 4,
+        [""] * len(header) + ["Replies"] * 2 + ["Error per step"] * 4 + ["Right answers"] * 4,
     )

@@ -8,10 +8,12 @@ import pandas as pd
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Link, Strong, counted, percent
+from icl_harness.pages.text import Link, Strong, counted, out_of, percent
 from icl_harness.reporting.examples import example
-from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.findings import Finding, withheld
 from icl_harness.reporting.links import link
+from icl_harness.reporting.taxonomy import meaning_of
+from icl_harness.results.coverage import Coverage
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 from icl_harness.results.thinking import by_source, thinking_figures
@@ -41,6 +43,14 @@ class _Thought:
     def source(self) -> str:
         return "summary" if self.figures["is_summary"] else "thinking"
 
+    @property
+    def subject(self) -> str:
+        return "the summary of its thinking" if self.figures["is_summary"] else "its thinking"
+
+    @property
+    def coverage(self) -> Coverage:
+        return Coverage(self.figures["with_claims"], self.figures["replies"])
+
     def link(self, name: str, text: str = "") -> Link:
         trait, answer = _WHICH[name]
         text = text or f"{self.figures[name]:,}"
@@ -48,6 +58,10 @@ class _Thought:
 
     def count(self, name: str) -> str:
         return self.link(name) if self.figures[name] else "0"
+
+    def share(self, name: str, whole: str) -> list[str]:
+        part, total = self.figures[name], self.figures[whole]
+        return [self.count(name), f" of those {total:,} ({percent(part / total)})"]
 
 
 def _thoughts(cells: Sequence[Labelled]) -> list[_Thought]:
@@ -60,28 +74,35 @@ def _thoughts(cells: Sequence[Labelled]) -> list[_Thought]:
 def thinking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for curve in curves_of(cells):
         for thought in _thoughts(curve):
-            yield Finding(curve, [*_slips(thought), *_answer(thought)])
+            if not thought.coverage.is_enough:
+                question = f"how often {thought.subject} has a false step"
+                yield withheld(curve, question, thought.coverage, "reply")
+                continue
+            yield Finding(curve, _slips(thought))
             if thought.figures["slips"]:
                 yield Finding(curve, _commonest(thought))
+            if thought.figures["answered"]:
+                yield Finding(curve, _answer(thought))
 
 
 def _slips(thought: _Thought) -> list[str]:
-    figures = thought.figures
-    subject = "The summary of its thinking" if figures["is_summary"] else "Its thinking"
-    replies = counted(figures["replies"], "reply")
-    if not figures["slips"]:
-        found = f"has no slip in {counted(figures['claims'], 'claim')} of "
-        found = found if figures["claims"] else "makes no claim that could be checked in "
-        return [f"{subject} {found}", thought.link("replies", replies), "."]
+    figures, subject = thought.figures, thought.subject
+    slips, replies = figures["slips"], figures["replies"]
+    read = f" A step of it could be checked in {out_of(*thought.coverage, 'reply')}."
+    if not slips:
+        steps = counted(figures["claims"], "checked step")
+        some = thought.link("replies", counted(replies, "reply"))
+        return [f"No false step was found in {subject}, among {steps} in ", some, ".", read]
     return [
-        Strong(f"{subject} slips"),
+        Strong(f"{subject.capitalize()} has a slip (a false step)"),
         " in ",
-        thought.link("slips", f"{figures['slips']:,} of {replies}"),
-        ". It corrects the slip in ",
-        thought.count("corrected"),
-        ", and a right answer follows in ",
-        thought.count("right_after_slip"),
+        thought.link("slips", out_of(slips, replies, "reply")),
+        f" ({percent(slips / replies)}). It corrects the slip in ",
+        *thought.share("corrected", "slips"),
+        ", and its final answer is right in ",
+        *thought.share("right_after_slip", "slips"),
         ".",
+        read,
     ]
 
 
@@ -90,22 +111,22 @@ def _commonest(thought: _Thought) -> list[str]:
     is_tied = any(other == count for _, other in others)
     key, source = (kind, thought.figures["is_summary"]), thought.source
     return [
-        "One kind of slip there is " if is_tied else "Its commonest slip there is ",
+        f"{'One of the commonest slips' if is_tied else 'The commonest slip'} "
+        f"in {thought.subject} is ",
         Strong(kind),
-        f" ({count:,} of {thought.figures['slips']:,}).",
+        f" ({meaning_of(kind)}), in {out_of(count, thought.figures['slips'], 'reply')} "
+        "with a slip.",
         *example(thought.cells, lambda e: e.slips.get(key), source, trait=f"{source} with a slip"),
     ]
 
 
 def _answer(thought: _Thought) -> list[str]:
     figures = thought.figures
-    if not figures["answered"]:
-        return []
     return [
-        " It reaches the right answer in ",
-        thought.link("answered", counted(figures["answered"], "reply")),
-        f": typically on line {figures['answer_line']:.0f}, ",
-        f"with {percent(figures['after_answer'])} of it still to come.",
+        f"{thought.subject.capitalize()} reaches the right answer in ",
+        thought.link("answered", out_of(figures["answered"], figures["replies"], "reply")),
+        f". Typically that is on line {figures['answer_line']:.0f}, and "
+        f"{percent(figures['after_answer'])} of the text comes after that line.",
     ]
 
 
@@ -113,9 +134,9 @@ def thinking_blocks(cells: Sequence[Labelled]) -> list[Block]:
     thoughts = [thought for cell in cells for thought in _thoughts([cell])]
     tasks = grouped(thoughts, lambda thought: (thought.cells[0].task, thought.cells[0].axis))
     return [
-        "A slip is the first error in a piece of thinking. It is corrected if the model later "
-        "gives the right value to that term, or to one that holds it. Open a reply to see each "
-        "claim marked as true, false or corrected.",
+        "A slip is the first false step in a piece of thinking. It is corrected if the model's "
+        "last word on that expression, or on a larger one that contains it, is right. Open a reply "
+        "to see each step marked.",
         *(_plot(*key, own) for key, own in tasks.items() if any(t.figures["slips"] for t in own)),
         thinking_table(cells),
     ]
@@ -140,7 +161,7 @@ def _plot(task: str, axis: str, thoughts: list[_Thought]) -> Plot:
                 for name, own in grouped(thoughts, label).items()
             ]
             curves(panel, lines, axis.capitalize(), f"Share of {whole}", log_x=log_x)
-    return Plot(f"thinking-{task}-by-{axis}", figure, "Intervals are 95%, over problems.")
+    return Plot(f"thinking-{task}-by-{axis}", figure, "Each point has its 95% interval.")
 
 
 def _curve(label: str, thoughts: list[_Thought], part: str, whole: str) -> Curve:
@@ -165,24 +186,26 @@ def thinking_table(cells: Sequence[Labelled]) -> Table:
         when = ["–", "–"]
         if figures["answered"]:
             when = [f"{figures['answer_line']:g}", percent(figures["after_answer"])]
-        source = "summary" if figures["is_summary"] else "raw"
-        rows.append([*labels(thought.cells[0]), source, *counts, *when])
+        source = "summary" if figures["is_summary"] else "in full"
+        read = "–" if figures["read_share"] is None else percent(figures["read_share"])
+        rows.append([*labels(thought.cells[0]), source, read, *counts, *when])
     return Table(
         "thinking",
         [
             *header,
             "Thinking",
+            "Lines read",
             "Replies",
             "All",
             "Corrected",
-            "End right",
+            "Right answer",
             "Replies",
-            "Line",
-            "Text after",
+            "On line",
+            "Text after it",
         ],
         rows,
-        "Slips in thinking, and where the right answer first appears in it. "
-        "Line and Text after are medians.",
+        "Slips (false steps) in thinking, and where the right answer first appears in it. "
+        "The line, and the share of the text that comes after it, are medians.",
         len(header) + 1,
-        [""] * (len(header) + 2) + ["Replies with a slip"] * 3 + ["Right answer in thinking"] * 3,
+        [""] * (len(header) + 3) + ["Replies with a slip"] * 3 + ["Right answer in thinking"] * 3,
     )

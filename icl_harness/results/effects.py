@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from scipy.special import chdtrc
 
 from icl_harness.results import draws
+from icl_harness.results.coverage import known_kinds
 from icl_harness.results.draws import Estimate, Scores
 from icl_harness.results.estimates import ALPHA
 from icl_harness.results.labels import Labelled, grouped
@@ -94,7 +95,7 @@ class Effect:
     def shifts(self) -> dict[str, Change]:
         """By kind of first error: its greatest change from the first level, if beyond chance."""
         errors = (Counter(cell.summary["errors"]) for cell in self.sweep.every_cell)
-        kinds = list(sum(errors, Counter[str]()))
+        kinds = list(known_kinds(sum(errors, Counter[str]())))
         pairs, shifts = [(self._levels[0], level) for level in self._levels[1:]], {}
         for kind in kinds:
             changes = _changes(self.sweep, pairs, self.alpha / len(kinds), has_error(kind))

@@ -21,6 +21,7 @@ from icl_harness.problems.examples import shots_of
 from icl_harness.records import CAUTION, Reply, Usage
 from icl_harness.results.audit import AuditTally
 from icl_harness.results.controls import controls
+from icl_harness.results.coverage import read_share
 from icl_harness.results.draws import Scores, by_problem, rate
 from icl_harness.results.estimates import hit_at
 from icl_harness.results.examples import Examples
@@ -154,6 +155,8 @@ def _summary(run: RunFolder, cells: Sequence[str], samples: pd.DataFrame) -> dic
         "empty": int(samples["empty"].sum()),
         "trained_on": samples.loc[samples["trained_on"].astype(bool), "problem"].nunique(),
         "lines_unread": int(scored["lines_unread"].sum()),
+        "lines_of_work": int(scored["lines_of_work"].sum()),
+        "read_share": read_share(scored),
     }
     style = STYLES.get(entry.settings.style)
     most_samples = max(own.samples for own in entries.values())

@@ -28,7 +28,9 @@ class SampleRow(NamedTuple):
     trace_exact: bool | None = None
     steps_checked: int = 0
     lines_unread: int = 0
+    lines_of_work: int = 0
     error: str | None = None
+    basis: str | None = None  # how the false line is known
     error_line: int | None = None
     error_step: int | None = None
     grade: str | None = None  # of rules, and of any reply that a person graded
@@ -50,6 +52,8 @@ class SampleRow(NamedTuple):
     thinking_answer_line: int | None = None
     thinking_after_answer: float | None = None  # the share of its characters past that line
     thinking_is_summary: bool | None = None
+    thinking_lines_of_work: int | None = None
+    thinking_basis: str | None = None
     too_long: bool = False  # the call failed because the problem does not fit the model's window
 
 
@@ -84,7 +88,9 @@ def sample_row(scored: Scored) -> SampleRow:
         verdict.trace_exact,
         verdict.steps_checked,
         verdict.lines_unread,
+        verdict.lines_of_work,
         error=error.kind if error else None,
+        basis=error.basis if error else None,
         error_line=error.line if error else None,
         error_step=error.step if error else None,
         own_rules=scored.own_rules,
@@ -113,7 +119,9 @@ def _thinking_columns(verdict: Thinking, text: str, reply: Reply) -> dict[str, A
         "thinking_claims": verdict.claims,
         "thinking_false_claims": verdict.false_claims,
         "thinking_lines_unread": verdict.lines_unread,
+        "thinking_lines_of_work": verdict.lines_of_work,
         "thinking_error": slip and slip.kind,
+        "thinking_basis": slip and slip.basis,
         "thinking_error_line": slip and slip.line,
         "thinking_corrected": slip and slip.corrected,
         "thinking_answer_line": line,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from icl_harness.results.coverage import with_steps
 from icl_harness.results.estimates import interval
 from icl_harness.results.horizon import Survival, survival, survival_as_json
 from icl_harness.results.labels import Labelled
@@ -32,8 +33,13 @@ def share(samples: pd.DataFrame, events: pd.Series, chances: pd.Series) -> Share
 
 
 def false_steps(samples: pd.DataFrame) -> pd.Series:
-    """Which step of each reply is its first false one, or NaN. A bare answer is no step."""
-    return samples["error_step"].astype(float).where(samples["steps_checked"] > 0)
+    """Which step of each reply is its first false one, or NaN.
+
+    A bare answer is no step. Nor is a line that was blamed by following a wrong answer back,
+    since a true line like it would not have been counted.
+    """
+    is_step = samples["steps_checked"].gt(0) & samples["basis"].ne("inferred")
+    return samples["error_step"].astype(float).where(is_step)
 
 
 def steps_at_risk(samples: pd.DataFrame) -> pd.Series:
@@ -43,7 +49,8 @@ def steps_at_risk(samples: pd.DataFrame) -> pd.Series:
 
 def stopped_early(samples: pd.DataFrame) -> pd.Series:
     """Replies that end with no false step and no answer, so that quitting shows."""
-    return false_steps(samples).isna() & samples["answer"].isna()
+    is_scored = samples["status"] == "scored"
+    return is_scored & false_steps(samples).isna() & samples["answer"].isna()
 
 
 def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")) -> Share | None:
@@ -74,6 +81,8 @@ def step_measures(cells: Sequence[Labelled]) -> list[dict[str, Any]]:
     return [
         {name: cell.summary[name] for name in ("task", "model", "depth", "run", "cell")}
         | {
+            "replies": len(cell.samples),
+            "replies_with_steps": with_steps(cell.samples).read,
             "error_per_step": as_json(error_rate(cell.samples)),
             "hidden_errors": as_json(hidden_errors(cell.samples)),
             "first_error_at": Counter(map(int, sorted(false_steps(cell.samples).dropna()))),

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from icl_harness.results.coverage import read_share
+
 
 def by_source(samples: pd.DataFrame) -> list[pd.DataFrame]:
     """Those with raw thinking, then those with a summary, which another model rewrote."""
@@ -24,6 +26,8 @@ def thinking_figures(rows: pd.DataFrame) -> dict[str, Any]:
         "replies": len(rows),
         "is_summary": bool(rows["thinking_is_summary"].iloc[0]),
         **{n: int(rows[f"thinking_{n}"].sum()) for n in ("claims", "false_claims", "lines_unread")},
+        "read_share": read_share(rows, "thinking_"),
+        "with_claims": int((rows["thinking_claims"].gt(0) | slipped).sum()),
         "slips": int(slipped.sum()),
         "corrected": int(rows["thinking_corrected"].eq(True).sum()),
         "errors": dict(Counter(sorted(rows["thinking_error"].dropna())).most_common()),

@@ -25,8 +25,14 @@ class Trend(NamedTuple):
         return (self.low > 1) - (self.high < 1)
 
     def __str__(self) -> str:
-        shown = (f"{x:.2f}" if 0.1 <= x < 100 else f"{x:.2g}" for x in self)
-        return "×{} [{}, {}]".format(*shown)
+        return "×{} [{}, {}]".format(*self._shown())
+
+    @property
+    def in_words(self) -> str:
+        return "{} (95% interval: {} to {})".format(*self._shown())
+
+    def _shown(self) -> list[str]:
+        return [f"{x:.2f}" if 0.1 <= x < 100 else f"{x:.2g}" for x in self]
 
     def as_json(self) -> dict[str, Any]:
         return {"odds_ratio": self.factor, "interval": [self.low, self.high]}

@@ -139,8 +139,9 @@ def test_both_sorts_have_their_section_figure_and_table(quick_cli, tmp_path):
     cut = icl.intervene(from_run=source, model=model(needs_half))
     planted = icl.intervene(TASK, 4, model=habits.Model(habits.carries_on, TASK), at=0.5, **SIZES)
     shown = quick_cli("report", cut, planted, "--html", "r.html", "--tables", "t").stdout
-    assert "It carries on 6 of 6 planted faults" in shown and "area over the curve: 0.38" in shown
+    assert "never recovers from a planted fault. Of 6 replies to 3 planted faults in 3" in shown
+    assert "the answer changes in 38% (95% interval" in shown
     page = (tmp_path / "r.html").read_text()
     for words in ("Planted faults", "Share of the trace given", "Share of its own lines kept"):
         assert words in page
-    assert ",any,0.5,0,6,0,0,6,6," in (tmp_path / "t/recovery.csv").read_text()
+    assert ",any,50%,0,6,0,0,6,6," in (tmp_path / "t/recovery.csv").read_text()

@@ -103,7 +103,7 @@ def test_the_report_shows_that_a_constant_solves_height(quick_cli, report):
     flags = ["--task", "height", "--depth", 3, "--problems", 4, "--samples", 1]
     quick_cli("run", *flags, "--model", "reference", "--out", "run")
     assert report("run")["cells"][0]["constant"] == 1
-    assert "A constant answer scores 100% at depth 3" in quick_cli("report", "run").stdout
+    assert "to every problem would be right in 100%" in quick_cli("report", "run").stdout
 
 
 @pytest.mark.parametrize(

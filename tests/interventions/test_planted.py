@@ -165,7 +165,7 @@ def test_it_is_an_ordinary_run_with_a_dry_run_a_budget_and_resuming(quick_cli, r
         quick_cli(*command, "--problems", 3)
         shown = quick_cli(*command, "--problems", 4).stdout
         assert len(server.calls) == 16
-    assert "It carries on 8 of 8 planted faults (quoted by the user)" in shown
+    assert "never recovers from a planted fault that the user quotes. Of 8 replies" in shown
     assert [(e["at"], e["prefix_as"], e["loss"]) for e in report("run")["interventions"]] == [
         (0.25, "user", 1),
         (0.75, "user", 1),
@@ -182,7 +182,8 @@ def test_a_failed_call_is_no_outcome_and_the_two_ways_are_never_pooled(report, q
     folder = icl.intervene("succ", 4, model=flaky, at=0.5, prefix_as=ways, problems=2, samples=2)
     entries = report(folder)["interventions"]
     assert [(sum(e["outcomes"].values()), e["failed"]) for e in entries] == [(4, 0), (2, 2)]
-    assert re.findall(r"carries on (\d) of", quick_cli("report", folder).stdout) == ["4", "2"]
+    shown = quick_cli("report", folder).stdout
+    assert re.findall(r"the fault reaches the answer in (\d)", shown) == ["4", "2"]
     samples = icl.load_results(folder).query("status == 'scored'")
     assert set(samples[~samples["is_twin"]]["outcome"]) == {"propagated"}
     assert samples[samples["is_twin"]]["answer_correct"].all()

@@ -34,12 +34,18 @@ def test_the_report_opens_with_where_each_model_breaks_and_which_is_better(tmp_p
     printed = quick_cli("report", "run", "--tables", "out").stdout
     assert printed.startswith("The models on inorder (trace)\n")
     said = findings(printed)
-    assert "strong is better than weak by 50 points of Hit@1, which is beyond chance" in printed
-    assert "strong and twin are level" in printed and "\n!" not in printed
-    assert "Breaks at depth 3.5 (95% interval: 3 to 4)" in said["weak on inorder (trace)"]
-    assert "Breaks past depth 5, the highest tried" in said["strong on inorder (trace)"]
+    assert "strong is better than weak. On the 80 problems that both answered" in printed
+    assert "ahead in right answers by 50 percentage points, which is more than chance" in printed
+    assert "strong is better than weak at depths 4 and 5. Its widest lead is 100 points" in printed
+    assert "At depths 2 and 3, any difference could be chance." in printed
+    assert "strong and twin are right equally often" in printed and "\n!" not in printed
+    assert "It breaks at depth 3.5, which" in said["weak on inorder (trace)"]
+    assert "It did not break up to depth 5, the highest" in said["strong on inorder (trace)"]
     glance = (tmp_path / "out/breaking-points.csv").read_text().splitlines()
-    assert glance[1:3] == ["weak,at depth 3.5 (3 to 4)", "strong,past depth 5 (5 or more)"]
+    assert glance[1:3] == [
+        "weak,breaks at depth 3.5 (3 to 4)",
+        "strong,did not break up to depth 5 (5 or more)",
+    ]
     paired = csv.DictReader((tmp_path / "out/paired.csv").read_text().splitlines())
     better = [row["Hit@1 Better"] for row in paired if (row["A"], row["B"]) == ("weak", "strong")]
     assert better == ["", "", "B", "B", "B"]
@@ -56,9 +62,9 @@ def test_the_commonest_error_comes_with_a_real_example(tmp_path, quick_cli):
 
     scripted_run(tmp_path / "run", {"m": script}, task="inorder", depth=1, problems=4, samples=1)
     [said] = findings(quick_cli("report", "run").stdout).values()
-    assert "error is token_insert (puts tokens in), in 3 of 4 faulty replies" in said
+    assert "error is token_insert (it adds" in said and "3 of 4 replies with an error (75%)" in said
     assert "line 1 of this reply has `5 inorder[LEAF] " in said
-    assert "It takes more depths" in said and "as few as 4 problems" in said
+    assert "run more depths" in said and "only 4 problems" in said
 
 
 def test_every_reason_for_caution_is_counted_once(tmp_path, quick_cli):
@@ -76,9 +82,9 @@ def test_every_reason_for_caution_is_counted_once(tmp_path, quick_cli):
     (run / "replies.jsonl").write_text("".join(kept))
     result = quick_cli("report", "run", "--tables", "out")
     [said] = findings(result.stdout).values()
-    for caution in ["3 calls failed", "with 1 sample missing", "no text in 1 reply", "cut 1 of 21"]:
+    for caution in ["3 of 24 calls", "asked for 1 of 25", "no text in 1 of 21", "cut off 1 of 21"]:
         assert caution in said
-    assert "no text in 1 reply" in result.stderr
+    assert "no text in 1 of 21 replies" in result.stderr
 
     def row(name):
         return next(csv.DictReader((tmp_path / f"out/{name}.csv").read_text().splitlines()))
@@ -96,7 +102,7 @@ def test_a_reply_that_cannot_be_checked_gets_a_warning(tmp_path, quick_cli, monk
 
     scripted_run(tmp_path / "run", {"m": right}, task="succ", depth=4, problems=2, samples=1)
     monkeypatch.setattr(verdicts, "check_reply", refusing)
-    assert "2 replies could not be checked" in quick_cli("report", "run", "--json").stderr
+    assert "2 of 2 replies could not be checked" in quick_cli("report", "run", "--json").stderr
 
 
 @pytest.mark.parametrize("steepness", [1.5, 6])

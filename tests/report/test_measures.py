@@ -68,7 +68,7 @@ def test_pairs_are_the_problems_that_both_models_answered(tmp_path, quick_cli):
         assert (pair["first"]["model"], pair["second"]["model"]) == ("a", "b")
         assert pair["difference"]["1"] == pytest.approx(1 / 3)
     assert paired[2]["interval"]["1"] == list(difference_interval([0, 1, 0] * 2))
-    assert "+0.33" in quick_cli("report", one, other).stdout
+    assert "+33 [-21, +71]" in quick_cli("report", one, other).stdout
 
 
 def test_other_problems_are_not_paired_and_a_run_is_not_paired_with_itself(tmp_path, quick_cli):

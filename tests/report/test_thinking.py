@@ -22,8 +22,8 @@ def test_slips_their_corrections_and_the_first_right_answer_are_counted(tmp_path
     assert thinking["answer_line"] == 2 and 0 < thinking["after_answer"] < 1
 
     printed = quick_cli("report", "run").stdout
-    assert "Its thinking slips in 3 of 4 replies. It corrects the slip in 1, and a right" in printed
-    assert "slip there is miscalculation (3 of 3). For example, line 1 of this thinking" in printed
+    assert "has a slip (a false step) in 3 of 4 replies (75%). It corrects the slip in 1" in printed
+    assert "in its thinking is miscalculation" in printed and "line 1 of this thinking" in printed
     assert "Replies with a slip" in printed
 
     samples = icl_harness.load_results(run)
@@ -44,8 +44,10 @@ def test_summaries_are_labelled_and_never_pooled_with_raw_thinking(tmp_path, qui
     figures = [(t["is_summary"], t["replies"], t["slips"]) for t in (raw, raw["summaries"])]
     assert figures == [(False, 2, 1), (True, 2, 2)]
     result = quick_cli("report", "run")
-    assert "The summary of its thinking slips in 2 of 2 replies" in result.stdout
-    assert "Its thinking slips in 1 of 2 replies" in result.stdout
+    assert (
+        "The summary of its thinking has a slip (a false step) in 2 of 2 replies" in result.stdout
+    )
+    assert "Its thinking has a slip (a false step) in 1 of 2 replies" in result.stdout
     assert "only a summary" in result.stderr
 
 
@@ -56,7 +58,7 @@ def test_thinking_that_is_missing_or_is_all_there_is_gets_a_warning(tmp_path, qu
     assert [c["thinking"] is None for c in json.loads(result.stdout)["cells"]] == [True, False]
     silent, parser = result.stderr.splitlines()
     assert silent.startswith("warning: silent") and "Thinking was asked for at depth 1" in silent
-    assert parser.startswith("warning: parser") and "In 4 it is all thinking" in parser
+    assert parser.startswith("warning: parser") and "In 4 of them there is only" in parser
 
 
 def test_a_reply_that_shows_no_step_gets_no_step_rate(tmp_path, quick_cli):
@@ -66,4 +68,4 @@ def test_a_reply_that_shows_no_step_gets_no_step_rate(tmp_path, quick_cli):
     scripted_run(tmp_path / "run", {"m": script}, **SUMS | {"depth": 3})
     [steps] = json.loads(quick_cli("report", "run", "--json", "--tables", "out").stdout)["steps"]
     assert (steps["error_per_step"], steps["hidden_errors"]) == (None, None)
-    assert "m,0,0,,,0,0,," in (tmp_path / "out/steps-by-cell.csv").read_text()
+    assert "m,4,0,,,,,,,," in (tmp_path / "out/steps-by-cell.csv").read_text()

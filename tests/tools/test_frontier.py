@@ -40,7 +40,7 @@ def test_a_sharp_limit_leaves_an_ordinary_run_that_costs_nothing_to_repeat(
     }
     assert found["cost"] == pytest.approx(sum(cell["cost"] for cell in cells))
     page = (tmp_path / found["plot"]).read_text()
-    assert "<svg" in page and "falls to 50% at depth 27.5" in page
+    assert "<svg" in page and "breaks at depth 27.5" in page
 
 
 def test_a_budget_is_named_and_a_larger_one_resumes_to_the_same_end(frontier):
@@ -112,7 +112,7 @@ def test_a_depth_with_one_problem_is_sampled_again(quick_cli):
 def test_the_deepest_depth_is_named_and_can_be_raised(quick_cli):
     command = ["frontier", "--task", "inorder", "--model", "reference", "--out", "run"]
     shown = quick_cli(*command, "--max-depth", 3).stdout
-    assert "at least 50% up to depth 3" in shown and "--max-depth" in shown and "ceiling" in shown
+    assert "did not break up to depth 3" in shown and "--max-depth" in shown and "ceiling" in shown
     found = json.loads(quick_cli(*command, "--max-depth", 5, "--json").stdout)
     assert (found["depth"], found["interval"], found["limit"]) == (None, [5, None], "max_depth")
     assert "another seed" in quick_cli(*command, "--seed", 1, status=2).stderr

@@ -13,14 +13,13 @@ from icl_harness.reporting.sweeps.words import (
     title_of,
     variant_of,
 )
-from icl_harness.reporting.taxonomy import KINDS
+from icl_harness.reporting.taxonomy import meaning_of, too_few_located
 from icl_harness.results.effects import Change, Copying, Effect, Spread, Study, studies_of
 from icl_harness.results.labels import Labelled
 from icl_harness.results.sweeps import Level, Sweep, by_model
 from icl_harness.running.spec import AXES
 
 _MOST_SHIFTS = _FEW_LEVELS = 2
-_MEANINGS = {str(kind): meaning.rstrip(".").lower() for kind, (_, meaning) in KINDS.items()}
 
 
 def sweep_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
@@ -163,6 +162,10 @@ def _count(sweep: Sweep, level: Level, kinds: Sequence[str]) -> list[str]:
 
 def _kinds(effect: Effect) -> list[str]:
     sweep, subject = effect.sweep, f"the {title_of(effect.sweep).lower()}"
+    for level in sweep.levels:
+        if unknown := too_few_located(sweep.at(level)):
+            question = f"whether the kinds of error change with {subject}"
+            return [f"We cannot tell {question}, because of {named(sweep, level)}", *unknown]
     if not effect.shifts:
         return [f"No single kind of error was found to change with {subject}."]
     shifts = list(effect.shifts.items())
@@ -171,7 +174,7 @@ def _kinds(effect: Effect) -> list[str]:
     sentence: list[str] = [Strong(f"{changing} with {subject}"), ", beyond chance."]
     for kind, change in shifts[:_MOST_SHIFTS]:
         sentence += [
-            f" The first error is {kind} ({_MEANINGS.get(kind, kind)}) in ",
+            f" The first error is {kind} ({meaning_of(kind)}) in ",
             *_count(sweep, change.before, [kind]),
             ", and in ",
             *_count(sweep, change.after, [kind]),
@@ -183,6 +186,9 @@ def _kinds(effect: Effect) -> list[str]:
 def _copying(found: Copying) -> list[str]:
     sweep, kinds, change = found.sweep, found.kinds, found.change
     faults = f"the {kinds[0]} fault" if len(kinds) == 1 else "the mixed faults"
+    unknown = too_few_located(sweep.at(change.after))
+    if unknown and not found.is_copied:
+        return [f"We cannot tell whether it copies {faults} in its examples", *unknown]
     which = kinds[0] if len(kinds) == 1 else f"one of their {len(kinds)} kinds"
     if not found.is_copied:
         headline = f"It was not found to copy {faults} in its examples"
