@@ -7,7 +7,7 @@ from icl_harness.cli.console import printable, say
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.prices import tier_in
 from icl_harness.providers.turns import prompt_tokens
-from icl_harness.records import Usage
+from icl_harness.records import Problem, Usage
 from icl_harness.running.budget import dollars
 from icl_harness.running.cells import cell_name
 from icl_harness.running.plan import Plan
@@ -21,12 +21,9 @@ def describe(plan: Plan) -> None:
         say(f"warning: {warning}")
     asked = {cell: problems for cell, problems in plan.problems.items() if plan.samples_of(cell)}
     for cell in _to_show(plan, list(asked)):
-        problem = asked[cell][0]
         if plan.spec.swept:
             print(f"=== {printable(cell_name(cell, plan.spec.swept))}")
-        for message in problem.messages:
-            print(f"--- {message.role}\n{printable(message.content)}")
-        print()
+        show_prompt(asked[cell][0])
     problems = [problem for cell in asked.values() for problem in cell]
     samples = " or ".join(map(str, sorted(set(map(plan.samples_of, asked)))))
     print(
@@ -42,6 +39,12 @@ def describe(plan: Plan) -> None:
     for model in plan.providers:
         if plan.cost(model, Usage(1, 1)) != 0:
             print(f"Cost of {printable(model)}: {_cost(plan, model)}.")
+
+
+def show_prompt(problem: Problem) -> None:
+    for message in problem.messages:
+        print(f"--- {message.role}\n{printable(message.content)}")
+    print()
 
 
 def _to_show(plan: Plan, cells: list[Cell]) -> list[Cell]:

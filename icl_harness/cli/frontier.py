@@ -3,8 +3,8 @@
 import json
 
 from icl_harness.cli.console import print_rows, printable, say, stdout
+from icl_harness.cli.interruption import until_interrupted
 from icl_harness.cli.progress import RoundsBar
-from icl_harness.cli.running import until_interrupted
 from icl_harness.frontier.exploration import Exploration
 from icl_harness.frontier.search import Search
 from icl_harness.frontier.summary import Summary, curve_table, save_page, summarize, title

@@ -116,6 +116,7 @@ HEADINGS = {
     },
 }
 FLAGS = {name: flag for flags in HEADINGS.values() for name, flag in flags.items()}
+FLAGS["reader"] = Flag(str, "A model that rewrites prose as equations, to be checked.", "MODEL")
 # For a command that only has problems solved, and has no rules stated.
 SOLVING: dict[str, dict[str, Any] | None] = {
     "style": {"metavar": "|".join(STYLES)},
@@ -174,6 +175,20 @@ def takes(*names: str, **changes: dict[str, Any] | None) -> Callable[..., Callab
         return with_flags
 
     return decorate
+
+
+def takes_reader(*, is_required: bool) -> Callable[..., Callable[..., None]]:
+    """For a command whose only model is the reader."""
+    return takes(
+        "reader",
+        *("effort", "temperature", "top_p", "param", "max_tokens", "prompts"),
+        "Servers",
+        "Money",
+        reader={"is_required": is_required},
+        effort={"type": str},
+        max_tokens={"help": "Of a transcript.", "default": "derived from the text's length"},
+        ray=None,
+    )
 
 
 def _parameter(name: str, changes: dict[str, Any]) -> inspect.Parameter:

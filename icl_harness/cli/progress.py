@@ -49,11 +49,12 @@ def drawing() -> Iterator[Callable[[int, int], None]]:
 
 
 class ProgressBar(Observer):
-    def __init__(self) -> None:
+    def __init__(self, unit: str = "samples") -> None:
+        self._unit = unit
         self._bar = Progress(
             BarColumn(),
             MofNCompleteColumn(),
-            TextColumn("samples{task.description}"),
+            TextColumn(unit + "{task.description}"),
             TimeElapsedColumn(),
             TimeRemainingColumn(),
             console=stderr,
@@ -75,7 +76,7 @@ class ProgressBar(Observer):
 
     def started(self, stored: int, total: int) -> None:
         if stored and not self._total:
-            say(f"Resuming: {stored:,} of {total:,} samples are stored.")
+            say(f"Resuming: {stored:,} of {total:,} {self._unit} are stored.")
         self._done, self._total = stored, total
         self._bar.reset(self._task, total=total, completed=stored)
         self._bar.start()
@@ -88,7 +89,7 @@ class ProgressBar(Observer):
             self._bar.update(self._task, completed=self._done, description=failed)
         elif time.monotonic() - self._last_logged > self._pause:
             self._last_logged, self._pause = time.monotonic(), _SECONDS_BETWEEN_LOG_LINES
-            say(f"{self._done:,} of {self._total:,} samples{failed}")
+            say(f"{self._done:,} of {self._total:,} {self._unit}{failed}")
 
     def note(self, message: str) -> None:
         say(message)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from icl_harness.cli.console import printable, say, stdout
 from icl_harness.cli.dry_run import UNKNOWN_COST, costs_of
+from icl_harness.cli.interruption import until_interrupted
 from icl_harness.cli.progress import RoundsBar, drawing
-from icl_harness.cli.running import until_interrupted
 from icl_harness.cli.scores import show_scores
 from icl_harness.problems.cell import Cell
 from icl_harness.records import Usage

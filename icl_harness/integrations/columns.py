@@ -9,6 +9,7 @@ from icl_harness.errors import InputError
 from icl_harness.tables import by_column_name, column_name
 
 COLUMNS = ("input", "reply", "thinking", "finish_reason", "id", "task", "model", "code")
+CLAIMS = ("claims", "thinking_claims")  # transcripts of the reply and of its thinking
 
 _INDEX = re.compile(r"-?[0-9]{1,9}")
 
@@ -44,10 +45,10 @@ def read_columns(given: Iterable[str]) -> dict[str, Field]:
     columns = {}
     for each in given:
         ours, _, theirs = each.partition("=")
-        if column_name(ours) not in COLUMNS or not column_name(theirs):
+        if column_name(ours) not in (*COLUMNS, *CLAIMS) or not column_name(theirs):
             raise InputError(
-                f"--column takes one of {', '.join(COLUMNS)} and then the file's name for it, "
-                f"as in input=question, not `{each}`"
+                f"--column takes one of {', '.join([*COLUMNS, *CLAIMS])} and then the file's "
+                f"name for it, as in input=question, not `{each}`"
             )
         columns[column_name(ours)] = Field(theirs.strip())
     return columns

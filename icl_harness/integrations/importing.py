@@ -1,5 +1,6 @@
 """`check --out`: the rows of a file, as the cells and problems of a run."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,10 +10,14 @@ from icl_harness.errors import InputError, LimitError
 from icl_harness.integrations.rows import Exchange
 from icl_harness.languages import Source
 from icl_harness.pages.text import counted
-from icl_harness.problems.cell import MAX_DEPTH, Cell
+from icl_harness.problems.cell import MAX_DEPTH, Cell, digest
 from icl_harness.problems.questions import estimate_tokens
-from icl_harness.records import Problem
+from icl_harness.records import Problem, Reply
+from icl_harness.running.folder_names import RUNS
 from icl_harness.running.imported import IMPORTED, UNKNOWN_LIMIT, ImportedRow, ImportWriter
+from icl_harness.running.transcripts.asking import ToRead
+from icl_harness.running.transcripts.given import store_given
+from icl_harness.running.transcripts.store import Text
 
 _UNKNOWN_MODEL = "unknown"
 
@@ -21,10 +26,12 @@ class Import:
     """Nothing is written until the whole file has been read."""
 
     def __init__(self, file: Path, out: Path, model: str | None) -> None:
-        self._file, self._out, self._model = file, out, model
+        self._file, self.out, self._model = file, out, model
         self._rows: list[ImportedRow] = []
         self._tasks: dict[str, dict[Source, None]] = {}  # each row may bring a part of a table
         self._asked: dict[object, tuple[Cell, Problem]] = {}  # samples of one problem share them
+        self._given: list[tuple[Text, str]] = []
+        self.to_read: list[ToRead] = []
 
     def add(self, exchange: Exchange, position: int) -> None:
         task = exchange.task
@@ -40,20 +47,31 @@ class Import:
             cell = Cell.model_validate(exchange.setup.model_dump() | own)
             self._asked[key] = cell, _problem(exchange, cell)
         self._rows.append(ImportedRow(*self._asked[key], exchange.outcome, exchange.id, position))
+        self._given += exchange.given_transcripts
+        if exchange.problem is not None and isinstance(exchange.outcome, Reply):
+            asked = (task, exchange.setup, exchange.input, exchange.problem, exchange.notation)
+            self.to_read.append(ToRead(*asked, exchange.outcome))
 
     def store(self, rows_in_file: int) -> str:
         """Returns what to tell the user."""
         if not self._rows:
             raise InputError(f"no row of {self._file} could be read, so no run was written")
         left_out = rows_in_file - len(self._rows)
-        with ImportWriter(self._out) as writer:
+        with ImportWriter(self.out) as writer:
             added = writer.add(_writable(self._file.as_posix()), self._rows, self._tasks, left_out)
-        sentences = [f"Added {added:,} of {counted(rows_in_file, 'row')} to the run {self._out}."]
+        store_given(self.out, self._given)
+        sentences = [f"Added {added:,} of {counted(rows_in_file, 'row')} to the run {self.out}."]
         if repeated := len(self._rows) - added:
             sentences.append(f"It already had {repeated:,}.")
         if left_out:
             sentences.append(f"It lacks {left_out:,} that could not be read.")
-        return " ".join([*sentences, f"Next: icl-harness report {self._out}"])
+        return " ".join([*sentences, f"Next: icl-harness report {self.out}"])
+
+
+def default_folder(file: Path) -> Path:
+    """The same for the same file, so that its transcripts are paid for once."""
+    name = "standard-input" if str(file) == "-" else _without_suffixes(file)
+    return RUNS / f"{re.sub(r'[^A-Za-z0-9.]+', '-', name)[:80]}-{digest(str(file.resolve()))}"
 
 
 def _writable(name: str) -> str:

@@ -1,5 +1,6 @@
 """Replies that come from anywhere: what each row of a file asked, and what came back."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,8 +8,10 @@ from typing import Any
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
 from icl_harness.checking.styles import STYLES, check_reply, known_style
+from icl_harness.checking.transcribing import entries_of
 from icl_harness.errors import InputError
 from icl_harness.integrations.chats import prompt_in, reply_in, text_of
+from icl_harness.integrations.columns import CLAIMS
 from icl_harness.integrations.export import FACTS, task_in
 from icl_harness.integrations.logs import WHOLE_PROMPT
 from icl_harness.integrations.prompts import problem_in
@@ -22,6 +25,9 @@ from icl_harness.reading.thinking import MARKS, split_thinking
 from icl_harness.records import Failure, Message, Reply, Verdict
 from icl_harness.rules.grades import RuleGrade, grade_rules
 from icl_harness.rules.questions import examples_in
+from icl_harness.running.run_folder import Transcripts
+from icl_harness.running.transcripts.given import as_transcript
+from icl_harness.running.transcripts.store import Text, TranscriptStore, texts_of
 from icl_harness.tables import Row
 
 OWN_CODE = "programs"  # the name of the task, for rows that bring their `code`
@@ -43,12 +49,24 @@ class Exchange:
     outcome: Reply | Failure
     model: str | None  # as the row names it
     id: str | None
+    claims: tuple[str | None, ...] = (None, None)  # as JSON, for the reply and for its thinking
 
     @property
     def notation(self) -> Notation:
         return self.task.notation_for(self.setup)
 
-    def verdict(self) -> Verdict | RuleGrade:
+    @property
+    def given_transcripts(self) -> list[tuple[Text, str]]:
+        if not any(self.claims) or self.problem is None or isinstance(self.outcome, Failure):
+            return []
+        texts = texts_of(self.setup, self.input, self.outcome)
+        return [(text, own) for text, own in zip(texts, self.claims, strict=True) if own]
+
+    @property
+    def has_malformed_claims(self) -> bool:
+        return any(entries_of(Reply(own)) is None for _, own in self.given_transcripts)
+
+    def verdict(self, store: TranscriptStore | None = None) -> Verdict | RuleGrade:
         """Raises `InputError` for a failed call, and for a reply past the checker's limits."""
         reply, notation = self.outcome, self.notation
         if isinstance(reply, Failure):
@@ -56,8 +74,14 @@ class Exchange:
         if self.problem is None:
             examples = examples_in(self.input, self.task, notation)
             return grade_rules(self.task, reply.text, notation, examples, reply.finish)[0]
-        style = self.setup.style
-        return check_reply(self.problem, reply.text, notation, style, reply.finish, reply.thinking)
+        transcripts = list(
+            store.of_reply(self.setup, self.input, reply) if store else Transcripts()
+        )
+        for text, claims in self.given_transcripts:
+            if not (store and store.has_given(text, claims)):  # else it has had its turn there
+                transcripts[text.is_thinking] = as_transcript(text, claims)
+        how = (self.setup.style, reply.finish, reply.thinking)
+        return check_reply(self.problem, reply.text, notation, *how, *transcripts)
 
 
 @dataclass(frozen=True)
@@ -99,7 +123,8 @@ class RowReader:
         elif not self.states_rules:
             raise InputError("its style is `rules`: add --style rules")
         outcome, names = _outcome(cells, whole), (label(cells, "model"), label(cells, "id"))
-        return Exchange(task, setup, text, problem, whole, outcome, *names)
+        claims = tuple(_claims(cells, column) for column in CLAIMS)
+        return Exchange(task, setup, text, problem, whole, outcome, *names, claims)
 
     def _own_task(self, cells: dict[str, Any]) -> Task:
         if brings_code(cells):
@@ -140,6 +165,11 @@ def label(cells: dict[str, Any], column: str) -> str | None:
     """A cell that names something, or None if it is missing or empty."""
     value = cells.get(column)
     return None if value is None or _is_nan(value) else str(value).strip() or None
+
+
+def _claims(cells: dict[str, Any], column: str) -> str | None:
+    own = cells.get(column)
+    return json.dumps(own, default=str) if isinstance(own, list | dict) else label(cells, column)
 
 
 def _is_nan(value: Any) -> bool:

@@ -7,6 +7,7 @@ import signal
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ from icl_harness.problems.task import Task
 from icl_harness.records import Finish, Prefix, Reply, Verdict
 from icl_harness.results.continuations import check_continuation
 from icl_harness.results.stored_answers import Asked, as_asked, check_answer_alone
-from icl_harness.running.run_folder import REPLIES, RunFolder, Sample
+from icl_harness.running.run_folder import REPLIES, RunFolder, Sample, Transcripts
+from icl_harness.running.transcripts.store import FOLDER, TranscriptStore
 
 Outcome = Verdict | str | None  # a text names the limit that a reply is past; None has no trace
 
@@ -38,6 +40,7 @@ class _Question(NamedTuple):
     finish: Finish
     thinking: str
     prefix: Prefix | None
+    transcripts: Transcripts
 
 
 class _Job(NamedTuple):
@@ -49,9 +52,8 @@ def with_verdicts(
     run: RunFolder, only: Iterable[Sample] | None = None
 ) -> Iterator[tuple[Sample, Outcome]]:
     """In the order of the run, and as a stream. `only` is a few of its samples."""
-    batches, workers = (
-        (_batches(run.samples()), _workers(run)) if only is None else (_batches(only), 0)
-    )
+    batches = _batches(_with_transcripts(run, run.samples() if only is None else only))
+    workers = _workers(run) if only is None else 0
     if workers < 2:
         for batch in batches:
             yield from zip(batch, _judge(_job(run, batch)), strict=True)
@@ -74,6 +76,16 @@ def with_verdicts(
             yield from zip(samples, verdicts.result(), strict=True)
     finally:
         pool.shutdown(kill_workers=not all(verdicts.done() for _, verdicts in waiting))
+
+
+def _with_transcripts(run: RunFolder, samples: Iterable[Sample]) -> Iterator[Sample]:
+    store = TranscriptStore(run.path)
+    run.damaged_lines |= {(f"{FOLDER}/{name}", line) for name, line in store.folder.damaged_lines}
+    for sample in samples:
+        if store and isinstance(sample.outcome, Reply) and not sample.problem.prefix:
+            found = store.of_reply(sample.cell, sample.problem.input, sample.outcome)
+            sample = replace(sample, transcripts=found)
+        yield sample
 
 
 @contextmanager
@@ -129,8 +141,8 @@ def _question(sample: Sample) -> _Question | None:
     problem, reply = sample.problem, sample.outcome
     if not isinstance(reply, Reply):
         return None
-    said = (reply.text, reply.finish, reply.thinking)
-    return _Question(problem.input, problem.cell, problem.answer, *said, problem.prefix)
+    said = (reply.text, reply.finish, reply.thinking, problem.prefix, sample.transcripts)
+    return _Question(problem.input, problem.cell, problem.answer, *said)
 
 
 def _judge(job: _Job) -> list[Outcome]:
@@ -142,7 +154,7 @@ def _judge(job: _Job) -> list[Outcome]:
 
     found: dict[_Question | None, Outcome] = {None: None}
     for question in sorted(set(filter(None, job.questions)), key=lambda own: own[:2]):
-        problem, name, answer, text, finish, thinking, prefix = question
+        problem, name, answer, text, finish, thinking, prefix, transcripts = question
         try:
             term, notation, has_steps = asked = read(name, problem, answer)
             cell = job.cells[name][1]
@@ -150,7 +162,9 @@ def _judge(job: _Job) -> list[Outcome]:
             if not has_steps:
                 found[question] = check_answer_alone(asked, reply, is_continued=bool(prefix))
             elif prefix is None:
-                found[question] = check_reply(term, text, notation, cell.style, finish, thinking)
+                found[question] = check_reply(
+                    term, text, notation, cell.style, finish, thinking, *transcripts
+                )
             else:
                 found[question] = check_continuation(term, reply, notation, cell, prefix)
         except LimitError as error:

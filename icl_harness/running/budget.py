@@ -27,15 +27,15 @@ class Budget:
         self.cap = math.inf if cap is None else cap
         self.spent = 0.0  # on stored replies
         self._ledger = ledger
-        self._lost = self._unconfirmed = 0.0  # the second adds the calls in flight
+        self.lost = self._unconfirmed = 0.0  # the second adds the calls in flight
         self._held, self._holds = 0.0, 0
         self._released = asyncio.Event()
         with suppress(FileNotFoundError, ValueError):
-            self._lost = self._unconfirmed = float(ledger.read_text())
+            self.lost = self._unconfirmed = float(ledger.read_text())
 
     @property
     def room(self) -> float:
-        return self.cap - self.spent - self._lost - self._held
+        return self.cap - self.spent - self.lost - self._held
 
     async def make_room(self, amount: float) -> None:
         """Calls in flight mostly cost far less than is held for them, so wait for those."""
@@ -62,7 +62,7 @@ class Budget:
 
     def settle(self, amount: float, *, is_lost: bool) -> None:
         if is_lost:
-            self._lost += amount
+            self.lost += amount
         else:
             self._note(-amount)
 
@@ -78,7 +78,7 @@ class Budget:
                 file.write(f"{self._unconfirmed:<{_WIDTH}.9f}\n".encode())
 
     def _explain(self, amount: float) -> str:
-        lost = f", up to {dollars(self._lost)} more on replies that were lost" if self._lost else ""
+        lost = f", up to {dollars(self.lost)} more on replies that were lost" if self.lost else ""
         return (
             f"the budget of {dollars(self.cap)} is reached: {dollars(self.spent)} is spent{lost}, "
             f"and the next call could cost {dollars(amount)}. Raise --budget to resume"

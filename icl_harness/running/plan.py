@@ -17,7 +17,7 @@ from icl_harness.problems.examples import TooFewExamplesError
 from icl_harness.problems.questions import Question
 from icl_harness.problems.task import Task
 from icl_harness.problems.templates import QUOTED
-from icl_harness.providers.base import Provider
+from icl_harness.providers.base import Provider, Request
 from icl_harness.providers.prices import Rates, tier_in
 from icl_harness.records import ErrorKind, Problem, Usage
 from icl_harness.rules.questions import questions_for
@@ -51,6 +51,7 @@ class Plan:
     layouts: dict[tuple[str, str | None], ExamplesAs] = field(default_factory=dict)  # as stored
     with_own_problems: set[Cell] = field(default_factory=set)  # as stored: see `Questions`
     example_faults: dict[Cell, set[ErrorKind]] = field(default_factory=dict)  # those planted
+    spent_elsewhere: float = 0.0  # in another folder, under the same budget
     progress: Callable[[], None] = lambda: None  # called for each problem that is drawn
 
     def __post_init__(self) -> None:
@@ -76,6 +77,9 @@ class Plan:
 
     def problems_of(self, cell: Cell) -> int:
         return self.spec.problems
+
+    def request(self, cell: Cell, problem: Problem, sample: int) -> Request:
+        return Request(self.tasks[cell.task], cell, problem, sample)
 
     def samples_of(self, cell: Cell) -> int:
         return self.samples.get(cell, self.spec.samples)

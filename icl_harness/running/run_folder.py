@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -16,7 +16,7 @@ from icl_harness.problems.cell import Cell, ExamplesAs
 from icl_harness.problems.task import Task, task_from_source
 from icl_harness.providers.open_blocks import as_thinking, may_be_in_open_block, shows_open_block
 from icl_harness.providers.prices import Rates, tier_of
-from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Usage
+from icl_harness.records import Failure, Message, Prefix, Problem, Reply, Transcript, Usage
 
 FORMAT_VERSION = 1
 MANIFEST, PROBLEMS, REPLIES = "run.json", "problems.jsonl", "replies.jsonl"
@@ -56,6 +56,13 @@ class Manifest(BaseModel):
     suite: Suite | None = None
 
 
+class Transcripts(NamedTuple):
+    """A reader's, of the two texts of a reply."""
+
+    reply: Transcript | None = None
+    thinking: Transcript | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     cell: Cell
@@ -66,6 +73,7 @@ class Sample:
     time: float | None = None  # when the reply arrived, in seconds since 1970
     in_batch: bool = False
     row_id: str | None = None  # of a row that `check` stored: its own id, or else its position
+    transcripts: Transcripts = Transcripts()  # filled in when it is scored  # noqa: RUF009
 
     @property
     def key(self) -> SampleKey:

@@ -51,6 +51,7 @@ class Observer:
 class Ending:
     missing: int  # samples that still have no reply
     stopped_by: Exception | None
+    spent: float = 0.0  # the most that the folder's calls may have cost, by the budget's count
 
 
 async def execute(plan: Plan, observer: Observer | None = None) -> Ending:
@@ -75,7 +76,7 @@ async def execute(plan: Plan, observer: Observer | None = None) -> Ending:
             ending = await runner.ask_for_missing()
         if not (runner.has_asked or ending.missing):
             runner.say_how_old()
-        return Ending(ending.missing + second_stage.waiting, ending.stopped_by)
+        return replace(ending, missing=ending.missing + second_stage.waiting)
 
 
 class Runner:
@@ -108,6 +109,7 @@ class Runner:
         self.plan, self.writer, self.observer, self._open = plan, writer, observer, opener
         writer.record_plan(plan)
         self.budget = Budget(plan.spec.budget, writer.path / LEDGER)
+        self.budget.spent += plan.spent_elsewhere
         self._answered: set[SampleKey] = set()
         self._failed_before: set[SampleKey] = set()
         self._finishes: Counter[tuple[str, bool]] = Counter()  # by cell, and whether it was cut
@@ -155,7 +157,7 @@ class Runner:
                 for sample in range(samples):
                     key = (problem.cell, problem.index, sample)
                     if key not in self._answered and (key in self._failed_before) == have_failed:
-                        yield Request(self.plan.tasks[cell.task], cell, problem, sample)
+                        yield self.plan.request(cell, problem, sample)
 
     def _count_missing(self) -> dict[str, int]:
         """In a time that grows with what is stored, and not with what is still to come."""
@@ -200,7 +202,8 @@ class Runner:
         self._leave_out_too_long()
         self._warn_of_lost_attempts()
         self._warn_of_truncation([cell for cell in plan.problems if counts[cell.model]])
-        return Ending(sum(self._count_missing().values()), _explained(scheduler.stopped_by))
+        spent = self.budget.spent + self.budget.lost - plan.spent_elsewhere
+        return Ending(sum(self._count_missing().values()), _explained(scheduler.stopped_by), spent)
 
     def _batchers(self) -> dict[str, Batcher]:
         record = partial(self._record, in_batch=True)
@@ -216,7 +219,7 @@ class Runner:
         cell_id, problem, sample = name.split("-")
         cell = self.writer.manifest.cells[cell_id].settings
         stored = self.writer.problems[cell_id][int(problem)]
-        return Request(self.plan.tasks[cell.task], cell, stored, int(sample))
+        return self.plan.request(cell, stored, int(sample))
 
     def _most_cost(self, request: Request, in_batch: bool = False) -> float:
         if self.plan.spec.budget is None:

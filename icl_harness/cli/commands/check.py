@@ -1,23 +1,17 @@
-import json
-import sys
-from collections import Counter
-from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from icl_harness.checking.styles import STYLE_NAMES
 from icl_harness.cli import options
-from icl_harness.cli.console import printable, say
-from icl_harness.errors import InputError
-from icl_harness.pages.text import counted
-from icl_harness.records import Verdict
-
-_MOST_ERRORS_SHOWN = 3
+from icl_harness.cli.console import say
+from icl_harness.errors import InputError, flag_of
 
 
+@options.takes_reader(is_required=False)
 def command(
+    flags: options.Flags,
     file: Annotated[
         Path, Argument(help="A table of `input` and `reply`, another tool's log, or -.")
     ],
@@ -56,67 +50,41 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Check replies from anywhere: a verdict a row."""
+    from icl_harness.cli.checking import read_rows, show_verdicts
+    from icl_harness.cli.reading import describe_reading, read_replies
+    from icl_harness.integrations import logs
     from icl_harness.integrations.columns import read_columns
-    from icl_harness.integrations.importing import Import
-    from icl_harness.integrations.logs import read_replies
-    from icl_harness.integrations.rows import RowReader, label
+    from icl_harness.integrations.importing import Import, default_folder
+    from icl_harness.integrations.rows import RowReader
     from icl_harness.problems.task import load_task
-    from icl_harness.rules.grades import RuleGrade
+    from icl_harness.running.transcripts.asking import ReaderPlan
+    from icl_harness.running.transcripts.spec import reader_spec
+    from icl_harness.running.transcripts.store import TranscriptStore
 
-    if model is not None and out is None:
+    if flags and "reader" not in flags:
+        raise InputError(f"{flag_of(next(iter(flags)))} is for a reader: add --reader MODEL")
+    is_dry = flags.pop("dry_run", False)
+    plan = ReaderPlan.empty(reader_spec(flags.pop("reader"), flags)) if flags else None
+    if model is not None and out is None and plan is None:
         raise InputError("--model names the model in a stored run: add --out RUN")
-    flags = {"style": style, "notation": notation, "symbols": symbols, "strategy": strategy}
-    given = {name: value for name, value in flags.items() if value is not None}
+    if plan and out is None:  # transcripts are paid for, so they need a place
+        out = default_folder(file)
+    settings = {"style": style, "notation": notation, "symbols": symbols, "strategy": strategy}
+    given = {name: value for name, value in settings.items() if value is not None}
     reader = RowReader(load_task(task) if task else None, given)
     importing = Import(file, out, model) if out else None
     required = ["reply"] if reader.states_rules else ["input", "reply"]
-    blank = {field.name: None for field in fields(RuleGrade if reader.states_rules else Verdict)}
-    outcomes = Counter[str]()
-    rows = read_replies(file, required, read_columns(column or []), requests)
-    for position, row in enumerate(rows, 1):
-        if position == 1 and task is None and not row.fault and not {"task", "code"} & {*row.cells}:
-            raise InputError(f"{file} has no `task` column, and no `code`: give --task")
-        result: dict[str, Any] = {"id": label(row.cells, "id") or str(position)}
-        try:
-            exchange = reader.read(row)
-            if importing:
-                importing.add(exchange, position)
-            result |= asdict(exchange.verdict())
-        except InputError as error:
-            result |= blank | {"unchecked": f"{row.where}: {error}"}
-        outcome, detail = _describe(result)
-        outcomes[outcome] += 1
-        is_unseen = as_json or not sys.stdout.isatty()
-        if outcome == "unchecked" and is_unseen and outcomes[outcome] <= _MOST_ERRORS_SHOWN:
-            say(f"error: {file}, {detail}")
-        print(json.dumps(result) if as_json else printable(f"{result['id']}: {outcome}. {detail}"))
-    if not outcomes:
-        raise InputError(f"{file} has no rows")
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-    say(f"{counted(outcomes.total(), 'row')}: {counts}")
+    table = logs.read_replies(file, required, read_columns(column or []), requests)
+    rows, is_read = read_rows(file, table, reader, importing), True
+    if plan and importing:
+        held = list(rows)
+        if is_dry:
+            describe_reading(plan, importing.out, importing.to_read)
+            return
+        stored = importing.store(len(held))
+        rows, is_read = iter(held), read_replies(plan, importing.out, importing.to_read)
+    store = TranscriptStore(out) if out else None
+    outcomes = show_verdicts(file, rows, store, of_rules=reader.states_rules, as_json=as_json)
     if importing:
-        say(importing.store(outcomes.total()))
-    if outcomes["unchecked"]:
-        raise Exit(2)
-
-
-def _describe(result: dict[str, Any]) -> tuple[str, str]:
-    if "unchecked" in result:
-        return "unchecked", result["unchecked"]
-    if "grade" in result:
-        return result["grade"], result["explanation"]
-    outcome = "right" if result["answer_correct"] else "wrong"
-    if result["error"]:
-        outcome += f" ({result['error']['kind']})"
-    return outcome, result["explanation"] + _of_thinking(result["thinking"])
-
-
-def _of_thinking(thinking: dict[str, Any] | None) -> str:
-    if thinking is None:
-        return ""
-    if slip := thinking["error"]:
-        fate = "corrected" if slip["corrected"] else "not corrected"
-        return f" Thinking: a slip ({slip['kind']}), {fate}. {slip['explanation']}"
-    if not (claims := thinking["claims"]):
-        return " Thinking: no claim was read."
-    return f" Thinking: no slip in {counted(claims, 'claim')}."
+        say(stored if plan else importing.store(outcomes.total()))
+    raise Exit(2 if outcomes["unchecked"] else 0 if is_read else 1)

@@ -41,4 +41,6 @@ def command(
 
     own = {"at": at, "plant": plant, "prefix_as": prefix_as}
     flags |= {name: given for name, given in own.items() if given}
-    plan_and_run(flags, address, lambda config, flags: empty_intervention(flags, source, config))
+    plan_and_run(
+        flags, address, lambda config, own: (empty_intervention(own, source, config), None)
+    )
