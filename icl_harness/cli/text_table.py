@@ -11,7 +11,7 @@ def print_table(table: Table) -> None:
     rows = [[printable(text) for text in row] for row in (table.header, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     merged: list[tuple[str, Sequence[int]]] = []
-    for group, span in table.spans or [("", len(widths))]:
+    for group, span in table.spans() or [("", len(widths))]:
         start = merged[-1][1][-1] + 1 if merged else 0
         columns = range(start, start + span)
         merged += [(group, columns)] if group else [("", [column]) for column in columns]

@@ -18,10 +18,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from icl_harness.pages.text import Link
-
 # Okabe and Ito's palette, then colours of Paul Tol's.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255")
+# For curves that are not models, such as tasks or depths. Their markers are hollow too.
+OTHER_COLOURS = ("#222222", "#9747FF", "#8F8F1F", "#8C564B", "#E0218A", "#7F8FA6")
 GREY = "#6B7280"
 PANEL = (3.8, 2.6)  # inches: three fit a wide page, and one a phone
 MARKERS = "osD^vPX"  # one fewer than the colours, so that the pairs take long to repeat
@@ -61,13 +61,14 @@ class Curve:
     high: Sequence[float] | None = None
     look: int | None = None  # which colour and marker; by default, its place in the list
     is_baseline: bool = False  # grey and dashed: a ceiling, a control or chance
-    links: Sequence[Link] = ()  # on a page, where each point leads, and its tooltip
+    links: Sequence[str] = ()  # on a page, each point's tooltip. A `Link` also leads somewhere
+    is_model: bool = True  # if not, it takes no colour that stands for a model elsewhere
 
 
 class Spot(Artist):
-    """A point or a box of a panel that is a link on a page. It draws nothing."""
+    """A point or a box of a panel that has a tooltip on a page, or is a link. It draws nothing."""
 
-    def __init__(self, link: Link, x: float, y: float, width: float = 0, height: float = 0) -> None:
+    def __init__(self, link: str, x: float, y: float, width: float = 0, height: float = 0) -> None:
         super().__init__()
         self.link, self.corners = link, [(x, y), (x + width, y + height)]
         self.set_in_layout(False)
@@ -130,7 +131,8 @@ def curves(
     ranged = [line for line in lines if line.low is not None and has_whiskers and not log_x]
     for place, line in enumerate(lines):
         look = place if line.look is None else line.look
-        colour = GREY if line.is_baseline else COLOURS[look % len(COLOURS)]
+        palette = COLOURS if line.is_model else OTHER_COLOURS
+        colour = GREY if line.is_baseline else palette[look % len(palette)]
         is_plain = len(line.x) > _MOST_TICKS or (line.is_baseline and len(line.x) > 1)
         marker = "" if is_plain else MARKERS[look % len(MARKERS)]
         dashes = "--" if line.is_baseline else "-"
@@ -138,7 +140,8 @@ def curves(
         if line in ranged:
             apart = min(0.015 * max(len(places), 4), 0.4 / len(ranged))
             x = x + gap * apart * (ranged.index(line) - (len(ranged) - 1) / 2)
-        panel.plot(x, line.y, color=colour, marker=marker, linestyle=dashes, label=line.label)
+        [drawn] = panel.plot(x, line.y, color=colour, marker=marker, linestyle=dashes)
+        drawn.set(label=line.label or None, markerfacecolor=colour if line.is_model else "white")
         for link, *point in zip(line.links, x, line.y, strict=False):
             panel.add_artist(Spot(link, *point))
         if line.low is not None and line.high is not None:
@@ -171,7 +174,7 @@ def bars(
     rates: bool = True,
     stacked: bool = False,
     colours: Mapping[str, str] | None = None,
-    links: Mapping[str, Sequence[Link]] | None = None,
+    links: Mapping[str, Sequence[str]] | None = None,
 ) -> None:
     """A bar for each series in each category, side by side or stacked."""
     places, floor = np.arange(len(categories)), np.zeros(len(categories))
@@ -179,7 +182,8 @@ def bars(
     for place, (label, heights) in enumerate(series.items()):
         colour = colours[label] if colours else COLOURS[place % len(COLOURS)]
         shift = 0 if stacked else (place - (len(series) - 1) / 2) * width
-        edge: dict[str, Any] = {"edgecolor": "white", "linewidth": 0.5}
+        # An outline keeps a pale bar in sight, on white paper and on a dark screen.
+        edge: dict[str, Any] = {"edgecolor": GREY, "linewidth": [0.5 * bool(h) for h in heights]}
         drawn = panel.bar(places + shift, heights, width, floor, color=colour, label=label, **edge)
         for link, bar in zip(links[label] if links else (), drawn, strict=False):
             if bar.get_height():

@@ -11,15 +11,17 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Bbox, BboxBase
 
 from icl_harness.pages.figures import MARKERS, Spot, to_bytes
+from icl_harness.pages.text import Link
 
 # matplotlib indents by depth, and escapes all text.
 _GROUP = re.compile(r'^  <g id="([a-z]+)_\d+">.*?^  </g>', re.M | re.S)
 _CLIPS = re.compile(r"^ <defs>\s*<clipPath.*?^ </defs>", re.M | re.S)
 _ID = re.compile(r'(?<=<g) id="[\w.]+"')
-_SPOT = Markup(
-    '<a href="{}"><title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="{}"/></a>'
-)
+_SPOT = Markup('<title>{}</title><rect x="{}" y="{}" width="{}" height="{}" rx="{}"/>')
+_LINK = Markup('<a class="spot" href="{}" tabindex="-1">{}</a>')
+_TOOLTIP = Markup('<g class="spot">{}</g>')
 _GLYPHS = dict(zip(MARKERS, "●■◆▲▼✚✖", strict=True))
+_HOLLOW_GLYPHS = dict(zip(MARKERS, "○□◇△▽✙⨯", strict=True))
 _SMALLEST = 0.8  # of its natural size: a picture that is still too wide scrolls
 _REACH = 6  # points around a marker that count as on it
 
@@ -66,14 +68,12 @@ def _picture(figure: Figure, panels: list[Axes], box: BboxBase, drawn: str) -> M
     spots = []
     for panel, spot in ((p, spot) for p in panels for spot in p.artists if isinstance(spot, Spot)):
         area = Bbox(panel.transData.transform(spot.corners))
-        spots.append(
-            _SPOT.format(
-                spot.link.address,
-                str(spot.link),
-                *bounds(area if area.width else area.padded(_REACH / scale)),
-                0 if area.width else _REACH,
-            )
-        )
+        place = bounds(area if area.width else area.padded(_REACH / scale))
+        shape = _SPOT.format(str(spot.link), *place, 0 if area.width else _REACH)
+        if isinstance(spot.link, Link):
+            spots.append(_LINK.format(spot.link.address, shape))
+        else:  # under the links, so that it hides none
+            spots.insert(0, _TOOLTIP.format(shape))
     left, top, width, height = bounds(box)
     return Markup(
         f'<svg viewBox="{left} {top} {width} {height}" width="{width}pt" height="{height}pt" '
@@ -85,4 +85,5 @@ def _key(handle: Any) -> tuple[str, str]:
     if not isinstance(handle, Line2D):
         return "■", to_hex(handle.get_facecolor())
     plain = "━" if handle.get_linestyle() == "-" else "╍"
-    return _GLYPHS.get(str(handle.get_marker()), plain), to_hex(handle.get_color())
+    glyphs = _HOLLOW_GLYPHS if handle.get_markerfacecolor() == "white" else _GLYPHS
+    return glyphs.get(str(handle.get_marker()), plain), to_hex(handle.get_color())

@@ -8,6 +8,18 @@ from dataclasses import dataclass
 from itertools import groupby, starmap
 
 _NUMBER = re.compile(r"[+-]?\d{1,3}(,?\d{3})*(\.\d+)?%?")
+_BOUND = r"[+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?%?"
+# The ways in which a table writes an interval. The first may follow the estimate itself.
+_INTERVALS = [
+    re.compile(form.replace("N", _BOUND))
+    for form in (
+        r"(?:×?(?P<estimate>N) )?[\[(](?P<low>N)(?:, | to )(?P<high>N)[\])]",
+        r"(?P<low>N) to (?P<high>N)",
+        r"(?P<low>N) or more",
+        r"(?P<high>N) or less",
+        r"only (?=(?P<low>N))(?P<high>N)",
+    )
+]
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LATEX_LETTERS, _LATEX_LINES = 36, 36  # the most on a line of a cell, and on a page
 _LATEX = str.maketrans(
@@ -28,9 +40,14 @@ class Table:
     groups: Sequence[str] = ()  # a heading above each column's own; equal neighbours are merged
     folded: bool = False  # on a page, even if it is short
 
-    @property
-    def spans(self) -> list[tuple[str, int]]:
-        return [(group, len(list(columns))) for group, columns in groupby(self.groups)]
+    def spans(self, first: int = 0) -> list[tuple[str, int]]:
+        """Each group from this column on, with its number of columns."""
+        return [(group, len(list(columns))) for group, columns in groupby(self.groups[first:])]
+
+    def name_of(self, row: Sequence[str]) -> str:
+        """Its labels in one line."""
+        labels = zip(self.header[: self.labels], row, strict=False)
+        return ", ".join(f"{heading}: {text}" for heading, text in labels if text != "–")
 
     @property
     def full_header(self) -> list[str]:
@@ -45,9 +62,24 @@ def to_csv(table: Table) -> str:
         is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
         return "" if text == "–" else "'" * is_formula + _CONTROL.sub(" ", text)
 
+    columns: list[Sequence[str]] = []
+    for place, column in enumerate(zip(table.full_header, *table.rows, strict=True)):
+        columns += [column] if place < table.labels else _with_bounds_apart(column)
     file = io.StringIO()
-    csv.writer(file).writerows(map(inert, row) for row in (table.full_header, *table.rows))
+    csv.writer(file).writerows(map(inert, row) for row in zip(*columns, strict=True))
     return file.getvalue()
+
+
+def _with_bounds_apart(column: Sequence[str]) -> list[Sequence[str]]:
+    """A column of intervals, under its heading, becomes a column of numbers for each bound."""
+    heading, *texts = column
+    matches = [next(filter(None, (form.fullmatch(t) for form in _INTERVALS)), None) for t in texts]
+    if not any(matches):
+        return [column]
+    parts = [m.groupdict("") if m else {"estimate": t} for m, t in zip(matches, texts, strict=True)]
+    estimates = [own.get("estimate", "") for own in parts]
+    bounds = [[f"{heading} {end}", *(own.get(end, "") for own in parts)] for end in ("low", "high")]
+    return [[heading, *estimates], *bounds] if set(estimates) - {"", "–"} else [*bounds]
 
 
 def to_markdown(table: Table) -> str:
@@ -79,7 +111,7 @@ def to_latex(table: Table) -> str:
         return " & ".join(row) + r" \\"
 
     groups, rules, start = [], [], 1
-    for group, span in table.spans:
+    for group, span in table.spans():
         groups.append(rf"\multicolumn{{{span}}}{{c}}{{{escaped(group)}}}")
         rules += [rf"\cmidrule(lr){{{start}-{start + span - 1}}}"] * bool(group)
         start += span

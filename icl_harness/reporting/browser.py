@@ -1,6 +1,5 @@
 """The report's browser of replies: the data that its script works on."""
 
-import json
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import Any
@@ -10,16 +9,17 @@ from markupsafe import Markup
 
 from icl_harness.pages.page import Block, Widget, templates
 from icl_harness.pages.text import Link
-from icl_harness.reporting.links import TRAITS, facets, sample_id
-from icl_harness.reporting.selection import FILTERED_BY, catalogue, most_wanted
+from icl_harness.reporting.links import TRAITS, cell_id, facets
+from icl_harness.reporting.packing import Pack
+from icl_harness.reporting.selection import FILTERED_BY, LEADING, catalogue, most_wanted
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.reporting.views import Views
 from icl_harness.results.labels import Labelled, runs_of
 from icl_harness.results.scoring import Scorer
 from icl_harness.running.run_folder import Sample
 
-MOST_CHARACTERS = 8_000_000
-_SCRIPTS = ("elements", "address", "filters", "listing", "tree", "sample", "browser")
+MOST_CHARACTERS = 10_000_000  # of compressed samples
+_SCRIPTS = ("elements", "address", "filters", "search", "listing", "tree", "sample", "browser")
 
 
 def browser_blocks(cells: Sequence[Labelled]) -> list[Block]:
@@ -27,59 +27,71 @@ def browser_blocks(cells: Sequence[Labelled]) -> list[Block]:
     every = catalogue(cells)
     if every.empty:
         return []
-    views = Views()
-    shown = list(_entries(most_wanted(every), cells, views))
-    # Errors come first, and of those the ones that have a line and a name.
-    shown.sort(key=lambda e: (not e.get("line"), e["kind"] == "other", e["place"], e["number"]))
+    pack, wanted = Pack(), most_wanted(every)
+    # Long texts fill the page within the first round, and then the others are never read.
+    rounds = (wanted[:LEADING], wanted[LEADING:])
+    shown = [pack.add(entry) for entry in _entries(rounds, cells, pack)]
     counts = every.groupby(FILTERED_BY).size().rename("count").reset_index()
-    data = {
-        "cells": [facets(cell) | {"draw": str(cell.cell.example_seed)} for cell in cells],
-        "traits": list(TRAITS),
-        "colours": {kind: colour for kind, (colour, _) in KINDS.items()},
-        "counts": counts.to_numpy().tolist(),
-        "samples": shown,
-        "shared": [json.loads(text) for text in views.shared],
-    }
-    which = f"All {len(every):,} samples are in this file."
+    pack.add(
+        {
+            "cells": [
+                facets(c) | {"draw": str(c.cell.example_seed), "cell": cell_id(c)} for c in cells
+            ],
+            "traits": list(TRAITS),
+            "colours": {kind: colour for kind, (colour, _) in KINDS.items()},
+            "columns": list(counts.columns),
+            "counts": counts.to_numpy().tolist(),
+            "samples": shown,
+        }
+    )
+    which = f"This file holds all {len(every):,} samples. A sample is one request to a model."
     if len(shown) < len(every):
         which = (
-            f"This file holds {len(shown):,} of the {len(every):,} samples, drawn from each cell "
-            "and kind in turn, so rare kinds are over-represented. Every figure counts them all."
+            f"This file holds {len(shown):,} of the {len(every):,} samples, where a sample is one "
+            f"request to a model. The other {len(every) - len(shown):,} did not fit, so you cannot "
+            "open or search them here: they are in the run's replies.jsonl. Every figure and count "
+            "includes them. Rare kinds of error were kept first, so they are commoner here than in "
+            "the run."
         )
-    html = templates(__package__).get_template("browser.html").render(data=data)
+    html = templates(__package__).get_template("browser.html").render(data=pack.finish())
     folder = files(__package__) / "templates"
     script = "".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     return [
-        f"{which} The address of an open reply leads anyone who has the file to that reply.",
+        f"{which} To show someone a reply, open it, and send them this file and the address.",
         Link("Browse the replies", "#replies"),
         Widget(Markup(html), script),
     ]
 
 
 def _entries(
-    wanted: pd.DataFrame, cells: Sequence[Labelled], views: Views
+    rounds: Sequence[pd.DataFrame], cells: Sequence[Labelled], pack: Pack
 ) -> Iterator[dict[str, Any]]:
     """As many as fit. Their texts are read again, since a large run's would not fit in memory."""
-    rows: list[Any] = wanted.to_dict("records")
-    where = [(cells[r["place"]].summary, r["problem"], r["sample"]) for r in rows]
-    keys = [(cell["run"], cell["cell"], problem, sample) for cell, problem, sample in where]
-    samples = _read(cells, set(keys))
+    views = Views(pack)
     scorers = {str(results.run.path): Scorer(results.run) for results in runs_of(cells)}
     problems: dict[tuple[str, str], int] = {}
-    for row, key in zip(rows, keys, strict=True):
-        if views.characters >= MOST_CHARACTERS:
-            return
-        cell, sample = cells[row["place"]], samples.pop(key)
-        run = cell.results.run
-        scored = scorers[key[0]].scored(sample, None if pd.isna(row["judged"]) else row["judged"])
-        entry = views.of(scored, run.task(cell.task)) | {name: row[name] for name in FILTERED_BY}
+    for row, sample in (pair for wanted in rounds for pair in _with_samples(wanted, cells)):
+        cell = cells[row["place"]]
+        judged = None if pd.isna(row["judged"]) else row["judged"]
+        scored = scorers[cell.summary["run"]].scored(sample, judged)
+        entry = views.of(scored, cell.results.run.task(cell.task))
         if isinstance(outcome := row["own_rules"], str):
             entry["note"] += f" Its own rules: {outcome.replace('_', ', ', 1).replace('_', ' ')}."
         yield entry | {
-            "id": sample_id(cell, *key[2:]),
-            "number": key[2:],
+            "facts": [row[name] for name in FILTERED_BY],
+            "number": (row["problem"], row["sample"]),
             "problem": problems.setdefault((row["asked"], row["identity"]), len(problems)),
         }
+        if len(pack) >= MOST_CHARACTERS:
+            return
+
+
+def _with_samples(wanted: pd.DataFrame, cells: Sequence[Labelled]) -> Iterator[tuple[Any, Sample]]:
+    rows: list[Any] = wanted.to_dict("records")
+    where = [(cells[r["place"]].summary, r["problem"], r["sample"]) for r in rows]
+    keys = [(cell["run"], cell["cell"], problem, sample) for cell, problem, sample in where]
+    samples = _read(cells, set(keys)) if keys else {}
+    return ((row, samples.pop(key)) for row, key in zip(rows, keys, strict=True))
 
 
 def _read(cells: Sequence[Labelled], keys: set[tuple[Any, ...]]) -> dict[tuple[Any, ...], Sample]:

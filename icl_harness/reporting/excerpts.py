@@ -10,7 +10,7 @@ Pieces = list[tuple[str, str]]  # stretches of a line, each with its mark or non
 Line = tuple[int, str | Pieces]  # a gap in the numbers is lines left out
 
 _LONGEST, _CONTEXT = 2_000, 240  # characters of a line, and those kept of a longer one
-_HEAD, _SHORTEST = 10_000, 60  # characters from the start; a line counts for at least so many
+HEAD, _SHORTEST = 10_000, 60  # characters from the start; a line counts for at least so many
 _AROUND, _MOST_MARKS = 3, 200
 
 
@@ -25,7 +25,7 @@ def excerpt(
     lines: Sequence[str],
     near: Collection[int | None] = (),
     marks: Mapping[int, Sequence[Span]] | None = None,
-    head: int = _HEAD,
+    head: int = HEAD,
 ) -> list[Line]:
     """The start of a text, the lines around those in `near`, and its end."""
     wanted = {n + d for n in (*near, len(lines)) if n for d in range(-_AROUND, _AROUND + 1)}

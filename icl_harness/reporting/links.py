@@ -1,11 +1,12 @@
 """Addresses within the page: each opens the replies behind a number."""
 
 from collections.abc import Callable, Sequence
+from math import prod
 from urllib.parse import urlencode
 
 import pandas as pd
 
-from icl_harness.pages.text import Link
+from icl_harness.pages.text import Link, counted
 from icl_harness.problems.cell import digest
 from icl_harness.results.labels import Labelled
 from icl_harness.results.steps import false_steps, stopped_early
@@ -48,10 +49,15 @@ def _answered(rows: pd.DataFrame) -> pd.Series:
     return rows["thinking_answer_line"].notna()
 
 
-def sample_id(cell: Labelled, problem: int, sample: int) -> str:
-    """For `open`. It is the same in every report on the run, unless another has this very cell."""
+def cell_id(cell: Labelled) -> str:
+    """It is the same in every report on the run, unless another run has this very cell."""
     run = digest(cell.summary["run"], 4) if "run" in cell.settings else ""
-    return f"{cell.summary['cell']}{run}-{problem}-{sample}"
+    return f"{cell.summary['cell']}{run}"
+
+
+def sample_id(cell: Labelled, problem: int, sample: int) -> str:
+    """For `open`."""
+    return f"{cell_id(cell)}-{problem}-{sample}"
 
 
 def facets(cell: Labelled) -> dict[str, str]:
@@ -60,17 +66,35 @@ def facets(cell: Labelled) -> dict[str, str]:
 
 
 def link(text: str, cells: Sequence[Labelled], **filters: str | Sequence[str]) -> Link:
-    """To these cells' replies, narrowed by `kind`, `answer` (right or wrong), `trait` or `step`.
+    """To the scored replies of just these cells, unless `kind` asks for failed or unchecked ones.
 
-    Several values of one filter are alternatives. `open` picks one of the replies, and `beside`
-    names a model to show alongside.
+    They are narrowed by `kind`, `answer` (right or wrong), `trait`, `fault`, `step` (the first
+    false one) or `true` (how many steps are true). Several values of one filter are alternatives.
+    `open` picks one of the replies, and `beside` names a model to show alongside.
     """
     every = list(map(facets, cells))
     where = {name: list(dict.fromkeys(own[name] for own in every)) for name in every[0]}
-    if len(where["depth"]) > 1:
-        del where["depth"]
+    if prod(map(len, where.values())) > len({tuple(own.values()) for own in every}):
+        # The menus alone would let in other cells.
+        where["cell"] = [cell_id(draw) for cell in cells for draw in cell.each_draw]
+    if not (filters.get("kind") or filters.get("answer")):
+        where["status"] = ["scored"]
     return Link(text, "#replies?" + urlencode(where | filters, doseq=True))
 
 
 def count(number: int, cells: Sequence[Labelled], **filters: str | Sequence[str]) -> str:
     return link(f"{number:,}", cells, **filters) if number else "0"
+
+
+def point(
+    about: str, number: int, total: int, cells: Sequence[Labelled], **filters: str | Sequence[str]
+) -> str:
+    """The tooltip of a bar or a point that counts some replies. With none, it opens nothing."""
+    text = f"{about}: {number:,} of {counted(total, 'reply')}"
+    return link(text, cells, **filters) if number else text
+
+
+def rate_point(about: str, cells: Sequence[Labelled], **filters: str | Sequence[str]) -> Link:
+    """The tooltip of a point that rests on all the scored replies of these cells."""
+    replies = counted(sum(len(cell.samples) for cell in cells), "reply")
+    return link(f"{about}, from {replies}", cells, **filters)

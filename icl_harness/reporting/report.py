@@ -46,8 +46,10 @@ class Report:
         replies = counted(sum(cell.summary["samples"] for cell in cells), "reply")
         lead = f"{replies} of {models}, checked by icl-harness {version('icl-harness')}."
         if any(cell.is_ceiling for cell in cells):
-            lead += " The reference is the reducer itself, not a model: its score is a ceiling."
-        lead += " Every count, bar and point opens its replies."
+            lead += (
+                " The reference is not a model: it is the task's own program, and is always right."
+            )
+        lead += " Click a count, a bar or a point to read the replies behind it."
         sections = [*self.sections, Section("Replies", browser_blocks(cells))]
         save(path, render_page(f"Recursion on {tasks}", sections, lead))
 

@@ -8,10 +8,12 @@ import pandas as pd
 
 from icl_harness.reporting.links import NO_ERROR, TRAITS
 from icl_harness.results.labels import Labelled, runs_of
-from icl_harness.results.steps import false_steps
+from icl_harness.results.steps import false_steps, steps_at_risk
 
-MOST_SAMPLES = 2_000
-FILTERED_BY = ["place", "kind", "verdict", "traits", "step"]
+MOST_SAMPLES = 20_000
+LEADING = 2_000  # so many are chosen one by one, and the others problem by problem
+_ALIKE = ["place", "kind", "verdict", "traits"]
+FILTERED_BY = [*_ALIKE, "step", "true", "fault"]
 
 
 def catalogue(cells: Sequence[Labelled]) -> pd.DataFrame:
@@ -31,15 +33,20 @@ def _described(rows: pd.DataFrame, cell: Labelled, place: int) -> pd.DataFrame:
     traits = (
         has(rows).astype(bool).astype(int) * 2**bit for bit, has in enumerate(TRAITS.values())
     )
+    problems = cell.results.run.problems[cell.summary["cell"]]
+    faults = {index: own.prefix.fault for index, own in problems.items() if own.prefix}
+    is_scored = rows["status"] == "scored"
     telling = {(e.sample.problem.index, e.sample.index) for e in cell.examples.all()}
     return rows[["problem", "sample", "identity", "own_rules", "judged"]].assign(
         place=place,
         series=cell.series,
         asked=f"{cell.task}/{cell.style}",
-        kind=kind.astype(object).fillna(NO_ERROR).where(rows["status"] == "scored", rows["status"]),
+        kind=kind.astype(object).fillna(NO_ERROR).where(is_scored, rows["status"]),
         verdict=rows["answer_correct"].map({True: "right", False: "wrong"}).fillna(""),
-        traits=sum(traits),
+        traits=sum(traits) * is_scored,  # every count of a trait is of scored replies
         step=false_steps(rows).fillna(0).astype(int),
+        true=(steps_at_risk(rows) - false_steps(rows).notna()).astype(int),
+        fault=[faults.get(problem) or "" for problem in rows["problem"]],
         is_example=[key in telling for key in zip(rows["problem"], rows["sample"], strict=True)],
     )
 
@@ -55,16 +62,19 @@ def most_wanted(samples: pd.DataFrame) -> pd.DataFrame:
     drawn = samples.assign(lot=samples["identity"].map(lots), is_plain=~samples["is_example"])
     drawn = drawn.sort_values(["is_plain", "sample", "lot", "place", "problem"])
     # Within a kind, the steps take turns too.
-    for alike in (FILTERED_BY, FILTERED_BY[:-1]):
+    for alike in ([*_ALIKE, "step"], _ALIKE):
         drawn = drawn.assign(turn=drawn.groupby(alike).cumcount())
         drawn = drawn.sort_values(["is_plain", "turn"], kind="stable")
     problem = ["asked", "identity"]
     firsts = drawn.drop_duplicates([*problem, "series"])
     partners = firsts.groupby(problem).groups
-    leading = drawn[:MOST_SAMPLES]
+    leading = drawn[:LEADING]
     is_first = (leading["turn"] == 0) | leading["is_example"]
     later = (
         (row, *partners[asked, text]) for row, asked, text in leading[problem].itertuples(name=None)
     )
     order = dict.fromkeys(chain(leading.index[is_first], chain.from_iterable(later)))
-    return samples.loc[list(order)[:MOST_SAMPLES]]
+    chosen = list(order)[:LEADING]
+    # The replies to one problem are much alike, so side by side they compress far better.
+    others = drawn.drop(chosen).sort_values(["lot", "asked", "place", "problem", "sample"])
+    return samples.loc[[*chosen, *others.index[:MOST_SAMPLES]][:MOST_SAMPLES]]

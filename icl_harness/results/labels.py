@@ -31,6 +31,7 @@ class Labelled:
     settings: dict[str, str]  # the others that differ within its task
     axis: str  # "depth", or "size" where only that was given
     draws: Sequence["Labelled"] = ()  # the cells that it pools, if there are several example seeds
+    look: int = 0  # of its series: see `looks`
 
     @property
     def each_draw(self) -> Sequence["Labelled"]:
@@ -154,7 +155,9 @@ def label_cells(runs: Sequence[Results]) -> list[Labelled]:
                 parts = [replace(whole, summary=draw, samples=rows_of(draw)) for draw in own]
                 whole = replace(whole, samples=pd.concat(p.samples for p in parts), draws=parts)
             labelled.append(whole)
-    return labelled
+    in_turn = sorted(labelled, key=lambda cell: (cell.is_ceiling, not cell.is_ordinary))
+    places = {name: n for n, name in enumerate(dict.fromkeys(cell.series for cell in in_turn))}
+    return [replace(cell, look=places[cell.series]) for cell in labelled]
 
 
 def _by_draws(results: Results) -> Iterable[list[dict[str, Any]]]:
@@ -226,8 +229,7 @@ def runs_of(cells: Iterable[Labelled]) -> list[Results]:
 
 def looks(cells: Iterable[Labelled]) -> dict[str, int]:
     """A colour and marker for each series, the same in every figure."""
-    series = dict.fromkeys(cell.series for cell in sorted(cells, key=lambda c: c.is_ceiling))
-    return {name: place for place, name in enumerate(series)}
+    return {cell.series: cell.look for cell in cells}
 
 
 def cost_of(cells: Iterable[Labelled]) -> float | None:

@@ -23,12 +23,9 @@ from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.reporting.trees import tree_nodes
 from icl_harness.results.human_grades import Entry, reply_id, store_grades
 from icl_harness.running.run_folder import RunFolder
+from tests.support.pages import page_data
 from tests.support.scripted import erring, right, scripted_run
 from tests.support.tasks import COQ_TASKS
-
-
-def page_data(file):
-    return json.loads(re.search(r'id="data">(.*?)</script>', file.read_text("utf-8"), re.S)[1])
 
 
 def test_saved_tables_and_figures_agree_with_the_json(tmp_path, quick_cli):
@@ -100,6 +97,21 @@ def test_text_stays_text_in_every_format():
     } <= set(to_latex(table).splitlines())
 
 
+def test_a_csv_file_has_a_column_of_numbers_for_each_bound_of_an_interval():
+    rows = [
+        ["1 to 2", "[-0.25, +0.50]", "3 to 1,200", "×1.20 [0.90, 1.5e+02]"],
+        ["b", "–", "4 or more", "–"],
+        ["c", "5% to 10%", "only 7", "3"],
+    ]
+    table = Table("t", ["Model", "Interval", "Steps", "Trend"], rows)
+    assert to_csv(table).splitlines() == [
+        "Model,Interval low,Interval high,Steps low,Steps high,Trend,Trend low,Trend high",
+        "1 to 2,-0.25,+0.50,3,1200,1.20,0.90,1.5e+02",
+        "b,,,4,,,,",
+        "c,5%,10%,7,7,3,,",
+    ]
+
+
 def test_a_slip_in_a_flag_replaces_nothing(tmp_path, quick_cli):
     run = scripted_run(tmp_path / "run", {"m": right}, task="succ", depth=4, problems=1, samples=1)
     before = {file: file.read_bytes() for file in run.iterdir()}
@@ -161,12 +173,14 @@ def test_a_deep_sample_is_cut_down_to_its_false_line(tmp_path, quick_cli):
     assert found.count("X0") + 1 == expected.count("X0") and len(expected) < 70
     data = page_data(tmp_path / "page.html")
     [sample] = data["samples"]
-    reply, reference = (dict(data["shared"][sample[name]]) for name in ("reply", "reference"))
-    assert list(reply)[-11:] == list(reference)[-11:] == [*range(197, 204), *range(297, 301)]
-    assert (sample["line"], sample["due"]) == (200, 200)
+    reply, reference = dict(sample["reply"]["lines"]), dict(sample["reference"])
+    assert list(reference)[-11:] == [*range(197, 204), *range(297, 301)]
+    assert set(reference) <= set(reply) and len(reply) < len(reference) + 5
+    assert (sample["reply"]["line"], sample["due"]) == (200, 200)
     assert [piece for piece in reply[200] if piece[1]] == [["", "wrong"]]
-    assert [piece for piece in sample["expected"] if piece[1]] == [["X0", "due"]]
-    assert [label for label, _ in data["shared"][sample["tree"]]] == ["S", *["X1"] * 16, "…"]
+    expected = dict(sample["reply"]["asides"]["200"])["expected"]
+    assert [piece for piece in expected if piece[1]] == [["X0", "due"]]
+    assert [label for label, _ in sample["tree"]] == ["S", *["X1"] * 16, "…"]
     assert len(json.dumps([reply, reference])) < 70_000
 
 
@@ -215,11 +229,14 @@ def test_a_python_task_has_its_call_tree_and_its_styles_reference(tmp_path, quic
     quick_cli("report", "run", "--html", "page.html")
     data = page_data(tmp_path / "page.html")
     [sample] = data["samples"]
-    tree, reference, reply = (data["shared"][sample[n]] for n in ("tree", "reference", "reply"))
+    tree, reference, reply = (sample[n] for n in ("tree", "reference", "reply"))
     assert tree == [["fib(3)", -1], ["fib(2)", 0], ["fib(1)", 0], ["fib(1)", 1], ["fib(0)", 1]]
     assert dict(reference)[sample["due"]] == "  fib(2) = 1"
-    assert dict(reply)[sample["line"]] == [["  fib(2) = ", ""], ["7", "wrong"]]
-    assert sample["expected"] == [["  fib(2) = ", ""], ["1", "due"]]
+    assert dict(reply["lines"])[reply["line"]] == [["  fib(2) = ", ""], ["7", "wrong"]]
+    assert reply["asides"][str(reply["line"])] == [
+        ["expected", [["  fib(2) = ", ""], ["1", "due"]]],
+        ["", [["This is corrected on line 8.", ""]]],
+    ]
 
 
 def awkward_table():

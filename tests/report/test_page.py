@@ -11,6 +11,7 @@ import pytest
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
 from icl_harness.reporting import selection
+from tests.support.pages import choose, click, is_in_view, read, settled
 from tests.support.scripted import erring, right, scripted_run
 from tests.support.thinking import SUMS, thinking_in_four_ways
 
@@ -41,42 +42,12 @@ def with_markup(request):
     return Reply("\n".join(lines), thinking=MARKUP[0], model=MARKUP[2])
 
 
-def settled(page):
-    """The script hears of a new address in a task of its own."""
-    page.evaluate("new Promise(done => setTimeout(() => requestAnimationFrame(done)))")
-
-
-def click(page, selector):
-    page.click(selector)
-    settled(page)
-
-
-def read(page, selector, what="textContent"):
-    return page.evaluate(f"document.querySelector({json.dumps(selector)}).{what}")
-
-
-def choose(page, **menus):
-    for name, value in menus.items():
-        page.select_option(f"#{name}", value)
-        settled(page)
-
-
-def is_in_view(page, selector):
-    """Its start is in the window, and nothing clips or covers it."""
-    return page.evaluate(
-        """(element => {
-            const {left, top, height} = element.getClientRects()[0];
-            return element.contains(document.elementFromPoint(left + 2, top + height / 2));
-        })"""
-        f"(document.querySelector({json.dumps(selector)}))"
-    )
-
-
 def open_report(page, folder, quick_cli, scripts, address="", **settings):
     with ThreadPoolExecutor(1) as thread:  # the browser's driver has this thread's event loop
         thread.submit(scripted_run, folder / "run", scripts, **settings).result()
     quick_cli("report", "run", "--html", "page.html")
     page.goto((folder / "page.html").as_uri() + address)
+    settled(page)
 
 
 @pytest.mark.parametrize("browser", ["page", "firefox_page"])
@@ -96,6 +67,7 @@ def test_a_finding_leads_to_evidence_that_can_be_sent_on(browser, request, real)
     shown = read(page, "#sample")
     assert read(page, ".where") != first
     page.reload()
+    settled(page)
     assert read(page, "#sample") == shown
     assert read(page, "#kind", "value") == "token_insert"
     assert read(page, ".tabs [aria-pressed=true]").endswith("SmolLM2-135M-Instruct")
@@ -126,7 +98,7 @@ def test_every_count_bar_and_point_opens_as_many_replies_as_it_says(page, real):
                         addEventListener("hashchange", done, {once: true});
                         location.replace(address + "&visit=" + seen.size);  // always a change
                     });
-                    seen.set(address, document.querySelectorAll("#list button").length);
+                    seen.set(address, document.querySelectorAll("#list .item").length);
                 }
                 const name = link.closest("[data-name]")?.dataset.name ?? "findings";
                 found.push([name, link.textContent, seen.get(address)]);
@@ -148,10 +120,12 @@ def test_every_count_bar_and_point_opens_as_many_replies_as_it_says(page, real):
 
 def test_search_finds_replies_and_stays_in_the_address(page, real):
     page.goto(real.as_uri() + "#replies")
+    settled(page)
     page.type("#search", "878 878")
     settled(page)
     page.reload()
-    matches = page.locator("#list button").count()
+    settled(page)
+    matches = page.locator("#list .item").count()
     assert page.text_content("#count") == f"{matches} matches in 32 samples" and matches < 32
     assert page.input_value("#search") == "878 878" and "878 878" in page.text_content("#reply")
     page.keyboard.press("ArrowRight")
@@ -205,7 +179,7 @@ def test_a_large_run_has_true_counts_and_each_wrong_token_in_view(
         f"{round(60 * cell['hit']['1'])} samples, of which"
     )
     choose(page, answer="", trait="false step")
-    assert page.locator("#list button").count() > 12
+    assert page.locator("#list .item").count() > 12
     while page.is_enabled("#next"):
         assert is_in_view(page, "#reply mark.wrong") and is_in_view(page, "#next")
         margins = page.locator("#reply .false > :first-child, #beside .line.due > :first-child")
@@ -221,9 +195,9 @@ def test_each_claim_of_the_thinking_is_marked_in_place(page, tmp_path, quick_cli
     open_report(page, tmp_path, quick_cli, {"m": thinking_in_four_ways}, **SUMS)
     click(page, "text=3 of 4 replies")
     assert page.text_content("#count") == "3 samples"
-    assert marks() == ["false"] and is_in_view(page, "#thinking .lines mark.false")
+    assert marks() == ["false", "due"] and is_in_view(page, "#thinking .lines mark.false")
     choose(page, trait="thinking with a corrected slip")
-    assert marks() == ["corrected", "true"]
+    assert marks() == ["corrected", "due", "true"]
     assert "first appears on line 3" in page.text_content("#thinking")
 
 
@@ -243,7 +217,7 @@ def test_markup_stays_text(page, tmp_path, quick_cli):
     assert lines[0].startswith("\\u001b[2J \\u202e")
     assert page.locator("#reply .line.false > span").all_text_contents() == ["7", lines[6]]
     assert page.text_content("#beside .line.due > :last-child") == lines[6].replace("7 ", "", 1)
-    assert page.locator("mark.wrong").all_text_contents() == ["7"]
+    assert page.locator(".lines mark.wrong").all_text_contents() == ["7"]
     assert MARKUP[0] in page.text_content("#thinking")
     values = re.findall(r"\d+", page.text_content("#problem"))
     assert sorted(page.locator(".tree text").all_text_contents()) == sorted(["inorder", *values])

@@ -6,12 +6,12 @@ from dataclasses import replace
 from icl_harness.pages.figures import GREY, PANEL, Curve, bars, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import percent
+from icl_harness.reporting.links import point, rate_point
 from icl_harness.reporting.sweeps.words import (
     bounds,
     named,
     points,
     replies_of,
-    replies_of_draw,
     tick,
     title_of,
     variant_of,
@@ -67,8 +67,8 @@ def _curve(label: str, at: Sequence[tuple[float, str, Estimate, Sequence[Labelle
     """From each point's place, its name, its rate and its cells."""
     places, _, rates, _ = zip(*at, strict=True)
     means, low, high = zip(*rates, strict=True)
-    links = [replies_of(f"{name}: {percent(r.mean)} right", own) for _, name, r, own in at]
-    return Curve(label, places, means, low, high, links=links)
+    links = [rate_point(f"{name}: {percent(r.mean)} right", own) for _, name, r, own in at]
+    return Curve(label, places, means, low, high, links=links, is_model=False)
 
 
 def _lines(sweep: Sweep) -> dict[str, Sweep]:
@@ -98,7 +98,9 @@ def _accuracy(name: str, sweeps: Sequence[Sweep], columns: int = 3) -> Plot:
             drawn = []
             for label, own in lines.items():
                 at = [(places[v], named(own, v), own.rate(v), own.at(v)) for v in own.levels]
-                drawn.append(replace(_curve(label, at), look=labels.index(label)))
+                is_model = label in ("", own.first.model)
+                look = own.first.look if is_model else labels.index(label)
+                drawn.append(replace(_curve(label, at), look=look, is_model=is_model))
             curves(panel, drawn, axis.title, _RIGHT)
             if is_spaced:
                 panel.set_xticks(range(len(levels)), map(tick, levels))
@@ -126,7 +128,7 @@ def _kinds(sweeps: Sequence[Sweep]) -> Plot | None:
                 counts = {level: count(sweep, level, kind) for level in sweep.levels}
                 shares[kind] = [own / sweep.replies(level) for level, own in counts.items()]
                 links[kind] = [
-                    replies_of(f"{kind}: {own:,} of {sweep.replies(v):,}", sweep.at(v), [kind])
+                    point(kind, own, sweep.replies(v), sweep.at(v), kind=kind)
                     for v, own in counts.items()
                 ]
             ticks, labels = list(map(tick, sweep.levels)), (title_of(sweep), "Share of replies")
@@ -193,9 +195,9 @@ def _draws(name: str, studies: Sequence[Study], columns: int = 3) -> Plot | None
             seeds = grouped(draws, lambda draw: draw.cell.example_seed)
             for seed, own in seeds.items():  # unjoined, since seeds have no order
                 mean, low, high = pooled_rate(own)
-                links = [replies_of_draw(f"seed {seed}: {percent(mean)} right", own, seed)]
-                point = Curve("", [seed], [mean], [low], [high], look=0, links=links)
-                curves(panel, [point], "Draw of examples (example seed)", _RIGHT)
+                links = [rate_point(f"seed {seed}: {percent(mean)} right", own, draw=str(seed))]
+                drawn = Curve("", [seed], [mean], [low], [high], spread.widest[0].look, links=links)
+                curves(panel, [drawn], "Draw of examples (example seed)", _RIGHT)
             panel.axhline(pooled_rate(spread.widest).mean, color=GREY, linestyle=":", linewidth=0.8)
             panel.set_xlim(min(seeds) - 0.5, max(seeds) + 0.5)
     caption = (

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 
 from icl_harness.pages.text import Link
-from icl_harness.reporting.links import facets, link
+from icl_harness.reporting.links import link
 from icl_harness.results.draws import Estimate
 from icl_harness.results.labels import Labelled
 from icl_harness.results.sweeps import Level, Sweep
 from icl_harness.running.spec import AXES
-
-_SCORED = ["right", "wrong"]
 
 
 def title_of(sweep: Sweep) -> str:
@@ -37,13 +35,11 @@ def tick(level: Level) -> str:
 
 def replies_of(text: str, cells: Sequence[Labelled], kind: Sequence[str] = ()) -> Link:
     """To the scored replies of just these cells, or to those with a first error of these kinds."""
-    filters = {"depth": list(dict.fromkeys(facets(cell)["depth"] for cell in cells))}
-    filters |= {"kind": list(kind)} if kind else {"answer": _SCORED}
-    return link(text, cells, **filters)
+    return link(text, cells, kind=kind)
 
 
 def replies_of_draw(text: str, cells: Sequence[Labelled], seed: int) -> Link:
-    return Link(text, f"{replies_of(text, cells).address}&draw={seed}")
+    return link(text, cells, draw=str(seed))
 
 
 def points(share: float) -> str:

@@ -1,67 +1,81 @@
 // A text as numbered lines. A line is [number, text], and a text with marks is [[text, mark], …].
 const textOf = ([, text]) => (typeof text === "string" ? text : text.map(([piece]) => piece).join(""));
-const MEANINGS = { wrong: "wrong", due: "expected", true: "a true claim", false: "a false claim", corrected: "a false claim that is corrected later" };
+// The name of each mark in the key, and its meaning.
+const MARKS = {
+  wrong: ["wrong", "This differs from what was expected."],
+  due: ["expected", "This should have been written."],
+  true: ["true", "The checker found this claim true."],
+  false: ["false", "The checker found this claim false."],
+  corrected: ["false, but corrected later", "The checker found this claim false, and a later line puts it right."],
+  inherited: ["follows from an earlier error", "This is no new error, but it rests on an earlier one."],
+  unread: ["not read", "The checker could not read this line, so it may be true or false."],
+};
 
 function marked(text) {
   if (typeof text === "string") return text;
-  return text.map(([piece, mark]) => (mark ? make("mark", { class: mark, title: MEANINGS[mark] }, piece) : piece));
+  return text.map(([piece, mark]) => (mark ? make("mark", { class: mark, title: MARKS[mark][1] }, piece) : piece));
+}
+
+// It names only the marks that are in these listings.
+function keyTo(...boxes) {
+  const used = Object.keys(MARKS).filter((mark) => boxes.some((box) => box.querySelector(`mark.${mark}`)));
+  return make("span", { class: "key" }, marked(used.map((mark) => [MARKS[mark][0], mark])));
 }
 
 const row = (role, margin, text) =>
   make("div", { class: `line ${role}` }, make("span", {}, String(margin ?? "")), make("span", {}, marked(text)));
+const asideRow = ([word, text]) => row(`worded added ${{ expected: "instead", "read as": "transcribed" }[word] ?? "aside"}`, word, text);
 
-// `roles` colours some lines, `after` puts a row below one, and `numbers` replaces the margin.
-function listing(lines, { roles = {}, after = {}, numbers } = {}) {
-  const rows = lines.map(([number, text], index) => {
+// Where in the program the false line is, and what the variables really are there.
+function momentRows({ line, code, variables }) {
+  const values = variables.map(([name, value]) => `${name} = ${value}`).join("\n");
+  return [
+    row("worded added moment", "program", `line ${line}: ${code.trim()}`),
+    values && row("worded added moment", "true values", values),
+  ];
+}
+
+// `dress` gives a line its role and its margin.
+function rowsOf({ lines, line, asides = {}, moment }, dress) {
+  return lines.map(([number, text], index) => {
     const skipped = index ? number - lines[index - 1][0] - 1 : 0;
     return [
-      skipped > 0 && row("aside", "", `… ${counted(skipped, "line")} left out`),
-      row(roles[number] ?? "", numbers ? numbers[number] : number, text),
-      after[number],
+      skipped > 0 && row("added aside", "", `… ${counted(skipped, "line")} left out`),
+      row(...dress(number), text),
+      asides[number]?.map(asideRow),
+      number === line && moment && momentRows(moment),
     ];
   });
-  return make("div", { class: "lines" }, rows);
 }
 
-// What an intervention put in the model's mouth. A planted fault is in its last line.
-function givenRows(sample) {
-  const lines = data.shared[sample.given] ?? [];
-  const isPlanted = (line) => sample.planted && line === lines.at(-1);
-  return lines.map((line, index) => [
-    index > 0 && line[0] > lines[index - 1][0] + 1 && row("aside", "", "…"),
-    isPlanted(line) ? row("false worded", "planted", line[1]) : row("given worded", "given", line[1]),
-  ]);
-}
+const listing = (...rows) => make("div", { class: "lines" }, rows);
 
-function replyListing(sample) {
-  const box = ownListing(sample);
-  box.prepend(...givenRows(sample).flat().filter(Boolean));
-  return box;
-}
-
-function ownListing(sample) {
-  const lines = data.shared[sample.reply];
-  if (!lines?.length) {
-    const why = !lines ? "No reply came." : sample.thinking ? "The reply has no text, only thinking." : "The reply is empty.";
-    return make("div", { class: "lines" }, row("aside last", "", why));
+function replyListing({ given, reply, thinking }) {
+  // What an intervention put in the model's mouth.
+  const start = given && rowsOf(given, (number) => (number === given.line ? ["false worded", "planted"] : ["given worded", "given"]));
+  if (!reply?.lines.length) {
+    const why = !reply ? "No reply came." : thinking ? "The reply has no text, only thinking." : "The reply is empty.";
+    return listing(start, row("added aside last", "", why));
   }
-  const line = sample.line ?? lines.at(-1)[0];
-  const expected = sample.expected && row("instead worded", "expected", sample.expected);
-  const role = sample.line ? "false" : sample.expected ? "last" : "";
-  return listing(lines, { roles: { [line]: role }, after: { [line]: expected } });
+  const isLast = (number) => !reply.line && number === reply.lines.at(-1)[0] && reply.asides?.[number]?.at(-1)[0] === "expected";
+  return listing(start, rowsOf(reply, (number) => [number === reply.line ? "false" : isLast(number) ? "last" : "", number]));
+}
+
+function thinkingListing(text) {
+  return listing(rowsOf(text, (number) => [number === text.line ? "slip" : number === text.answerLine ? "due" : "", number]));
 }
 
 // A reply may restate or skip lines, so the reference takes the numbers of the lines that match it.
-function referenceListing(sample) {
+function referenceListing({ reply, reference, due }) {
   const gist = (line) => textOf(line).replace(/[\s=*`$]/g, "");
-  const reply = (data.shared[sample.reply] ?? []).map((line) => [line[0], gist(line)]);
+  const written = (reply?.lines ?? []).map((line) => [line[0], gist(line)]);
   const numbers = {};
   let reached = 0;
-  for (const line of data.shared[sample.reference]) {
-    const [wanted, limit] = [gist(line), line[0] < sample.due ? sample.line : Infinity];
-    const match = reply.find(([number, text]) => number > reached && number < limit && text === wanted);
-    numbers[line[0]] = line[0] === sample.due ? sample.line : match?.[0];
+  for (const line of reference) {
+    const [wanted, limit] = [gist(line), line[0] < due ? reply?.line : Infinity];
+    const match = written.find(([number, text]) => number > reached && number < limit && text === wanted);
+    numbers[line[0]] = line[0] === due ? reply?.line : match?.[0];
     reached = numbers[line[0]] ?? reached;
   }
-  return listing(data.shared[sample.reference], { roles: { [sample.due]: "due" }, numbers });
+  return listing(rowsOf({ lines: reference }, (number) => [number === due ? "due" : "", numbers[number]]));
 }
