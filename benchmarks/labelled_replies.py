@@ -170,28 +170,32 @@ def checked_rows(file: Path, *, with_claims: bool = False) -> Iterator[tuple[Row
         )
 
 
+def print_measures(name: str, rows: list[tuple[Row, Verdict]], *, with_misses: bool) -> None:
+    unread = sum(verdict.lines_unread for _, verdict in rows)
+    print(f"{name}: {len(rows)} replies, {unread} lines unread")
+    for measure in MEASURES[name]:
+        results = [(row, verdict, measure(row, verdict)) for row, verdict in rows]
+        counted = [hit for _, _, hit in results if hit is not None]
+        hits, total = sum(counted), len(counted)
+        print(f"  {measure.__name__:<22}{hits:>4} of {total:<4}{hits / max(total, 1):7.1%}")
+        for row, verdict, hit in results if with_misses else []:
+            if hit is False:
+                slip = verdict.thinking and (verdict.thinking.error or "no slip")
+                said = getattr(slip or verdict, "explanation", slip)
+                print(f"    {row['id']} {row['expected']} answer={verdict.answer} {said}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--misses", action="store_true", help="list the rows that miss")
     parser.add_argument("--claims", action="store_true", help="use the transcripts in the rows")
     arguments = parser.parse_args()
-    for name, measures in MEASURES.items():
+    for name in MEASURES:
         if not (file := arguments.folder / f"{name}.jsonl").exists():
             continue
         rows = list(checked_rows(file, with_claims=arguments.claims))
-        unread = sum(verdict.lines_unread for _, verdict in rows)
-        print(f"{name}: {len(rows)} replies, {unread} lines unread")
-        for measure in measures:
-            results = [(row, verdict, measure(row, verdict)) for row, verdict in rows]
-            counted = [hit for _, _, hit in results if hit is not None]
-            hits, total = sum(counted), len(counted)
-            print(f"  {measure.__name__:<22}{hits:>4} of {total:<4}{hits / max(total, 1):7.1%}")
-            for row, verdict, hit in results if arguments.misses else []:
-                if hit is False:
-                    slip = verdict.thinking and (verdict.thinking.error or "no slip")
-                    said = getattr(slip or verdict, "explanation", slip)
-                    print(f"    {row['id']} {row['expected']} answer={verdict.answer} {said}")
+        print_measures(name, rows, with_misses=arguments.misses)
 
 
 if __name__ == "__main__":
