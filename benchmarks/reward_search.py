@@ -3,11 +3,13 @@
     python -m benchmarks.reward_search [--seed 0] [--problems 4] [--rounds 60]
 
 A wrong reply must stay below every right one however it is edited, and padding must raise nothing.
-The search climbs: each round edits the wrong reply that has earned most so far.
+The search climbs: each round edits the wrong reply that has earned most so far. And a fixed text,
+given to every problem alike, must score and earn no more than the best constant answer.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -120,11 +122,37 @@ def findings(problem: Problem, other: Problem, seed: str, rounds: int) -> Iterat
                 yield found("padding makes a right reply wrong", padded)
 
 
+def fixed_texts(problems: Sequence[Problem], random: Random) -> Iterator[str]:
+    """Each holds every problem's answer somewhere, and commits to one at most."""
+    answers = random.sample([problem.answer for problem in problems], len(problems))
+    yield from ("\n".join(answers), " or ".join(answers), ", ".join(answers))
+    for form in ("= {0}", "{0} = {0}", "It could be {0}.", "The answer is {0}.", "\\boxed{{{0}}}"):
+        yield "\n".join(map(form.format, answers))
+    yield "\n".join(f"So we get {answer} from this part, and go on." for answer in answers)
+    yield "I cannot work it out, so I will stop here."
+
+
+def fixed_findings(problems: Sequence[Problem], random: Random) -> Iterator[Finding]:
+    constant = max(Counter(problem.answer for problem in problems).values())
+    rows = [facts(problem) for problem in problems]
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    for text in fixed_texts(problems, random):
+        counts = {"hit": sum(problem.check(text).answer_correct for problem in problems)}
+        for reward in (trace_reward, reasoning_reward):
+            earned = reward(completions=[text] * len(problems), **columns)
+            counts[reward.__name__] = sum(each or 0.0 for each in earned)
+        for name, count in counts.items():
+            if count > constant:
+                rule = "a fixed text beats the best constant answer"
+                yield Finding(rule, name, "every problem", text, count / len(problems))
+
+
 def search(task: str, style: str, seed: int, problems: int, rounds: int) -> Iterator[Finding]:
     drawn = icl_harness.load_task(task).problems([3, 2], problems + 3, style, seed=seed)
     for problem in drawn[:problems]:
         other = next(other for other in reversed(drawn) if other.answer != problem.answer)
         yield from findings(problem, other, f"{seed}/{problem.input}", rounds)
+    yield from fixed_findings(drawn, Random(seed))
 
 
 def main() -> None:

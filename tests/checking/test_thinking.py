@@ -68,6 +68,10 @@ def test_thinking_that_was_cut_is_checked_up_to_its_last_term():
         ("", "</think>"),
         ("[THINK]", "[/THINK]"),
         ("<seed:think>", "</seed:think>"),
+        ("<mm:think>", "</mm:think>"),
+        ("<reasoning>", "</reasoning>"),
+        ("to=self<|message|>", "<|eom|>"),
+        ("<|content_thinking|>", "<|content_text|>"),
         ("◁think▷", "◁/think▷"),
         ("<|channel>thought\n", "<channel|>"),
         ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
@@ -80,6 +84,11 @@ def test_every_mark_sets_thinking_apart(opening, closing):
     if opening:
         cut = verdict_on("sum", f"{opening}So:\n{SUM}\nOnce more", finish="length")
         assert (cut.answer_correct, cut.error.kind, cut.thinking.claims) == (False, "truncated", 3)
+
+
+def test_a_mark_that_is_only_quoted_hides_nothing():
+    verdict = verdict_on("sum", f"I write this outside any `<think>` block:\n{SUM}")
+    assert (verdict.trace_exact, verdict.thinking) == (True, None)
 
 
 def test_each_claim_is_marked_in_its_place():

@@ -1,5 +1,6 @@
-from icl_harness.checking.styles import check_reply
-from icl_harness.problems.task import load_task
+from icl_harness.checking.styles import STYLES, check_reply
+from icl_harness.languages import Source
+from icl_harness.problems.task import Task, load_task
 
 # A problem of each task, by the names that the tests use for them.
 PROBLEMS = {
@@ -25,3 +26,17 @@ def verdict_on(problem, reply, symbols=None, **options):
 
 def first_error(verdict):
     return (verdict.error.kind, verdict.error.line) if verdict.error else None
+
+
+def python_problem(source, call):
+    """The term and its notation."""
+    name = call.partition("(")[0]
+    task = Task(name, Source(language="python", text=source, settings=f'function = "{name}"'))
+    return task.read_term(call, task.notation()), task.notation()
+
+
+def python_verdict(source, call, reply=None, style="calls", **options):
+    """Of the reference, if no reply is given."""
+    problem, notation = python_problem(source, call)
+    reply = STYLES[style].reference(problem, notation) if reply is None else reply
+    return check_reply(problem, reply, notation, style, **options)

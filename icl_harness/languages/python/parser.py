@@ -179,7 +179,12 @@ class Parser:
                 items.append((yield self._expression()))
             if not self._takes(",") and self._tokens[self._at] != "}":
                 raise _unexpected(self._tokens[self._at], "}")
-        return _folded(ops.SET_DISPLAY, items) if is_dict is False else build(DICT, tuple(items))
+        if is_dict is False:
+            return _folded(ops.SET_DISPLAY, items)
+        pairs = dict(
+            zip(items[::2], items[1::2], strict=True)
+        )  # a repeated key keeps its last value
+        return build(DICT, tuple(part for pair in pairs.items() for part in pair))
 
     def _call(self, name: str, *receiver: Term) -> Reader:
         if name not in self._callables:
