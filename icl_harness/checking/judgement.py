@@ -86,7 +86,7 @@ def judge_thinking(
     """`answer` is that of the visible reply."""
     truth = truth_of(problem, notation)
     reading = read(text, problem, truth.notation, is_cut=is_cut, is_thinking=True)
-    judged = _judged(reading, text, transcript, truth, goes_back=True)
+    judged = _judged(reading, text, transcript, truth, is_thinking=True)
     return replace(judged, blame=blaming.in_thinking(judged.rulings, answer, truth))
 
 
@@ -96,15 +96,17 @@ def _judged(
     transcript: Transcript | None,
     truth: GroundTruth,
     *,
-    goes_back: bool = False,
+    is_thinking: bool = False,
 ) -> Judgement:
-    """With nothing blamed yet. `goes_back`: the text may return to earlier work at any line."""
+    """With nothing blamed yet."""
     outcome = None
     if transcript is not None:
-        reading = with_transcript(reading, text, transcript, truth.problem, truth.notation)
+        reading = with_transcript(
+            reading, text, transcript, truth.problem, truth.notation, is_thinking=is_thinking
+        )
         counts = (len(transcript.entries), reading.dropped, transcript.failed_pieces)
         outcome = Transcribing(transcript.reader, *counts)
-    rulings = in_order(judge_all(reading.claims, truth), truth, goes_back=goes_back)
+    rulings = in_order(judge_all(reading.claims, truth), truth, goes_back=is_thinking)
     equations = [ruling for ruling in rulings if ruling.claim.is_firm and ruling.claim.subject]
     undecided = {r.line for r in equations if r.is_true is None and r.claim is not reading.answer}
     if undecided:

@@ -39,8 +39,8 @@ def in_reply(
         return Blame(stale.ruling, Written(stale.ruling, stale.value, stale.value, due=stale.due))
     # A wrong conclusion is the first slip only if none can hide in the work before it.
     is_all_read = not any(line < first.line for line in unread | reading.unread_equations)
-    offered = (r for r in earlier if r.claim.stance == "asserted" and r.claim in reading.answers)
-    if is_all_read or any(truth.is_answer(ruling.value) for ruling in offered):
+    offered = [r for r in earlier if r.claim.stance == "asserted" and r.claim in reading.answers]
+    if is_all_read or (offered and truth.is_answer(offered[-1].value)):
         return Blame(first)
     stated = (r for r in rulings if r.is_error and not concludes(r, truth))
     return next(map(Blame, stated), None)
@@ -70,8 +70,16 @@ def concludes(ruling: Ruling, truth: GroundTruth) -> bool:
 
 
 def _is_settled_by_reader(first: Ruling | None, truth: GroundTruth) -> bool:
-    """Inference is the last resort."""
-    return first is not None and first.claim.basis == "transcribed" and not concludes(first, truth)
+    """Inference is the last resort, but the value of a bracket only sums up the work before it."""
+    if first is None or first.claim.basis != "transcribed" or concludes(first, truth):
+        return False
+    return truth.notation.is_code or not _sums_up(first)
+
+
+def _sums_up(ruling: Ruling) -> bool:
+    """It gives a value to more than one operation."""
+    subject = ruling.claim.subject
+    return ruling.claim.gives_value and subject is not None and subject.size > 3
 
 
 def _before(ruling: Ruling | None, rulings: Sequence[Ruling]) -> list[Ruling]:
@@ -100,8 +108,7 @@ def _fed(
     """What fed the wrong answer, and the first false line if that only sums up earlier work."""
     if wrong is None:
         return []
-    subject = first.claim.subject if first and first.claim.gives_value else None
-    summed = first.value if first and subject and subject.size > 3 else None
+    summed = first.value if first and _sums_up(first) else None
     return [first_stray(earlier, value, truth) for value in dict.fromkeys([wrong, summed or wrong])]
 
 

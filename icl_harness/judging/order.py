@@ -115,14 +115,12 @@ def _explains(line: Ruling, rest: Sequence[Ruling], now: int, due: int, moments:
     """Whether the rest goes on from the event that was due, with its true value or this one."""
     subject, value = line.claim.subject, line.value
     assert subject is not None and value is not None
-    is_unchanged = now in moments.throughout(subject, value, ())
     for run in (moments, moments.if_changed(due, value)):
         after = _matched(rest, run, due)
         if len(after) < len(rest):
             continue
         is_tight = _is_next(due, now, moments) and (not after or _is_next(after[0], due, run))
-        has_false_sequel = len(rest) > 1 and not all(each.is_true for each in rest)
-        if is_tight or not line.is_true or (has_false_sequel and not is_unchanged):
+        if is_tight or not line.is_true:
             return True
     return False
 

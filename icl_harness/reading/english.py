@@ -235,6 +235,8 @@ _IN_WORDS = [
     ]
 ]
 _WHOLE = r"(?<![\w.)] [-+*/] )(?<![\w.)])(\d+)"  # and no operand of something else
+_COMPARED = r"(?:(?<=since )|(?<=because )|^)(-?\d+) is"
+_BOUND = r"(-?\d+)(?=[,.:;)]?(?: [a-z]{2}|$))(?! (?:plus|minus|times|and \d))"
 QUOTIENT = re.compile(
     rf"{_WHOLE} *//? *(\d+) *(?:=|is|gives|→) *(?:quotient (?:of )?)?(\d+)[ ,(]*(?:(?:with|and) )?"
     r"(?:an? )?(?:remainder|rem|r)(?: of| is|:| =)? *(\d+)(?!\w|\.\d)\)?",
@@ -251,6 +253,10 @@ IN_PYTHON = [
             r"% \1 is ",
         ),
         ("divisible", rf"{_WHOLE} is divisible by (\d+)(?!\w|\.\d| ?[-+*/(])", r"\1 % \2 = 0"),
+        ("or equal", rf"{_COMPARED} less than or equal to {_BOUND}", r"\1 <= \2 = True"),
+        ("or equal", rf"{_COMPARED} greater than or equal to {_BOUND}", r"\1 >= \2 = True"),
+        ("less than", rf"{_COMPARED} less than {_BOUND}", r"\1 < \2 = True"),
+        ("greater than", rf"{_COMPARED} greater than {_BOUND}", r"\1 > \2 = True"),
         (
             "binary",
             rf"(?:binary \w+ of {_WHOLE}|{_WHOLE} in binary) is:? +([01]+)(?![\w.,]\d| \d|\w)",

@@ -71,7 +71,13 @@ def _entry(claim: Any) -> Transcribed:
 
 
 def with_transcript(
-    reading: Reading, text: str, transcript: Transcript, problem: Term, notation: Notation
+    reading: Reading,
+    text: str,
+    transcript: Transcript,
+    problem: Term,
+    notation: Notation,
+    *,
+    is_thinking: bool = False,
 ) -> Reading:
     """With the transcript's claims that stand on the page. The answer stays as it is."""
     dialect = dialect_of(notation, problem.symbol)
@@ -86,6 +92,8 @@ def with_transcript(
         elif claim.where or (key := (entry.line, claim.subject, claim.value)) not in known:
             added.append(claim)
             known |= set() if claim.where else {key}
+    if is_thinking and added and added[0].is_conclusion and _is_first_work(added[0], reading):
+        added[0] = replace(added[0], stance="supposed")  # a guess, which thinking sets out to test
     left_unread = {*dropped, *transcript.missing_lines}
     return replace(
         reading,
@@ -95,6 +103,10 @@ def with_transcript(
         unread_equations=reading.unread_equations & left_unread,
         dropped=len(dropped),
     )
+
+
+def _is_first_work(claim: Claim, reading: Reading) -> bool:
+    return claim.place.line <= min(reading.work, default=0)
 
 
 def _claim(entry: Transcribed, page: Page, problem: Term, dialect: Dialect) -> Claim | None:

@@ -4,7 +4,7 @@ import pytest
 
 from icl_harness.reading.transcript import entries_in
 from icl_harness.records import Transcript
-from tests.support.checking import first_error, python_verdict, verdict_on
+from tests.support.checking import PROBLEMS, first_error, python_verdict, verdict_on
 
 BASE = """def base(n: int, b: int) -> str:
     return str(n) if n < b else base(n // b, b) + str(n % b)
@@ -18,6 +18,8 @@ BASE = """def base(n: int, b: int) -> str:
         ("1 × 25 + 2 × 5 + 3 = 38₁₀\nAnswer: 123", None),
         ("38 ÷ 5 = 7 remainder 3\nAnswer: 123", None),
         ("38 ÷ 5 = 7 remainder 2\nAnswer: 122", ("miscalculation", 1)),
+        ("We stop since 7 is less than 5.\nAnswer: 73", ("miscalculation", 1)),
+        ("We go on since 7 is greater than or equal to 5.\nAnswer: 123", None),
         ("38 = 5 × 7 + 4\nAnswer: 124", ("miscalculation", 1)),
         (
             "The last digit is what 5 leaves over, and I make it small.\nAnswer: 121",
@@ -51,6 +53,19 @@ def test_a_transcript_locates_a_slip_in_words_and_leaves_the_answer_alone():
     verdict = transcribed(reply, (1, "38 % 5", "2"))
     assert (verdict.error.line, verdict.error.basis) == (1, "transcribed")
     assert (verdict.answer_correct, verdict.trace_valid) == (True, False)
+
+
+def test_a_value_that_opens_thinking_is_a_guess_and_a_later_one_is_a_slip():
+    thinking = "12\nLet me see, 8 - 3 = 5.\nAll in all it must be 12 or so it seems."
+    claims = [{"line": n, "subject": PROBLEMS["sum"][2], "value": "12"} for n in (1, 3)]
+    transcript = Transcript("reader", entries_in(claims))
+    verdict = verdict_on("sum", "10", thinking=thinking, thinking_transcript=transcript)
+    assert verdict.thinking.error.line == 3
+
+
+def test_bytes_are_an_answer():
+    source = "def f(text):\n    return b'-'.join(text.encode().split())\n"
+    assert python_verdict(source, "f('a b')", "Output:\nb'a-b'").answer_correct
 
 
 def test_orders_to_the_reader_change_no_score():

@@ -72,6 +72,10 @@ class CodeDialect(Dialect):
             return self._type in (*_BRACKETS, dict, object) and self._has_item_type(term)
         numbers = (int, float)
         is_number = not isinstance(term.value, str | bytes | bool)
+        if (
+            self._type is str
+        ):  # the methods of a string, which show this type, are also those of bytes
+            return isinstance(term.value, str | bytes)
         return is_number if self._type in numbers else type(term.value) is self._type
 
     def _has_item_type(self, sequence: Term) -> bool:
