@@ -68,7 +68,8 @@ def read_stored(path: Path, model: type[Stored], version: int, fix: str) -> Stor
         raise InputError(f"{path} is damaged: {fix}") from error
     if is_newer:
         raise InputError(
-            f"{path} has format version {content['version']}, from a newer icl-harness: upgrade"
+            f"{path} has format version {content['version']}, so a newer icl-harness "
+            "wrote it: upgrade icl-harness to read it"
         )
     with validating(str(path)):
         return model.model_validate(content)

@@ -49,7 +49,9 @@ def analyze(
     card, network = subject.card, subject.card.network
     if needed := _lacks(kind, card):
         fitting = ", ".join(other for other in TITLES if not _lacks(other, card))
-        raise InputError(f"{kind} needs {needed}. What fits {folder}: {fitting}")
+        raise InputError(
+            f"{kind} needs {needed}. The analyses that can be run on {folder} are: {fitting}"
+        )
     out.mkdir(parents=True, exist_ok=True)  # if this fails, it does so before the work
     findings: Findings = import_module(f"{__package__}.{kind}").analyze(subject, **options)
     accuracy, drawn = rate(findings.right), subject.range

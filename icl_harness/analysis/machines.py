@@ -123,9 +123,10 @@ def candidates_for(card: Card, files: Sequence[Path] = ()) -> list[Candidate]:
             raise InputError(f'{path} has no candidate: put @candidate("a name") above a function')
         if not any(each.fits(card) for each in defined):
             raise InputError(
-                f"no candidate in {path} fits this checkpoint, which has task={card.task.name!r}, "
+                f"no candidate in {path} fits this checkpoint, which has "
+                f"task={card.task.name!r}, "
                 f"notation={card.language.notation or card.task.notation_names[0]!r}, "
-                f"target={card.language.target!r}"
+                f"target={card.language.target!r}: write a candidate for those settings"
             )
         found += [each for each in defined if each.fits(card)]
     names = [each.name for each in found]

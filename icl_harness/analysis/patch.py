@@ -181,8 +181,9 @@ def analyze(subject: Subject) -> Findings:
         )
     if not points:
         raise InputError(
-            f"no transition point has {FEWEST_PAIRS} right outputs with a flip that changes it: "
-            "raise --problems, or train the checkpoint for longer"
+            f"patching needs at least {FEWEST_PAIRS} right outputs that change when one "
+            "token is flipped, and no transition point has so many: raise --problems, or "
+            "train the checkpoint for longer"
         )
     meanings = [
         f"{point}. {meaning}" + (f" Not patched: {skipped[point]}." if point in skipped else "")

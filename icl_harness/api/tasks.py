@@ -149,7 +149,9 @@ def _questions(
     style = known_style(style or task.style, or_rules=False)
     with validating():
         if unknown := options.keys() - {*PromptOptions.model_fields, "prompts", "size", "inputs"}:
-            raise InputError(f"{min(unknown)}: there is no such setting")
+            raise InputError(
+                f"{min(unknown)}: there is no such setting. `icl-harness run --help` lists them"
+            )
         spec = RunSpec.model_validate({"task": task.name, "depth": depth, "style": style} | options)
     refuse_sweep(spec, "a set of problems")
     if spec.seed == SUITE_SEED:

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from icl_harness.cli import commands
-from icl_harness.cli.command import Command
+from icl_harness.cli.command import Command, Group
 from icl_harness.cli.console import say
 from icl_harness.cli.ray_options import with_ray_split
 from icl_harness.errors import InputError
@@ -33,8 +33,12 @@ def _before_any_command(_: Annotated[bool, _VERSION] = False) -> None: ...
 
 def create_app() -> typer.Typer:
     app = typer.Typer(
+        cls=Group,
         callback=_before_any_command,
-        help="Can a model carry out recursion? Fresh problems, every step checked.",
+        help=(
+            "Test whether a model can carry out recursion. icl-harness asks it new problems, "
+            "checks every step of its replies, and says where each one first went wrong."
+        ),
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,

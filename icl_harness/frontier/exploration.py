@@ -72,7 +72,10 @@ class Exploration:
         """Put what the folder holds into the plan, so that a broken-off round is finished."""
         plan, manifest = self.plan, writer.manifest
         if manifest.spec.get("depth") or manifest.spec.get("samples", 1) != 1:
-            raise InputError(f"{writer.path} holds a run of `run`: choose another --out")
+            raise InputError(
+                f"{writer.path} holds a run of `run`, and a search needs a folder of its own: "
+                "choose another --out"
+            )
         for name, entry in manifest.cells.items():
             cell = self._cell(entry.settings.depth)
             plan.add(cell, max(writer.problems[name], default=0) + 1)

@@ -45,7 +45,10 @@ def reply_in(value: Any) -> Said:
         return Said(None if value is None else text_of(value, "reply"))
     turns = _turns(value, "reply")
     if not turns or turns[-1][0] != "assistant":
-        raise InputError("its `reply` is a chat that does not end with the assistant's message")
+        raise InputError(
+            "its `reply` is a chat that does not end with the assistant's message: add "
+            "that message, or leave the row out"
+        )
     return turns[-1][1]
 
 

@@ -47,8 +47,8 @@ def read_columns(given: Iterable[str]) -> dict[str, Field]:
         ours, _, theirs = each.partition("=")
         if column_name(ours) not in (*COLUMNS, *CLAIMS) or not column_name(theirs):
             raise InputError(
-                f"--column takes one of {', '.join([*COLUMNS, *CLAIMS])} and then the file's "
-                f"name for it, as in input=question, not `{each}`"
+                f"--column takes OURS=THEIRS, as in input=question, not `{each}`. OURS is one "
+                f"of {', '.join(COLUMNS)}, and THEIRS is the column's name in your file"
             )
         columns[column_name(ours)] = Field(theirs.strip())
     return columns

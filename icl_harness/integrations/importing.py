@@ -55,7 +55,10 @@ class Import:
     def store(self, rows_in_file: int) -> str:
         """Returns what to tell the user."""
         if not self._rows:
-            raise InputError(f"no row of {self._file} could be read, so no run was written")
+            raise InputError(
+                f"no row of {self._file} could be read, so no run was written: see the fault "
+                "that is given for each row"
+            )
         left_out = rows_in_file - len(self._rows)
         with ImportWriter(self.out) as writer:
             added = writer.add(_writable(self._file.as_posix()), self._rows, self._tasks, left_out)

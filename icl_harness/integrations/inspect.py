@@ -94,7 +94,9 @@ def log_rows(path: Path) -> Iterator[Row]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except Exception as error:  # Inspect has no error of its own for a damaged log
-        raise InputError(f"{path} is no log that Inspect can read: is it whole?") from error
+        raise InputError(
+            f"{path} is no log that Inspect can read: check that it was copied whole"
+        ) from error
     for sample in log.samples or ():
         name = f"{sample.id}.{sample.epoch}" if (log.eval.config.epochs or 1) > 1 else sample.id
         asked = sample.input

@@ -171,7 +171,10 @@ def _prompts(requests: Path) -> dict[str, Any]:
     for row in rows_as_found(requests, ["custom_id", "body"]):
         body = row.cells.get("body")
         if not isinstance(body, dict) or not isinstance(row.cells.get("custom_id"), str):
-            raise InputError(f"{requests}, {row.where}: a batch's request has custom_id and body")
+            raise InputError(
+                f"{requests}, {row.where}: a batch's request has custom_id and body, and this "
+                "lacks them. Give --requests the file that was uploaded for the batch"
+            )
         prompts[row.cells["custom_id"]] = {
             "input": body.get("messages") or body.get("input"),
             "model": body.get("model"),

@@ -35,7 +35,10 @@ def problem_in(text: str, task: Task, notation: Notation, target: object = None)
     """`target` is the right answer, where a log has it."""
     problem = _find_problem(text, task, notation, target)
     if task.function is None and not normal_form(problem).is_value:
-        raise InputError(f"{notation.show(problem)[:80]} has no value, so no answer is right")
+        raise InputError(
+            f"{notation.show(problem)[:80]} has no value, so no answer is right: correct "
+            "the row's input, or leave the row out"
+        )
     return problem
 
 

@@ -48,7 +48,10 @@ def compute_score(
     if reward not in _CREDITS:
         raise InputError(f"reward is {' or '.join(_CREDITS)}, not `{reward}`")
     if extra_info is None or "version" not in extra_info or is_foreign(extra_info):
-        raise InputError(f"a row of `{data_source}` is not from `icl-harness export --format verl`")
+        raise InputError(
+            f"a row of `{data_source}` is not from `icl-harness export --format verl`: "
+            "use this reward only on the rows that that command writes"
+        )
     return _reward(_CREDITS[reward], extra_info, solution_str, opens_thinking)
 
 

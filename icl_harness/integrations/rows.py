@@ -153,11 +153,16 @@ def _problem_of_table(task: Task, notation: Notation, text: str, reply_id: str |
         return task.read_term(text, notation)
     name = next(iter(task.table.rows)) if task.name == OWN_CODE else reply_id
     if name is None or name not in task.table.rows:
-        raise InputError(f"neither its `id` nor the start of its `input` is an id in {task.name}")
+        raise InputError(
+            f"neither its `id` nor the start of its `input` is an id in {task.name}: add "
+            "a column `id` that names the program that the reply is about"
+        )
     row = task.table.row(name)
     shown = (row.row.input, notation.about(row.checked_call).show(row.checked_call))
     if not any("".join(call.split()) in "".join(text.split()) for call in shown):
-        raise InputError(f"its `input` is not that of the row {name} of {task.name}")
+        raise InputError(
+            f"its `input` is not that of the row {name} of {task.name}: correct the input or the id"
+        )
     return row.checked_call
 
 

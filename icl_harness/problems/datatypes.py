@@ -18,15 +18,17 @@ def check_sampling(sampling: SamplingSettings, program: Program, function: Symbo
     fields = {s.name: s.argument_sorts for s in program.datatypes.get(sort, ())}
     if sampling.depth == "steps" and not (fields and {*fields.values()} <= {(), (sort,)}):
         raise InputError(
-            'depth = "steps" needs a datatype whose constructors have '
-            "no field but the datatype itself, once"
+            'depth = "steps" needs a datatype that is a plain chain, such as a numeral: '
+            "each constructor holds at most one field, of the datatype itself. Remove "
+            "that setting from the task's .toml file"
         )
     signed = all(fields.get(name) == (sort, sort) for name in sampling.signs)
     leaves = [sorts for sorts in fields.values() if sort not in sorts]
     if sampling.signs and not (signed and leaves == [(NUMBER,)] and takes == (sort,)):
         raise InputError(
-            "`signs` needs an expression as the only argument, whose leaves "
-            "are numbers and whose signed constructors have two operands"
+            "`signs` needs an expression as the only argument, whose leaves are numbers "
+            "and whose signed constructors have two operands: remove `signs` from the "
+            "task's .toml file"
         )
 
 
@@ -59,7 +61,10 @@ def sampler_of(
     operators: Sequence[str] | None,
 ) -> Sampler:
     if (values or sampling.values)[0] < 0 and not program.signed:
-        raise InputError(f"the numbers of {name} are nats: --values must start at 0 or more")
+        raise InputError(
+            f"the numbers of {name} are nats, which are never negative: --values must "
+            "start at 0 or more"
+        )
     signs, constructors = operators or sampling.operators, program.constructors
     offered = {s: constructors[each] for each, s in sampling.signs.items() if each in constructors}
     if function is None:

@@ -31,7 +31,7 @@ def read_table(path: Path) -> Source:
             name += f"#{number}"
         rows[name] = ProgramRow(id=name, fault=row.fault) if row.fault else row_of(row.cells, name)
     if not rows:
-        raise InputError(f"{path} has no rows")
+        raise InputError(f"{path} has no rows: give a table with the columns `code` and `input`")
     if all(row.fault for row in rows.values()):
         first = next(iter(rows.values()))
         raise InputError(

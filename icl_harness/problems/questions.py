@@ -108,7 +108,9 @@ class Questions:
 
     def problems(self) -> Iterator[Term]:
         if self.setup.depth is None and self.setup.size is None:
-            raise InputError("give --depth, such as 5, 3-6 or 3,5,8")
+            raise InputError(
+                "say how deep the recursion should go: give --depth, such as 5, 3-6 or 3,5,8"
+            )
         return self._default.terms() if self._default else self._problems()
 
     def _problems(self) -> Iterator[Term]:
@@ -129,7 +131,7 @@ class Questions:
     def ask(self, problem: Term, prompt: Prompt | None = None) -> Question:
         text = self.notation.show(problem)
         if self.style.shows_steps and len(text) * (self.setup.depth or 1) > _LARGEST_TRACE:
-            raise LimitError(f"its characters times its depth pass {_LARGEST_TRACE:,}")
+            raise LimitError(f"its trace could take more than {_LARGEST_TRACE:,} characters")
         faults: tuple[ErrorKind, ...] = ()
         if prompt is None:
             prompt, faults = self._prompt
@@ -206,7 +208,9 @@ class Questions:
     def _prompt_with(self, terms: Sequence[Term]) -> tuple[Prompt, tuple[ErrorKind, ...]]:
         """With the kinds of fault that were planted in its examples."""
         if self.setup.applies_own_rules:
-            raise InputError("only `run` has a model's own rules: use --rules shown or hidden")
+            raise InputError(
+                "only `run` can have a model apply its own rules: use --rules shown or hidden"
+            )
         examples = self.source.worked(terms)
         faults = tuple(sorted({example.fault for example in examples if example.fault}))
         return self.render(self.style.template, **self.context(examples)), faults

@@ -44,7 +44,8 @@ def invent_task(name: str) -> tuple[str, Source]:
         dial, _, value = setting.partition("=")
         if dial not in _DIALS:
             raise InputError(
-                f"a random task has no dial `{dial}`: write random:7:constructors=5:calls=3"
+                f"a random task has no setting `{dial}`: write its settings as in "
+                "random:7:constructors=5:calls=3"
             )
         allowed = _DIALS[dial][1]
         if value not in map(str, allowed):

@@ -170,7 +170,9 @@ class Sampler:
             return grammar.draw(Slot(sort, depth, True, nodes), shape, chooser)
         nodes = nodes or 0
         if nodes > _LARGEST_FREE_SIZE:
-            raise LimitError(f"a size above {_LARGEST_FREE_SIZE:,} needs a depth as well")
+            raise LimitError(
+                f"a size above {_LARGEST_FREE_SIZE:,} needs a depth as well: add --depth"
+            )
         if shape == "random":
             return grammar.draw(Slot(sort, nodes, nodes=nodes), shape, chooser)
         slots = (Slot(sort, depth, True, nodes) for depth in range(nodes + 1))

@@ -68,11 +68,14 @@ class Task:
         if not self.has_rules:  # its reader has looked for the function
             return program.last_fixpoint
         if named is not None and named not in program.functions:
-            raise InputError(f"the task names the function `{named}`, which is not defined")
+            raise InputError(
+                f"the task names the function `{named}`, which is not defined: correct the name"
+            )
         function = program.functions[named] if named else program.last_fixpoint
         if function is None and not self.settings.sampling.operators:
             raise InputError(
-                "there is no Fixpoint: the last one in the file is the task's function"
+                "there is no Fixpoint (a recursive function): add one. The last one in the "
+                "file is the task's function"
             )
         if function is not None and not function.argument_sorts:
             raise InputError(f"`{function.name}` needs an argument to recurse on")
@@ -83,13 +86,21 @@ class Task:
         if self.has_rules:
             check_sampling(sampling, self.program, function)
         elif unused := sampling.model_fields_set - {"values", "require", "size"}:
-            raise InputError(f"sampling.{min(unused)} is only for Coq tasks")
+            raise InputError(
+                f"sampling.{min(unused)} is only for Coq tasks: remove it from the task's "
+                ".toml file"
+            )
         elif self.settings.notations:
-            raise InputError("notations are only for Coq tasks")
+            raise InputError(
+                "notations are only for Coq tasks: remove them from the task's .toml file"
+            )
         if sampling.require is None:
             return
         if (require := self.program.functions.get(sampling.require)) is None:
-            raise InputError(f"sampling.require names `{sampling.require}`, which is not defined")
+            raise InputError(
+                f"sampling.require names `{sampling.require}`, which is not defined: define "
+                "it in the task's .v file, or correct the name"
+            )
         fits = function and require.argument_sorts == function.argument_sorts
         if self.has_rules and not (fits and require.sort == BOOL):
             raise InputError(f"`{require.name}` must take the task's arguments, and give a bool")
@@ -107,7 +118,10 @@ class Task:
 
     def needs_rules(self, purpose: str) -> None:
         if not self.has_rules:
-            raise InputError(f"{purpose} needs a task in Coq, and {self.name} is in Python")
+            raise InputError(
+                f"{purpose} needs a task in Coq, and {self.name} is in Python: choose "
+                "another. `icl-harness tasks` lists them"
+            )
 
     @property
     def rules(self) -> list[Rule]:
@@ -196,7 +210,9 @@ class Task:
                 hint = f" A problem looks like: {example}"
             if self.table:
                 hint = f" Give a row's id, such as {next(iter(self.table.rows))}"
-            raise InputError(f'"{shown}" is no term of {self.name}: {error}.{hint}') from error
+            raise InputError(
+                f'"{shown}" cannot be read as a problem of {self.name}: {error}.{hint}'
+            ) from error
         if self.has_rules:
             return term
         if term.symbol.native is not None and all(normal_form(a).is_value for a in term.args):
@@ -204,7 +220,9 @@ class Task:
             if fault := term.symbol.native and term.symbol.native.fault(term):
                 raise InputError(f"{shown} {fault}")
         if not normal_form(term).is_value:
-            raise InputError(f"{shown} has no value: working it out raises an error")
+            raise InputError(
+                f"{shown} has no value: working it out raises an error. Give other arguments"
+            )
         return term
 
     def _owner(self, notation: Notation) -> Task:
@@ -261,8 +279,9 @@ def task_from_source(
         trust.remember(code_of(name, source))
     if not may_run(name, source):
         raise InputError(
-            f"the task {name} is Python that you have not run before. `icl-harness tasks "
-            "RUN_OR_FILE` shows it: if you trust it, add --trust to that or to any command"
+            f"the task {name} is Python that you have not run before, and it would run on "
+            "this machine. Read it with `icl-harness tasks RUN_OR_FILE`. If you trust "
+            "it, add --trust to your command"
         )
     task = _task(name, source)
     if not is_stored and (failure := task.language.failure(task.program)):

@@ -28,7 +28,10 @@ def load_templates(overrides: Path | None = None) -> dict[str, str]:
         raise InputError(f"{overrides} {fault}: give --prompts a folder of templates")
     own = {path.name: read_text(path) for path in sorted(overrides.glob("*.jinja"))}
     if not own.keys() & templates.keys():
-        raise InputError(f"{overrides} overrides no template: add one of {', '.join(templates)}")
+        raise InputError(
+            f"{overrides} overrides no template, because none of its files has a "
+            f"template's name: add one of {', '.join(templates)}"
+        )
     return templates | own
 
 
@@ -57,7 +60,10 @@ class Renderer:
         try:
             text = self._environment.get_template(name).render(context)
         except TemplateNotFound as error:
-            raise InputError(f"there is no template {error.name}") from error
+            raise InputError(
+                f"there is no template {error.name}: add it to the --prompts folder, or "
+                "correct the name"
+            ) from error
         except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
             line = f", line {error.lineno}" if hasattr(error, "lineno") else ""
             raise InputError(f"template {name}{line}: {error}") from error

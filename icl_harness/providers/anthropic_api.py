@@ -27,7 +27,10 @@ class AnthropicProvider(RemoteProvider):
 
     def check(self, cell: Cell) -> None:
         if cell.route:
-            raise InputError(f"Anthropic's API has one route: for {self.name}, leave out --route")
+            raise InputError(
+                "--route chooses among the routes of OpenAI's API, and Anthropic's API has "
+                f"one route: for {self.name}, leave out --route"
+            )
         for name in cell.sampling:
             if self.name.startswith("claude-"):
                 raise InputError(f"Anthropic's API takes no {name}: for {self.name}, leave it out")

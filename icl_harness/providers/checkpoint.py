@@ -88,7 +88,9 @@ class CheckpointProvider(Provider):
             needed = f"--style {' or '.join(styles)}"
         else:
             return
-        raise InputError(f"checkpoint/{self.folder} was trained for {needed}: give that")
+        raise InputError(
+            f"checkpoint/{self.folder} was trained for {needed}: run it with those settings"
+        )
 
     async def open(self) -> None:
         with needs_extra("local", "a checkpoint"):

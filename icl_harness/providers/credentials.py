@@ -67,9 +67,13 @@ def read_key(variable: str | None, model: str, *, is_needed: bool = True) -> str
         return NO_KEY
     key = os.environ.get(variable, "").strip()
     if not key and not re.fullmatch(r"[A-Z_][A-Z\d_]*|[a-z_]+", variable):  # it may be a key itself
-        raise InputError("--api-key-env takes the name of a variable that is set, not the key")
+        raise InputError(
+            "--api-key-env takes the name of a variable that is set, not the key. Put "
+            "the key in an environment variable, such as MY_KEY, and give --api-key-env "
+            "MY_KEY"
+        )
     if not key:
-        raise InputError(f"{model} needs a key: set {variable}")
+        raise InputError(f"{model} needs a key: set {variable} in your environment to your API key")
     if not (key.isascii() and key.isprintable()):
         raise InputError(f"{variable} holds characters that no key has: set it again")
     return key

@@ -56,8 +56,9 @@ class HuggingFaceProvider(Provider):
         for name, value in cell.request_params.items():
             if name != "top_k" or type(value) is not int or value < 1:
                 raise InputError(
-                    f"a local model takes no --param but top_k=N, from 1 up: drop `{name}`, or "
-                    "give it to one model with --param MODEL=KEY=JSON"
+                    "a local model takes no --param but top_k=N, with N of 1 or more: drop "
+                    f"`{name}`. If it is meant for another model, name that model, as in --param "
+                    "MODEL=KEY=JSON"
                 )
 
     def keep_weights(self, notes: Mapping[str, Any]) -> None:

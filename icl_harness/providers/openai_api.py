@@ -42,7 +42,10 @@ class OpenAIProvider(RemoteProvider):
 
     def check(self, cell: Cell) -> None:
         if cell.route == "completions" and cell.effort:
-            raise InputError("--route completions has no chat template to think by: drop --effort")
+            raise InputError(
+                "--route completions sends plain text, so it cannot ask a model to think: "
+                "drop --effort"
+            )
         super().check(cell)
 
     def reported_tier(self, body: Any) -> Any:

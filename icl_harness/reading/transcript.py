@@ -42,7 +42,7 @@ def entries_in(given: object) -> tuple[Transcribed, ...]:
             given = json.JSONDecoder().raw_decode(given, opening.start() if opening else 0)[0]
         except (ValueError, RecursionError):
             raise InputError(
-                'a transcript is JSON, as in {"claims": [...]}, and this is not'
+                'the transcript is not JSON: write it as {"claims": [...]}'
             ) from None
     claims = given.get("claims") if isinstance(given, dict) else given
     if not isinstance(claims, list):

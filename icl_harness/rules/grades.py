@@ -89,7 +89,10 @@ def grade_rules(
 ) -> tuple[RuleGrade, OwnRules | None]:
     """The grade, and the rules that got it. `examples` are the calls that the model was shown."""
     if task.function is None:
-        raise InputError(f"{task.name} has no Fixpoint, so it has no rules: choose another task")
+        raise InputError(
+            f"{task.name} has no Fixpoint (a recursive function in Coq), so it has no "
+            "rules to state: choose another task"
+        )
     if finish != "stop":
         cause = "The token limit cut the reply." if finish == "length" else "The model refused."
         return RuleGrade("needs_review", cause), None

@@ -26,7 +26,10 @@ class RuleQuestions(Questions):
     def __init__(self, task: Task, setup: Setup, templates: Mapping[str, str]) -> None:
         task.needs_rules("finding rules")
         if setup.strategy == "value":
-            raise InputError("rules are found, and applied, by name: leave out --strategy")
+            raise InputError(
+                "--strategy cannot be changed when a model finds the rules itself: leave out "
+                "--strategy"
+            )
         super().__init__(task, setup, templates, STYLES["direct"], shares_problems=False)
 
     def __iter__(self) -> Iterator[Question]:
@@ -36,10 +39,13 @@ class RuleQuestions(Questions):
         task, setup, notation = self.task, self.setup, self.notation
         if task.function is None:
             raise InputError(
-                f"{task.name} has no Fixpoint, so it has no rules: choose another task"
+                f"{task.name} has no Fixpoint (a recursive function in Coq), so it has no "
+                "rules to state: choose another task"
             )
         if self.shots == 0:
-            raise InputError("rules are found from examples: raise --shots")
+            raise InputError(
+                "the model has to find the rules from examples, and would get none: raise --shots"
+            )
         prompt = self.render(
             "rules.jinja",
             hints=setup.hints,

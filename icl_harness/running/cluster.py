@@ -63,7 +63,8 @@ class Cluster:
             raise  # a fault in the function itself, with its traceback
         except self._ray.exceptions.RayError as error:
             raise InputError(
-                f"Ray lost a task for good ({type(error).__name__}): the same command resumes"
+                f"Ray lost a task for good ({type(error).__name__}): run the same command "
+                "again, and it resumes"
             ) from error
 
 
@@ -183,7 +184,10 @@ def _answer(
     cell = requests[0].cell
     provider, runner = _opened(cell.model, connection, commits)
     if provider.revision != cell.revision:
-        raise InputError(f"a Ray worker has other weights for {cell.model}: share its folder")
+        raise InputError(
+            f"a Ray worker has other weights for {cell.model} than this machine: share "
+            "its folder with all the workers"
+        )
 
     async def ask(request: Request) -> Reply | ProviderError:
         try:
@@ -205,7 +209,9 @@ def on_cluster(plan: Plan, address: str | None) -> Iterator[None]:
         return
     local = {m: p for m, p in plan.providers.items() if m.startswith(_LOCAL_MODELS)}
     if not local:
-        raise InputError("--ray is for hf/ and checkpoint/ models, and this run has none")
+        raise InputError(
+            "--ray is for hf/ and checkpoint/ models, and this run has none: leave out --ray"
+        )
     with connect(address, plan.spec.device) as cluster:
         for model, provider in local.items():
             plan.providers[model] = _RemoteProvider(provider, cluster, plan.spec.connection(model))

@@ -27,7 +27,9 @@ def read_spec(config: Path | None, flags: dict[str, Any], kind: type[RunSpec] = 
     """The flags override the file. One that names a model does so for that model alone."""
     settings = _read_config(config, kind) if config else {}
     if "task" not in settings | flags:
-        raise InputError("give --task, such as inorder: `icl-harness tasks` lists them")
+        raise InputError(
+            "say which task to run: give --task, such as inorder. `icl-harness tasks` lists them"
+        )
     with validating(as_flags=True):
         spec = kind.model_validate(settings | flags)
         if not settings:

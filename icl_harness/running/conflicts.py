@@ -49,7 +49,10 @@ def unclear_settings(spec: RunSpec) -> list[str]:
         spelling = " ".join(f"{flag} {model}={value}" for model in models)
         for (model, key), times in targets.items():
             if model not in (EVERY_MODEL, *models):
-                raise InputError(f"{flag} names a model that the run lacks: write {spelling}")
+                raise InputError(
+                    f"{flag} names a model that the run lacks. It must be spelt as after --model: "
+                    f"write {spelling}"
+                )
             if times > 1 and model == EVERY_MODEL and len(models) > 1:
                 raise InputError(
                     f"{flag} is given {times} times, and the order of flags does not pair it with "
@@ -128,9 +131,15 @@ def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
             raise InputError(f"--route is for servers, and not for {model}: write --route MODEL=…")
     finds_rules = STATING_RULES in spec.style or "own" in spec.rules
     if (spec.hints, spec.traces) != ("none", "hidden") and not finds_rules:
-        raise InputError("--hints and --traces are for --style rules and --rules own: add one")
+        raise InputError(
+            "--hints and --traces are for a model that finds the rules itself: add "
+            "--style rules or --rules own, or leave them out"
+        )
     if spec.style == (STATING_RULES,) and "own" in spec.rules:
-        raise InputError("--rules own applies rules to problems: add --style trace, step or direct")
+        raise InputError(
+            "--rules own applies rules to problems, and --style rules asks no problem: "
+            "add --style trace, step or direct"
+        )
     refuse_idle_settings(spec)
     if spec.batch and all(provider.batches is None for provider in providers.values()):
         raise InputError("only models behind an API have batches: leave out --batch")

@@ -53,7 +53,9 @@ def _from_table(task: Task) -> dict[int, list[str]]:
     assert task.table is not None
     problems = {d: texts for d, texts in task.table.sorted_out[0].items() if d <= MAX_DEPTH}
     if not problems:
-        raise InputError(f"no row can be asked. For one, {rows_left_out(task)[0]}")
+        raise InputError(
+            f"no row can be asked, because each has a fault. For one, {rows_left_out(task)[0]}"
+        )
     return problems
 
 
@@ -64,9 +66,15 @@ def _from_file(task: Task, spec: RunSpec, path: Path) -> dict[int, list[str]]:
         try:
             problem = read_problem(task, text, notation)
             if task.function is not None and problem.symbol is not task.function:
-                raise InputError(f'"{text[:80]}" is no call of {task.function.name}')
+                raise InputError(
+                    f'"{text[:80]}" is no call of {task.function.name}: give a whole call, with '
+                    "the function's name and its arguments"
+                )
             if (depth := sampler.depth_of(problem)) > MAX_DEPTH:
-                raise InputError(f"its depth is {depth:,}, and the greatest is {MAX_DEPTH:,}")
+                raise InputError(
+                    f"its depth is {depth:,}, and the greatest is {MAX_DEPTH:,}: give a smaller "
+                    "problem"
+                )
         except InputError as error:
             raise InputError(f"{path}, {where}: {error}") from error
         by_depth.setdefault(depth, {})[task.notation().show(problem)] = None

@@ -14,7 +14,10 @@ def trained_revisions(providers: Mapping[str, Provider]) -> str:
     """Other weights leave other problems, so a cell is named after them."""
     revisions = {str(provider.revision) for provider in providers.values() if provider.holds_out}
     if not revisions:
-        raise InputError("--held-out needs a known training set: add --model checkpoint/DIR")
+        raise InputError(
+            "--held-out needs a known training set, which only a model made by "
+            "`icl-harness train` has: add --model checkpoint/DIR, or leave out --held-out"
+        )
     return "+".join(sorted(revisions))
 
 

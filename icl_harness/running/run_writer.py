@@ -61,7 +61,10 @@ class RunWriter(RunFolder):
                 raise InputError(f"cannot write in {path} ({cause}): change --out") from error
             if not (path / MANIFEST).exists():
                 if any(file.stat().st_size for file in path.glob("*.jsonl")):
-                    raise InputError(f"{path} has files, but no {MANIFEST}: choose another --out")
+                    raise InputError(
+                        f"{path} has files, but no {MANIFEST}, so it is not a run that could be "
+                        "resumed: choose another --out"
+                    )
                 self.manifest = Manifest()
             self.manifest  # noqa: B018 - a folder in a newer format is refused before it is touched
             self._open_journals()

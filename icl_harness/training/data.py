@@ -56,7 +56,8 @@ class Dataset:
         if test.edge:
             if not (sampler.depth_is_steps and test.sizes):
                 raise InputError(
-                    "a test of edge cases needs sizes, and a task whose depth is steps"
+                    "a test of edge cases needs sizes, and a task whose depth is steps, such as "
+                    "succ: change the task, or remove that test from the recipe"
                 )
             levels = [Level(size + 1 - test.edge, size) for size in test.sizes]
         found: list[Example] = []
@@ -116,7 +117,10 @@ def create_dataset(task: Task, language: Language, settings: Data) -> Dataset:
     """Weights do not change the examples, so a sweep over them, or over seeds, draws these once."""
     unweighted = settings.model_copy(update={"oversample": (1, 1), "upweight": (1, 1)})
     if settings != unweighted and task.settings.sampling.depth != "steps":
-        raise InputError(f"{task.name} has no edge cases: its depth does not count steps")
+        raise InputError(
+            f"{task.name} has no edge cases, as its depth does not count steps: use a "
+            "task such as succ, or ask for no edge cases"
+        )
     return _create_dataset(task, language, unweighted)
 
 
@@ -128,7 +132,10 @@ def _create_dataset(task: Task, language: Language, settings: Data) -> Dataset:
     train_keys = set()
     levels = _levels(settings)
     if len(settings.levels) not in (0, len(levels)):
-        raise InputError(f"data.levels needs {len(levels)} factor(s), one a level: or set it to []")
+        raise InputError(
+            f"data.levels needs {len(levels)} factor(s), one for each level of the "
+            "recursion: give that many, or set it to []"
+        )
     for level, factor in zip(levels, settings.levels or [1] * len(levels), strict=True):
         seed, reserved = f"{settings.seed}/train", []
         drawn = Counter(_problems(sampler, settings, level, seed, round(settings.count * factor)))

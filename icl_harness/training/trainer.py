@@ -134,7 +134,10 @@ def create_card(recipe: Recipe, dataset: Dataset) -> Card:
     }
     longest = max(len(example.target) for example in examples)
     if network.pooled and longest > 1:
-        raise InputError("a pooled network writes one token, and these targets have more")
+        raise InputError(
+            "a pooled network writes one token, and these targets have more: add --set "
+            "network.pooled=false"
+        )
     growth = max(len(example.target) + 1 - len(example.source) for example in examples)
     slack = max(growth, 0) if network.kind == "encoder" and not network.pooled else 0
     needed = max(language.pad_to, *(len(example.source) for example in examples))
@@ -186,7 +189,10 @@ def _fit(
         batch = batches.draw(settings.batch, random, settings.reach_at(step))
         losses.append(learner.learn(batch, rate))
         if not math.isfinite(losses[-1]):
-            raise InputError(f"the loss is {losses[-1]} at step {step}: lower optimizer.rate")
+            raise InputError(
+                f"the loss is {losses[-1]} at step {step}, so training has failed: lower "
+                "optimizer.rate with --set"
+            )
         watch(step, settings.steps, losses[-1])
         is_last = step == settings.steps
         if step % interval == 0 or is_last:

@@ -5,10 +5,12 @@ from typing import Annotated, Any
 from typer import Argument, Context, Exit, Option, Typer
 
 from icl_harness.cli import options
+from icl_harness.cli.command import Group
 from icl_harness.cli.console import print_rows, printable, say
 from icl_harness.errors import InputError, needs_extra, validating
 
 command = Typer(
+    cls=Group,
     help="Look inside a checkpoint. Each analysis writes a page of figures, and JSON.",
     no_args_is_help=True,
     rich_markup_mode=None,

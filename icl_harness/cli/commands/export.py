@@ -44,12 +44,16 @@ def command(
     if out is not None and out.suffix == ".parquet":
         raise InputError("an export is JSON Lines, which TRL and verl read: end --out in .jsonl")
     if labels is None and "task" not in flags:
-        raise InputError("give --task for problems, or --labels for a run's replies")
+        raise InputError(
+            "say what to export: give --task for problems, or --labels for a run's replies"
+        )
     if labels is None:
         _write_problems(flags, skip, layout or "chat", out)
     elif others := [*flags, *["skip"] * bool(skip), *["format"] * bool(layout)]:
         flag = flag_of(others[0])
-        raise InputError(f"--labels writes what the run holds, in one shape: leave out {flag}")
+        raise InputError(
+            f"--labels writes a run's replies as they are, in one fixed format: leave out {flag}"
+        )
     else:
         _write_labels(labels, out)
 
@@ -102,7 +106,10 @@ def _write_labels(folder: Path, out: Path | None) -> None:
                 counts.update(rows=1, false=row["first_error"] >= 0, unread=row["ends_unread"])
                 yield row
         if not counts["rows"]:
-            raise InputError(f"no reply in {folder} shows a step that can be labelled")
+            raise InputError(
+                f"no reply in {folder} shows a step that can be labelled: give a run whose "
+                "replies show their steps, such as one made with --style trace"
+            )
 
     _write(counted(), out)
     say(

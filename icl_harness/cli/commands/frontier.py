@@ -24,7 +24,7 @@ def command(
     max_calls: Annotated[int, Option(min=1, help="The most calls, earlier ones included.")] = 300,
     as_json: Json = False,
 ) -> None:
-    """Search for the depth at which Hit@1 falls to 50%. The same command again resumes."""
+    """Find the depth at which right answers fall to half. Repeat the command to resume."""
     from icl_harness.cli.frontier import explore
     from icl_harness.frontier.exploration import Exploration
     from icl_harness.running.config import read_spec
@@ -35,14 +35,18 @@ def command(
     for style in spec.style:
         known_style(style, or_rules=False)
     if "own" in spec.rules:
-        raise InputError("--rules own is for `run`: give shown or hidden")
+        raise InputError(
+            "--rules own is for `run`, and a search cannot use it: give --rules shown or "
+            "--rules hidden"
+        )
     if len(spec.task) > 1 or len(spec.model) > 1:
         raise InputError("a search is of one task and one model: run `frontier` once for each")
     refuse_sweep(spec, "a search")
     plan = empty_plan(spec)
     if any(task.table for task in plan.tasks.values()):
         raise InputError(
-            "a search draws problems at depths of its own choice, and a table has only its rows: "
-            "`run` asks them all, and `report` shows accuracy by depth"
+            "`frontier` needs to make problems at any depth, and a table of programs has "
+            "only its rows: use `run` to ask them all, and `report` to see accuracy by "
+            "depth"
         )
     raise Exit(explore(Exploration(plan, max_depth, max_calls), as_json))

@@ -20,7 +20,7 @@ def command(
     notation: options.Notation = None,
     symbols: options.Symbols = None,
 ) -> None:
-    """Print the reference trace of a term."""
+    """Print the correct solution of a problem, step by step."""
     loaded = load_task(task).reducing(strategy)
     chosen = STYLES[known_style(style or loaded.style, or_rules=False)]
     chosen.check_suits(loaded)

@@ -31,7 +31,7 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Score stored runs, and compare them. This calls no model."""
+    """Show what stored runs found, and compare them. This calls no model."""
     from icl_harness.cli.results import show_comparisons, show_findings, show_results, warn
     from icl_harness.cli.scores import show_scores
     from icl_harness.cli.summary import show_or_summarise

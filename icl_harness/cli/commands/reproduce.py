@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Context, Option, Typer
-from typer.core import TyperGroup
 
 from icl_harness.cli import options
+from icl_harness.cli.command import Group
 from icl_harness.cli.console import print_rows, printable, say
 from icl_harness.cli.paper_tables import add_paper_tables
 from icl_harness.cli.ray_options import Ray, RayAddress, ray_address
@@ -17,7 +17,7 @@ _EXPERIMENTS = Path(__file__).parents[2] / "training" / "experiments"
 _OWN_FILE = "FILE.toml"
 
 
-class _Group(TyperGroup):
+class _Group(Group):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         """The path of an experiment's file is a command too."""
         if not cmd_name.lower().endswith(".toml"):

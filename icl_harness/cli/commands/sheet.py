@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
+from icl_harness.cli.command import Group
 from icl_harness.cli.console import printable, say
 from icl_harness.errors import InputError
 from icl_harness.pages.text import counted, listed
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from icl_harness.reporting.sheets.importing import Overruled, Sheet
     from icl_harness.results.scoring import Scored
 
-command = Typer(help="Grade or audit replies in a spreadsheet.", no_args_is_help=True)
+command = Typer(cls=Group, help="Grade or audit replies in a spreadsheet.", no_args_is_help=True)
 
 Run = Annotated[Path, Argument(metavar="RUN", help="A run's folder.")]
 File = Annotated[Path, Argument(metavar="FILE", help="An .xlsx or .csv file.")]

@@ -21,7 +21,10 @@ def build_notation(
     written = _symbols(program, function) if function else list(builtins.ARITHMETIC.values())
     known = {*program.constructors, *program.functions, *(s.name for s in written)}
     if unknown := sorted(templates.keys() - known):
-        raise InputError(f"there is a template for `{unknown[0]}`, which is unknown")
+        raise InputError(
+            f"there is a template for `{unknown[0]}`, which the task does not define: "
+            "correct the name, or remove the template"
+        )
     templates = {**program.templates, **templates}
     own = {*program.constructors.values(), *program.functions.values()}
     taken = {symbol.name for symbol in written if symbol in own}

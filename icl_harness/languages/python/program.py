@@ -35,7 +35,10 @@ def program_of(
     hidden = [n for n in hidden if n not in outline.top or outline.top[n].node not in shown]
     machine = Machine(outline, [entry], hidden)
     if entry not in machine.functions:
-        raise InputError(f"`{entry}` takes any keywords: give each parameter a name")
+        raise InputError(
+            f"`{entry}` takes any keywords (**kwargs), so its problems cannot be written "
+            "down: give each parameter a name"
+        )
     functions = {name: function.symbol for name, function in machine.functions.items()}
     return PythonProgram(
         {}, functions, functions[entry], True, machine, machine.functions[entry], require

@@ -67,7 +67,10 @@ class SizeSearch:
     ) -> Iterator[Term]:
         """Distinct problems, until no more are found. Raises `InputError` if no input will do."""
         if shape != "random":
-            raise InputError(f"a Python task's shapes are up to `def {INPUTS}`: leave out --shape")
+            raise InputError(
+                "--shape is for Coq tasks: leave out --shape. To choose the inputs of a "
+                f"Python task, add `def {INPUTS}` to its file"
+            )
         if depth == 0:
             return
         seen, tally = set[object](), Counter[object]()

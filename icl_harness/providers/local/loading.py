@@ -51,7 +51,10 @@ def borrowed(model: Any, tokenizer: Any) -> Iterator[Loaded]:
         model = model.module
     if hasattr(model, "get_base_model"):  # PEFT's wrapper. Its adapters sit inside the base
         if model.active_peft_config.is_prompt_learning:
-            raise InputError("prompt tuning and prefix tuning cannot be scored in memory: serve it")
+            raise InputError(
+                "a model with prompt tuning or prefix tuning cannot be scored in memory: run "
+                "it in a server, and give that server's base_url"
+            )
         model = model.get_base_model()
     if not isinstance(model, transformers.PreTrainedModel) or not model.can_generate():
         raise InputError(
@@ -87,7 +90,10 @@ def load(
         raise InputError(f"cannot load {shown}: {_cause(error)}") from error
     # Transformers makes up what a checkpoint lacks, and the run would score that noise.
     if missing:
-        raise InputError(f"hf/{name} is no whole language model: it lacks the weight {missing[0]}")
+        raise InputError(
+            f"hf/{name} is no whole language model: it lacks the weight {missing[0]}. "
+            "Give a model that writes text, saved with all its weights"
+        )
     if "1" not in tokenizer.decode(tokenizer.encode("1")):
         raise InputError(f"hf/{name} has no tokenizer: save the model's tokenizer beside it")
     return Loaded(model, tokenizer, weights)

@@ -46,7 +46,10 @@ def find_weights(name: str, revision: str | None, pinned: Mapping[str, str]) -> 
         return Weights(adapter, adapter)
     settings = json.loads(Path(adapter_file).read_bytes())
     if not (base := settings.get("base_model_name_or_path")):
-        raise InputError("its adapter_config.json names no base_model_name_or_path")
+        raise InputError(
+            "its adapter_config.json names no base_model_name_or_path: set that to the "
+            "model that the adapter was trained on"
+        )
     try:
         model = _model_at(base, pinned.get(BASE_COMMIT, settings.get("revision")))
     except OSError as error:

@@ -32,9 +32,11 @@ _NOT_LEFT_AS_TEXT = re.compile(r"\s*(?:[=+\-@']|[\W\deE]+$|(?:true|false)\s*$)",
 
 def check_destination(path: Path) -> None:
     if path.suffix.lower() not in (".xlsx", ".csv"):
-        raise InputError(f"a sheet's name ends in .xlsx or .csv, and {path.name} does not")
+        raise InputError(
+            f"a sheet's name ends in .xlsx or .csv, and {path.name} does not: change its ending"
+        )
     if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        raise InputError(f"cannot write {path}: there is no folder {path.parent}. Make it first")
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return
     try:
@@ -45,7 +47,9 @@ def check_destination(path: Path) -> None:
     except InputError as error:
         raise InputError(f"{path} exists, and is no grading sheet: choose another name") from error
     if is_used:
-        raise InputError(f"{path} has grades or notes in it: choose another name")
+        raise InputError(
+            f"{path} has grades or notes in it, which would be lost: choose another name"
+        )
 
 
 def gradable(run: RunFolder) -> list[Scored]:
@@ -57,7 +61,9 @@ def gradable(run: RunFolder) -> list[Scored]:
         )
     replies = [scored for scored in score(run) if isinstance(scored.sample.outcome, Reply)]
     if not replies:
-        raise InputError(f"{run.path} has no replies yet")
+        raise InputError(
+            f"{run.path} has no replies yet: repeat the command that made it, to ask for them"
+        )
     cells = {cell: place for place, cell in enumerate(run.manifest.cells)}
     return sorted(replies, key=lambda s: (cells[s.sample.problem.cell], s.sample.key))
 

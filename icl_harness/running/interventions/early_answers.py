@@ -54,7 +54,10 @@ class EarlyAnswerPlan(Plan):
     ) -> Self:
         spec = read_spec(config, {"task": list(source.manifest.tasks)} | flags, InterventionSpec)
         if spec.plant:
-            raise InputError("--from cuts a run's own replies, and plants nothing: leave out one")
+            raise InputError(
+                "--from cuts a run's own replies, and plants nothing: leave out either "
+                "--from or --plant"
+            )
         cells = _chosen_cells(source, spec)
         tasks = list(map(source.task, dict.fromkeys(cell.task for cell in cells)))
         plan = cls.of(empty_plan(_spec_for(cells, spec, source), providers, tasks))
@@ -92,7 +95,10 @@ class EarlyAnswerPlan(Plan):
         for originals in self.originals.values():
             originals.sort(key=lambda own: (own.sample.problem.index, own.sample.index))
         if not any(self.originals.values()):
-            raise InputError(f"no reply in {self.source.path} has an answer to compare with")
+            raise InputError(
+                f"no reply in {self.source.path} has an answer to compare with: give --from a "
+                "run whose replies reach an answer"
+            )
         if passed_over:
             self.warn(f"passing over {passed_over:,} replies that have no answer to compare with")
 
@@ -129,7 +135,10 @@ class EarlyAnswerPlan(Plan):
         for old in (cell for cell, originals in self.originals.items() if originals):
             provider = self.providers[old.model]
             if provider.revision != old.revision:
-                raise InputError(f"{old.model} has other weights than in that run: run it again")
+                raise InputError(
+                    f"{old.model} has other weights than in that run: run it again, and give "
+                    "--from the new run"
+                )
             changes = {n: value for n, value in asked[old.model].items() if value not in (None, ())}
             for at, way in product(spec.at or _SHARES, spec.prefixes_for(provider)):
                 own = {"intervention": Intervention(at=at, prefix_as=way, source=name)}
@@ -139,7 +148,10 @@ class EarlyAnswerPlan(Plan):
                 else:
                     self.warn(f"skipping style {old.style}: no steps, and no thinking to continue")
         if not sources:
-            raise InputError(f"{self.source.path} has no steps to cut, and no thinking to continue")
+            raise InputError(
+                f"{self.source.path} has no steps to cut, and no thinking to continue: give "
+                "--from a run whose replies show their steps"
+            )
         return sources
 
     def _cuts_thinking(self, cell: Cell, old: Cell) -> bool:
@@ -185,7 +197,8 @@ def _chosen_cells(source: RunFolder, spec: InterventionSpec) -> list[Cell]:
         found = ", ".join(dict.fromkeys(str(getattr(cell, name) or "none") for cell in cells))
         if not (cells := [cell for cell in cells if getattr(cell, name) in choices]):
             raise InputError(
-                f"{source.path} has no such {flag_of(name)} (it has {found}): leave it out"
+                f"{source.path} has no such {flag_of(name)} (it has {found}): give one that "
+                "it has, or leave it out"
             )
     return cells
 
