@@ -37,24 +37,42 @@ _MODEL_NAMES = (
 HEADINGS = {
     "Problems": {
         "task": Flag(Several, TASK_NAMES, "TASK"),
-        "depth": Flag(Several, "Exact depths.", "5|3-6|3,5,8"),
-        "size": Flag(Several, "Exact numbers of nodes, bits or numerals.", "7|7-9|7,15"),
-        "shape": Flag(str, "Of the inputs."),
-        "values": Flag(str, "The range of literals.", "LOW..HIGH"),
+        "depth": Flag(
+            Several, "How many levels deep each problem's recursion goes.", "5|3-6|3,5,8"
+        ),
+        "size": Flag(Several, "How many nodes, bits or numerals each input has.", "7|7-9|7,15"),
+        "shape": Flag(str, "The shape of the trees and expressions that are drawn."),
+        "values": Flag(str, "The range of the numbers in each input.", "LOW..HIGH"),
         "operators": Flag(str, "For arithmetic: some of + - * /, such as '+-*'."),
-        "inputs": Flag(Path, "Your own: a call a line, or a table with a column `input`.", "FILE"),
-        "seed": Flag(int, "Fixes problems and examples."),
-        "problems": Flag(int, "Problems in each cell."),
-        "held_out": Flag(bool, "Only problems that no checkpoint of the run was trained on."),
+        "inputs": Flag(
+            Path,
+            "Your own problems: a text file with one call on each line, or a table with a "
+            "column `input`.",
+            "FILE",
+        ),
+        "seed": Flag(int, "The same seed gives the same problems and examples."),
+        "problems": Flag(
+            int, "How many problems to ask at each depth, for each model and setting."
+        ),
+        "held_out": Flag(bool, "Ask only problems that no checkpoint in the run was trained on."),
     },
     "Prompts": {
         "style": Flag(
-            Several, "What to ask for.", "|".join(STYLE_NAMES), "trace; calls or states for Python"
+            Several,
+            "What the model is asked to write, from the answer alone to every step.",
+            "|".join(STYLE_NAMES),
+            "trace; calls or states for Python",
         ),
-        "shots": Flag(Several, "Worked examples in the prompt.", "4|0-8|0,1,2,4", "the task's"),
-        "examples": Flag(Several, "The smallest, or shallow ones."),
+        "shots": Flag(
+            Several, "How many worked examples the prompt shows.", "4|0-8|0,1,2,4", "the task's"
+        ),
+        "examples": Flag(
+            Several, "Show the smallest problems as examples, or shallow ones drawn at random."
+        ),
         "examples_as": Flag(
-            Several, "Chat turns, or text in one message.", default="quoted for a model that thinks"
+            Several,
+            "Give the examples as turns of a chat, or as text in one message.",
+            default="quoted for a model that thinks",
         ),
         "example_depth": Flag(Several, "The depth of the examples.", "2|1-3|1,3", "the task's"),
         "example_seed": Flag(Several, "Draws other examples for the same problems.", "1|0-4"),
@@ -65,39 +83,63 @@ HEADINGS = {
         "example_fault": Flag(
             Several, "Mixed kinds, one kind that suits the task, or a named one.", "any|same|KIND"
         ),
-        "strategy": Flag(str, "With value, arguments are reduced first.", default="name for Coq"),
+        "strategy": Flag(
+            str,
+            "With value, a call's arguments are worked out before the call itself.",
+            default="name for Coq",
+        ),
         "notation": Flag(Several, "One of the task's notations.", "NAME", default="its first"),
-        "symbols": Flag(Several, "Rename symbols."),
-        "rules": Flag(Several, "The rules, in the prompt. With own, the model first finds them."),
-        "hints": Flag(str, "On the rules to be found."),
-        "traces": Flag(str, "The steps of examples for finding rules."),
-        "prompts": Flag(Path, "A folder of templates to use first."),
+        "symbols": Flag(Several, "With permuted, the task's symbols swap names."),
+        "rules": Flag(
+            Several,
+            "Whether the prompt shows the task's rules. With own, the model first finds them "
+            "itself.",
+        ),
+        "hints": Flag(str, "Whether a model that must find the rules is given hints."),
+        "traces": Flag(
+            str, "Whether a model that must find the rules sees the steps of its examples."
+        ),
+        "prompts": Flag(
+            Path, "A folder of your own prompt templates, which replace ours of the same name."
+        ),
     },
     "Models": {
         "model": Flag(Several, _MODEL_NAMES, "MODEL", "a small local model"),
-        "samples": Flag(int, "Replies to each problem."),
-        "effort": Flag(Several, "Reasoning effort.", "E"),
-        "temperature": Flag(float, "Sent only when given."),
-        "top_p": Flag(Several, "Sent only when given.", "[MODEL=]P"),
+        "samples": Flag(int, "How many replies to ask for on each problem."),
+        "effort": Flag(Several, "How hard the model should think, such as low or high.", "E"),
+        "temperature": Flag(float, "The sampling temperature.", default="the provider's"),
+        "top_p": Flag(Several, "The top-p of sampling.", "[MODEL=]P", "the provider's"),
         "param": Flag(Several, "Any other field of a request: seed=1.", "[MODEL=]KEY=JSON"),
-        "max_tokens": Flag(int, "Of a reply.", default="derived from the reference reply"),
+        "max_tokens": Flag(
+            int,
+            "The most tokens that a reply may have.",
+            default="derived from the reference reply",
+        ),
     },
     "Servers": {
         "base_url": Flag(
-            Several, "A compatible server. Gets no key unless one is named.", "[MODEL=]URL"
+            Several,
+            "The address of a compatible server. It is sent no key unless --api-key-env names one.",
+            "[MODEL=]URL",
         ),
-        "api_key_env": Flag(Several, "The variable that holds the key.", "[MODEL=]NAME"),
-        "header": Flag(Several, "Sent with each request, and never stored.", "[MODEL=]NAME=VALUE"),
+        "api_key_env": Flag(
+            Several, "The environment variable that holds the API key.", "[MODEL=]NAME"
+        ),
+        "header": Flag(
+            Several,
+            "An HTTP header to send with each request. It is never stored.",
+            "[MODEL=]NAME=VALUE",
+        ),
         "route": Flag(
             Several,
-            "completions, for a base model; or chat, or responses.",
+            "Which of OpenAI's APIs to call: chat, responses, or completions for a base model.",
             "[MODEL=]ROUTE",
             "the one that the model needs",
         ),
         "rpm": Flag(Several, "The most requests a minute to each model.", "[MODEL=]N"),
         "tpm": Flag(Several, "The most tokens a minute to each model.", "[MODEL=]N"),
-        "concurrency": Flag(int, "Requests at once.", default="the provider's"),
-        "timeout": Flag(float, "Seconds to wait on a silent call."),
+        "concurrency": Flag(int, "How many requests to send at once.", default="the provider's"),
+        "timeout": Flag(float, "How many seconds to wait for a server that sends nothing."),
         "device": Flag(str, "For local models: cuda, mps or cpu.", default="the best here"),
         "ray": Flag(bool, "Run as Ray tasks, on this machine or with --ray ADDRESS on a cluster."),
     },
@@ -120,7 +162,7 @@ FLAGS["reader"] = Flag(str, "A model that rewrites prose as equations, to be che
 # For a command that only has problems solved, and has no rules stated.
 SOLVING: dict[str, dict[str, Any] | None] = {
     "style": {"metavar": "|".join(STYLES)},
-    "rules": {"help": "The rules, in the prompt.", "metavar": "shown|hidden"},
+    "rules": {"help": "Whether the prompt shows the task's rules.", "metavar": "shown|hidden"},
     "hints": None,
     "traces": None,
 }
@@ -186,7 +228,10 @@ def takes_reader(*, is_required: bool) -> Callable[..., Callable[..., None]]:
         "Money",
         reader={"is_required": is_required},
         effort={"type": str},
-        max_tokens={"help": "Of a transcript.", "default": "derived from the text's length"},
+        max_tokens={
+            "help": "The most tokens that a transcript may have.",
+            "default": "derived from the text's length",
+        },
         ray=None,
     )
 

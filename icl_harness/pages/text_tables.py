@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from itertools import groupby, starmap
 
 _NUMBER = re.compile(r"[+-]?\d{1,3}(,?\d{3})*(\.\d+)?%?")
@@ -58,7 +59,9 @@ class Table:
 def to_csv(table: Table) -> str:
     def inert(text: str) -> str:
         if _NUMBER.fullmatch(text):
-            return text.replace(",", "")
+            number = text.replace(",", "")
+            # A program reads a share as a number, and a percentage as text.
+            return f"{Decimal(number[:-1]).scaleb(-2):f}" if text.endswith("%") else number
         is_formula = text.lstrip().startswith(("=", "+", "-", "@"))
         return "" if text == "–" else "'" * is_formula + _CONTROL.sub(" ", text)
 

@@ -41,9 +41,7 @@ def entries_in(given: object) -> tuple[Transcribed, ...]:
         try:
             given = json.JSONDecoder().raw_decode(given, opening.start() if opening else 0)[0]
         except (ValueError, RecursionError):
-            raise InputError(
-                'the transcript is not JSON: write it as {"claims": [...]}'
-            ) from None
+            raise InputError('the transcript is not JSON: write it as {"claims": [...]}') from None
     claims = given.get("claims") if isinstance(given, dict) else given
     if not isinstance(claims, list):
         raise InputError('a transcript is a list of claims, or an object with one under "claims"')

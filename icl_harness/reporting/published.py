@@ -9,6 +9,7 @@ from typing import Any
 
 from icl_harness.checking.styles import STYLES
 from icl_harness.errors import InputError, validating
+from icl_harness.pages.text import percent, points
 from icl_harness.pages.text_tables import Table
 from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, label_cells
@@ -83,7 +84,8 @@ class PublishedTable:
         ours = [model for row in compared for model in row["ours"]]
         widths = [high - low for model in ours for low, high in model["interval"].values()]
         if widths:
-            yield f"Our 95% intervals are up to {max(widths):.2f} wide: --json lists them."
+            widest = points(max(widths), is_signed=False)
+            yield f"Our 95% intervals are up to {widest} points wide: --json lists them."
         if missing := sum(model["missing"] for model in ours):
             yield f"This is incomplete: {missing:,} samples are missing, and are left out."
         if truncated := sum(model["truncated"] for model in ours):
@@ -137,10 +139,16 @@ def _pooled(cells: Sequence[Labelled]) -> Row:
     }
 
 
+def _as_percent(figure: str) -> str:
+    """A figure that is in doubt ends in a question mark, and one that is illegible is only that."""
+    share, mark, _ = figure.partition("?")
+    return percent(float(share)) + mark if share else mark
+
+
 def _lines(row: Row) -> Iterator[tuple[str, dict[str, str]]]:
     for model, figures in row["published"].items():
-        yield f"{model} (paper)", figures
+        yield f"{model} (paper)", {k: _as_percent(figure) for k, figure in figures.items()}
     for ours in row["ours"]:
         for suffix, rates in (("", ours["hit"]), (", valid", ours["valid_hit"])):
             if rates is not None:
-                yield ours["label"] + suffix, {k: f"{rate:.2f}" for k, rate in rates.items()}
+                yield ours["label"] + suffix, {k: percent(rate) for k, rate in rates.items()}

@@ -37,3 +37,10 @@ def known_kinds(errors: Mapping[str, int]) -> dict[str, int]:
 def with_known_kind(errors: Mapping[str, int]) -> Coverage:
     """Among the replies that have an error."""
     return Coverage(sum(known_kinds(errors).values()), sum(errors.values()))
+
+
+def commonest_kind(errors: Mapping[str, int]) -> str:
+    """For a table. It may also be "none" or "unknown"."""
+    if not with_known_kind(errors).is_enough:
+        return "unknown"
+    return max(known_kinds(errors), key=errors.__getitem__, default="none")

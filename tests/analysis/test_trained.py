@@ -179,7 +179,7 @@ def test_too_few_problems_are_not_probed(analyze, successor, quick_cli):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["attention", "--input", "01 X2"], "is no term of succ"),
+        (["attention", "--input", "01 X2"], "cannot be read as a problem of succ"),
         (["probe", "--depth", 9, "--size", 3], "give another --depth or --size"),
         (["patch", "--shape", "round"], "random, full, left or right"),
         (["patch", "--depth", "deep"], "write 5, 3-6 or 3,5,8"),

@@ -52,7 +52,7 @@ def test_every_spelling_of_a_name_is_one_task():
         ("random", "random:SEED"),
         ("random:", "whole number"),
         ("random:x", "whole number"),
-        ("random:7:depth=3", "no dial `depth`"),
+        ("random:7:depth=3", "no setting `depth`"),
         ("random:7:calls=0", "from 1 to 4"),
         ("random:7:constructors", "from 2 to 12"),
     ],

@@ -105,7 +105,7 @@ def test_the_real_command_reads_standard_input_and_prints_the_whole_contract(cli
         ('{"input": "(1 + 1)", "reply": null}', "no verdict"),
         ('{"input": "(1 + 1)", "reply": "", "finish_reason": "error"}', "no verdict"),
         ('{"input": "(1 + 1)", "reply": {"a": "2"}}', "must be text"),
-        ('{"input": "(1 + ", "reply": "2"}', "no term of arithmetic"),
+        ('{"input": "(1 + ", "reply": "2"}', "as a problem of arithmetic"),
         (
             json.dumps({"input": "(1 + 1)", "reply": "= 2"}).replace("(1 + 1)", "(" * 30_000),
             "nested more",

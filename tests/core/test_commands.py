@@ -59,7 +59,7 @@ def test_the_terminal_shows_that_a_run_is_unfinished(quick_cli, tmp_path):
     assert "missing" not in quick_cli("report", "run").stdout
     replies = tmp_path / "run" / "replies.jsonl"
     replies.write_text("".join(replies.read_text().splitlines(keepends=True)[:3]))
-    assert "missing" in quick_cli("report", "run").stdout
+    assert "not yet asked for 97 of 100 replies" in quick_cli("report", "run").stdout
 
 
 def test_tasks_lists_each_with_a_problem(quick_cli):

@@ -46,7 +46,7 @@ def test_saved_tables_and_figures_agree_with_the_json(tmp_path, quick_cli):
     assert [row["Model"] for row in rows("hit-succ-by-depth")] == ["'=good", "bad"] * 2
     for row in rows("hit-succ-by-depth"):
         for heading, style in (("No reduction", "direct"), ("Full trace", "trace")):
-            assert row[f"{heading} Hit@1"] == f"{cell_of(row, style)['hit']['1']:.2f}"
+            assert abs(float(row[f"{heading} Hit@1"]) - cell_of(row, style)["hit"]["1"]) < 0.0051
     for row in rows("kinds-by-cell"):
         errors = cell_of(row, row["Style"])["errors"]
         assert {kind: int(row[kind.replace("_", " ")]) for kind in errors} == errors

@@ -54,10 +54,10 @@ def test_table3_prints_ours_beside_theirs_and_resumes(quick_cli):
         assert quick_cli(*command, env=server.env).stdout == printed
         assert len(server.calls) == 6
     assert [" ".join(line.split()) for line in printed.splitlines()[3:7]] == [
-        "4 GPT-3.5-Turbo (paper) 0.20 0.50 0.55 0.20? 0.45 0.70 0.10 0.20 0.35",
-        "GPT-4 (paper) 0.75 0.85 0.90 ? 1.00 1.00 0.50 0.80 0.90",
-        "gpt-4 1.00 – – 0.00 – – 1.00 – –",
-        "gpt-4, valid – – – – – – 0.00 – –",
+        "4 GPT-3.5-Turbo (paper) 20% 50% 55% 20%? 45% 70% 10% 20% 35%",
+        "GPT-4 (paper) 75% 85% 90% ? 100% 100% 50% 80% 90%",
+        "gpt-4 100% – – 0% – – 100% – –",
+        "gpt-4, valid – – – – – – 0% – –",
     ]
     assert "arXiv:2401.12947" in printed and "had to guess" in printed
 

@@ -13,7 +13,11 @@ from icl_harness.errors import InputError, flag_of
 def command(
     flags: options.Flags,
     file: Annotated[
-        Path, Argument(help="A table of `input` and `reply`, another tool's log, or -.")
+        Path,
+        Argument(
+            help="A table with the columns `input` and `reply`, another tool's log, or - for "
+            "standard input."
+        ),
     ],
     task: Annotated[
         str | None,
@@ -21,7 +25,10 @@ def command(
     ] = None,
     style: Annotated[
         str | None,
-        Option(metavar="|".join(STYLE_NAMES), help="[default: trace; calls or states for Python]"),
+        Option(
+            metavar="|".join(STYLE_NAMES),
+            help="What the model was asked to write. [default: trace; calls or states for Python]",
+        ),
     ] = None,
     notation: options.Notation = None,
     symbols: options.Symbols = None,
@@ -30,11 +37,13 @@ def command(
         list[str] | None,
         Option(
             metavar="OURS=THEIRS",
-            help="Another name, as in reply=response or reply=choices.0.text. Repeatable.",
+            help="Your file's name for a column, as in reply=response or reply=choices.0.text. "
+            "Repeatable.",
         ),
     ] = None,
     requests: Annotated[
-        Path | None, Option(metavar="FILE", help="The input of a batch, whose output is checked.")
+        Path | None,
+        Option(metavar="FILE", help="If FILE is the output of a batch: the file of its requests."),
     ] = None,
     out: Annotated[
         Path | None,
@@ -49,7 +58,7 @@ def command(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check replies from anywhere: a verdict a row."""
+    """Check replies from anywhere, and give a verdict on each."""
     from icl_harness.cli.checking import read_rows, show_verdicts
     from icl_harness.cli.reading import describe_reading, read_replies
     from icl_harness.integrations import logs

@@ -23,7 +23,7 @@ from icl_harness.errors import InputError, flag_of
 def command(
     flags: Flags,
     skip: Annotated[
-        int, Option(min=0, help="Leave out the first N of each depth, which `run` asks.")
+        int, Option(min=0, help="Leave out the first N problems of each depth, which `run` asks.")
     ] = 0,
     layout: Annotated[
         str | None,

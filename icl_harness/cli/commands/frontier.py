@@ -21,7 +21,9 @@ _NOT_FOR_A_SEARCH = ["depth", "inputs", "problems", "samples", "batch", "ray", "
 def command(
     flags: Flags,
     max_depth: Annotated[int, Option(min=1, max=MAX_DEPTH, help="The deepest depth to ask.")] = 64,
-    max_calls: Annotated[int, Option(min=1, help="The most calls, earlier ones included.")] = 300,
+    max_calls: Annotated[
+        int, Option(min=1, help="The most calls to the model, counting those before a resume.")
+    ] = 300,
     as_json: Json = False,
 ) -> None:
     """Find the depth at which right answers fall to half. Repeat the command to resume."""

@@ -15,7 +15,8 @@ def command(
         list[str] | None,
         Option(
             metavar="SHARES",
-            help="Of the lines that are given. [default: 0.25,0.5,0.75, and with --from also 0]",
+            help="Where to cut: the share of the lines that the model is given. [default: "
+            "0.25,0.5,0.75, and with --from also 0]",
         ),
     ] = None,
     plant: Annotated[

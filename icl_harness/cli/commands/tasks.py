@@ -12,7 +12,9 @@ from icl_harness.languages.python.table import rows_in
 from icl_harness.problems.sources import bundled_tasks, may_run
 from icl_harness.problems.task import load_task, source_named
 
-_STORED = Argument(help="A run, an export or a file of replies: print its tasks, unrun.")
+_STORED = Argument(
+    help="A run, an export or a file of replies: print its tasks without running them."
+)
 
 
 def command(stored: Annotated[Path | None, _STORED] = None) -> None:

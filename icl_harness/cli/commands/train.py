@@ -19,9 +19,13 @@ def command(
             "a task or .v file; or a recipe's .toml file."
         ),
     ],
-    steps: Annotated[int | None, Option(help="[default: the preset's]")] = None,
+    steps: Annotated[
+        int | None, Option(help="How many training steps. [default: the preset's]")
+    ] = None,
     seed: Annotated[int | None, Option(help="Fixes weights and batches. [default: 0]")] = None,
-    out: Annotated[Path | None, Option(help="[default: checkpoints/PRESET-SEED]")] = None,
+    out: Annotated[
+        Path | None, Option(help="The folder to save in. [default: checkpoints/PRESET-SEED]")
+    ] = None,
     pretrained: Annotated[
         str | None, Option("--from", metavar="hf/ORG/NAME", help="Fine-tune this T5 or GPT-2.")
     ] = None,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.scores.words import chance, interval, number, stated
 from icl_harness.results.climbs import Climb, score_of
+from icl_harness.results.coverage import commonest_kind
 from icl_harness.results.ranking import Pair, Series
 from icl_harness.results.suite_scores import Score
 from icl_harness.running.budget import dollars
@@ -19,9 +20,8 @@ def _task_score(climb: Climb) -> str:
 
 
 def _commonest(errors: Counter[str]) -> str:
-    for kind, count in errors.most_common(1):
-        return f"{kind} ({count:,} of {errors.total():,})"
-    return "none"
+    kind = commonest_kind(errors)
+    return f"{kind} ({errors[kind]:,} of {errors.total():,})" if errors[kind] else kind
 
 
 def _plus(scores: Sequence[Score]) -> str:
@@ -82,7 +82,7 @@ def tasks_of_ranking(ranking: Sequence[Score], *, by_rank: bool = False) -> Tabl
     rows = []
     for task in ranking[0].climbs:
         errors = sum((own.errors(task) for own in ranking), Counter[str]())
-        commonest = next((kind for kind, _ in errors.most_common(1)), "none")
+        commonest = commonest_kind(errors)
         rows.append([task, *(_task_score(own.climbs[task]) for own in ranking), commonest])
     names = [str(_rank(own, ranking)) if by_rank else own.label for own in ranking]
     return Table(

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from icl_harness.pages.figures import GREY, PANEL, Curve, bars, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import percent
+from icl_harness.pages.text import percent, points
 from icl_harness.reporting.links import point, rate_point
 from icl_harness.reporting.sweeps.words import (
     bounds,
     named,
-    points,
     replies_of,
     tick,
     title_of,

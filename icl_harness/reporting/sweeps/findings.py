@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from icl_harness.pages.text import Strong, counted, listed, percent
+from icl_harness.pages.text import Strong, counted, listed, percent, points
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.sweeps.words import (
     bounds,
     named,
-    points,
     replies_of,
     replies_of_draw,
     title_of,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from icl_harness.pages.text import Link
+from icl_harness.pages.text import Link, points
 from icl_harness.reporting.links import link
 from icl_harness.results.draws import Estimate
 from icl_harness.results.labels import Labelled
@@ -40,12 +40,6 @@ def replies_of(text: str, cells: Sequence[Labelled], kind: Sequence[str] = ()) -
 
 def replies_of_draw(text: str, cells: Sequence[Labelled], seed: int) -> Link:
     return link(text, cells, draw=str(seed))
-
-
-def points(share: float) -> str:
-    """Percentage points, with a sign. A bound just off 0 keeps a decimal, to show its side."""
-    value = 100 * share
-    return "0" if not value else f"{value:+.1f}" if abs(value) < 0.95 else f"{value:+.0f}"
 
 
 def bounds(change: Estimate) -> str:
