@@ -30,7 +30,7 @@ def test_a_wheel_runs_the_main_job_from_another_folder(tmp_path):
     where = python("-c", "from icl_harness.files import bundled; print(bundled('tasks'))")
     assert Path(where.strip()).is_relative_to(site)
     run = ["run", "--task", "inorder", "--depth", "5", "--model", "reference", "--out", "run"]
-    assert "1.00" in python("-m", "icl_harness", *run)
+    assert "100%" in python("-m", "icl_harness", *run)
     manifest = json.loads((tmp_path / "run" / "run.json").read_text())
     assert "Fixpoint inorder" in manifest["tasks"]["inorder"]["coq"]
     # Pages, presets and experiments are data, which a wheel can silently lack.

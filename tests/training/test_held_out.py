@@ -51,7 +51,7 @@ def test_one_command_pairs_a_checkpoint_with_an_api_model(quick_cli, tmp_path):
     assert [cell["trained_on"] for cell in report["cells"]] == [0] * 4
     pooled = report["paired"][-1]
     assert (pooled["problems"]["1"], pooled["difference"]["1"]) == (8, -1)
-    assert re.search(r"m +gpt-4 +all +8 +-1.00", result.stdout)
+    assert re.search(r"m +gpt-4 +all +8 +-100", result.stdout)
 
 
 def test_no_checkpoint_of_the_run_has_seen_a_problem(quick_cli, tmp_path):
