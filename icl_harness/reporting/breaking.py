@@ -39,23 +39,34 @@ def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
             f"never have ended, {advice}. ",
             f"It breaks at {axis} {low} or later (95% interval). " if low else "",
         ]
+    elif point.interval == (None, None):
+        opening = [headline, ", but there are too few problems to be sure. "]
     elif point.place == "within":
         half = ", which is where its right answers fall to half"
         opening = [headline, f"{half} (95% interval: {_span(point)}). "]
-    elif point.place == "before":
+    elif point.place == "before" and not any(_holds(curve)):
         opening = [headline, ", the lowest that was tried: under half of its answers are right. "]
     else:
-        opening = [headline, ", the highest that was tried. "]
+        edge = "lowest" if point.place == "before" else "highest"
+        opening = [headline, f", the {edge} that was tried. "]
     return [*opening, *_scores(curve), ".", _doubt(point, curve)]
 
 
 def _outcome(point: BreakingPoint, curve: Sequence[Labelled]) -> str:
+    """The fitted curve may pass a rate on the other side of a half, and then it says "probably"."""
     axis = curve[0].axis
     if point.depth is not None:
-        return f"breaks at {axis} {point.depth:g}"
+        verb = "may break" if point.interval == (None, None) else "breaks"
+        return f"{verb} at {axis} {point.depth:g}"
     if point.place == "before":
-        return f"is already broken at {axis} {_lowest(curve)}"
-    return f"did not break up to {axis} {curve[-1].x}"
+        verb = "is probably" if any(_holds(curve)) else "is"
+        return f"{verb} already broken at {axis} {_lowest(curve)}"
+    verb = "did not" if all(_holds(curve)) else "probably did not"
+    return f"{verb} break up to {axis} {curve[-1].x}"
+
+
+def _holds(curve: Sequence[Labelled]) -> list[bool]:
+    return [cell.summary["hit"]["1"] >= 0.5 for cell in curve if cell.x]
 
 
 def _lowest(curve: Sequence[Labelled]) -> int:
@@ -66,6 +77,8 @@ def _doubt(point: BreakingPoint, curve: Sequence[Labelled]) -> str:
     """Where it breaks outside the depths that were tried, but its interval reaches into them."""
     (low, high), axis = point.interval, curve[0].axis
     opening = " With this number of problems, it could still"
+    if point.interval == (None, None):
+        return ""
     if point.place == "past" and low != curve[-1].x:
         return f"{opening} break as early as {axis} {low or _lowest(curve)}."
     if point.place == "before" and high != _lowest(curve):
@@ -90,7 +103,7 @@ def _score(cell: Labelled) -> str:
     rate, replies = cell.summary["hit"]["1"], counted(cell.summary["samples"], "reply")
     text = f"{percent(rate)} of {replies}{place}"
     if percent(rate) != percent(cell.samples["answer_correct"].astype(float).mean()):
-        text += " (with each problem given the same weight)"  # some have fewer replies
+        text += " (averaged by problem)"  # some have fewer replies
     return link(text, [cell], answer=["right", "wrong"])
 
 
