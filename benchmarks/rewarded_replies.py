@@ -10,20 +10,22 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from icl_harness.integrations.credit import Attempt, reasoning_credit, trace_credit
-
 from benchmarks.labelled_replies import MEASURES, Row, asked_in
+from icl_harness.checking.credit import Attempt, reasoning_credit, trace_credit
+from icl_harness.checking.styles import STYLES
 from icl_harness.reading.thinking import split_thinking
 
 
 def attempt_in(row: Row) -> Attempt:
-    return Attempt(*asked_in(row), *split_thinking(row["reply"]))
+    problem, notation, style = asked_in(row)
+    return Attempt(problem, notation, STYLES[style], *split_thinking(row["reply"]))
 
 
 def label_of(expected: Row) -> str:
     if not expected["answer_correct"]:
         return "wrong"
-    has_slip = any(expected.get(key) for key in ("line", "labelled_line", "computed_line"))
+    keys = ("line", "labelled_line", "computed_line", "slip_lines")
+    has_slip = any(expected.get(key) for key in keys)
     return "right after a slip" if has_slip else "right"
 
 
@@ -43,7 +45,7 @@ def main() -> None:
             counts[label, "get 1 from reasoning_reward"] += earned == 1
             counts[label, "get 0.5 or more from trace_reward"] += trace_credit(attempt) >= 0.5
             if arguments.misses and (earned == 1) != (label == "right"):
-                guesses = [(judged.line, judged.claim.lead) for judged in attempt.guesses]
+                guesses = [(claim.place.line, claim.place.text) for claim in attempt.guesses]
                 print(f"  {row['id']} is {label}, and gets {earned:.2f}. Guesses: {guesses}")
         for label in sorted({label for label, _ in counts}):
             found = (f"{count} {what}" for (own, what), count in counts.items() if own == label)

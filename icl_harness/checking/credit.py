@@ -47,7 +47,14 @@ class Attempt:
     def guesses(self) -> list[Claim]:
         """The values that it puts forward as the answer, other than the right one."""
         offered = (c for c in self.judgement.reading.answers if c.stance != "denied")
-        return [claim for claim in offered if not self._is_goal(claim.value)]
+        return [c for c in offered if not (self._is_goal(c.value) or self._is_operand(c))]
+
+    def _is_operand(self, claim: Claim) -> bool:
+        """A number of the problem on a line of its own, as in a sum that is set out in columns."""
+        truth, number = self.judgement.truth, claim.value and claim.value.value
+        if claim.basis != "inferred" or type(number) is not int or not truth.problem.symbol.compute:
+            return False
+        return any(each.value in (number, -number) for each in truth.inputs)
 
     def _is_goal(self, term: Term | None) -> bool:
         if term is None or self.style.asks_for_value:

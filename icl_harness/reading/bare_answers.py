@@ -45,7 +45,8 @@ def bare_offer(
     place = Place(row.line.number, row.plain, start, start + len(text), row.line.wraps)
     is_of_whole = firmness >= Firmness.DERIVED
     # A word after "is" is more often a word of the sentence than a string.
-    is_word = not said and not is_of_whole and (row.plain != text or firmness < Firmness.ALONE)
+    has_term = bool(said) and said[-1].side.span.place.end > start
+    is_word = not (has_term or is_of_whole) and (row.plain != text or firmness < Firmness.ALONE)
     firmness = Firmness.MENTIONED if is_word else firmness
     closes_over = Firmness.LAST_VALUE if is_word or "returns" in row.plain else Firmness.DERIVED
     return Offer(firmness, place, value, is_of_whole=is_of_whole, closes_over=closes_over)

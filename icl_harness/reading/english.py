@@ -104,7 +104,8 @@ _APPLIED = re.compile(
     r"(?: the)?(?: node| subtree(?: rooted)?(?: at)?)?|visiting|reversing|mirroring|traversing)$"
 )
 _RUNS_ON = re.compile(
-    r"(?:, )?(?:followed by|remainder)|\.\.\.|"
+    # In `9 + 6 = 15 plus the carry 1 = 16`, the carry is added to a finished sum.
+    r"(?:, )?(?:followed by|remainder)|\.\.\.|(?!plus (?:the |a )?carr)"
     + _any_of(
         f"""(?:hundred|thousand|million|billion|ten|one|unit|digit)s? percent something or more
         less (?:with|after)(?:_a|_the)?_(?:carry|borrow|remainder)\\w* carr(?:y|ied|ying)

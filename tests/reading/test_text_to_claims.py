@@ -66,6 +66,7 @@ def test_a_line_of_work_that_gives_nothing_is_unread():
         ("str", "assert f(3) == 'tac' or 'act'", None),
         ("str", "tac or act or cta", None),
         ("str", "This one is too hard for me, so I pass.", None),
+        ("str", "f(3) = 'tac'\nThe value is not 0, so that line will never be executed.", "'tac'"),
         ("bool", "Answer: false", "False"),
     ],
 )

@@ -60,7 +60,7 @@ class Call:
     @property
     def token_limit(self):
         names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
-        return next(self.body[name] for name in names if name in self.body)
+        return next((self.body[name] for name in names if name in self.body), None)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def _usage(call, answer):
         return None
     prompt = answer.input_tokens or len(call.prompt) // 4
     output = len((answer.text or "") + answer.thinking) // 4 + 1
-    output = answer.output_tokens or (call.token_limit if answer.finish == "length" else output)
+    output = answer.output_tokens or (answer.finish == "length" and call.token_limit) or output
     if call.protocol == "anthropic":
         return {
             "input_tokens": prompt - answer.cache_read - answer.cache_write,

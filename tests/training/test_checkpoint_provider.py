@@ -20,7 +20,8 @@ def test_a_stepping_network_is_judged_like_any_other_model(quick_cli, tmp_path, 
     assert [cell["hit"]["1"] for cell in cells] == [1] * 6
     assert [cell["exact_hit"]["1"] for cell in cells if cell["style"] == "trace"] == [1, 1]
     notes = [reply["notes"] for reply in stored(tmp_path, "replies") if reply.get("notes")]
-    assert notes == [{"trained_on": True}] * 12
+    # One of the two problems of this size is kept back, as the default prompt's example.
+    assert notes == [{"trained_on": True}] * 6
 
 
 def test_a_problem_that_is_too_long_fails_and_is_not_scored(quick_cli, stepper):

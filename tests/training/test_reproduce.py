@@ -135,7 +135,7 @@ def test_a_run_on_ray_keeps_to_loopback_and_gives_the_same_replies(
         )
     )
     assert here == there
-    assert len(here) == 16
+    assert len(here) == 14
     assert listening and listening <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
     assert not [part for part in commands if part.endswith("dashboard.py")]
 
