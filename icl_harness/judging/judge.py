@@ -155,6 +155,8 @@ def _of_state(claim: Claim, truth: GroundTruth) -> Ruling:
         return Ruling(claim, None, value)
     if events := truth.moments.holding(value, taken):
         return Ruling(claim, True, value, value, events=events)
+    if claim.value.symbol.name == "/" and _is_number(value) and value.value % 1:
+        return Ruling(claim, None, value)  # people write `/` for a division that rounds down
     # A parameter that is given another value may belong to another example.
     is_parameter = truth.moments.is_never_assigned(claim.subject) and claim.basis == "stated"
     return Ruling(replace(claim, basis="inferred") if is_parameter else claim, False, value)

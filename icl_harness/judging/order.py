@@ -102,7 +102,8 @@ def _changed_line(lines: Sequence[Ruling], moments: Moments) -> tuple[Ruling, Du
         if subject is None or subject.symbol.kind is not Kind.VARIABLE or at == len(own):
             continue
         due = Due(own[at], moments.events[own[at]].value or subject)
-        if due.value is line.value:
+        is_argument = now < 0 and line.value and 0 in moments.throughout(subject, line.value, ())
+        if due.value is line.value or is_argument:  # a trace may begin by restating the arguments
             continue
         if _explains(line, lines[position + 1 :], now, due.event, moments):
             return line, due

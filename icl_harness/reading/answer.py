@@ -47,7 +47,9 @@ class AnswerFinder:
         given = self._last_offer(is_cut=is_cut)
         is_printed = self._dialect.answers_in_lines and not is_cut
         if is_printed and (block := printed_offer(text, self._dialect)):
-            is_weaker = given is None or given.firmness < block.firmness
+            is_weaker = (
+                given is None or given.firmness < block.firmness or _is_line_of(block, given)
+            )
             is_earlier = given and given.place.line < block.place.line
             given = (
                 block
@@ -173,6 +175,8 @@ class AnswerFinder:
 
     def _can_be_answer(self, offer: Offer, said: Said) -> bool:
         term, spot = offer.value, said.spot
+        if term is not None and self._dialect.is_beside_the_point(term):
+            return False
         if term is not None:
             is_firm = offer.firmness >= Firmness.DERIVED and term.sort == self._terms.problem.sort
             return is_firm or self._dialect.is_answer_type(term)
@@ -235,6 +239,13 @@ class AnswerFinder:
             return not (self._came_first and "reason" in heard)
         # After a result, more sums mean that it was a partial one, unless they explain it.
         return offer.link is not None and not self._came_first and "reason" not in heard
+
+
+def _is_line_of(block: Offer, offer: Offer) -> bool:
+    """It is only a bare line among those of the block."""
+    place = offer.place
+    is_bare = place.text == place.row and place.text[-1:] not in "'\""
+    return is_bare and offer.firmness <= Firmness.ALONE and place.line in block.place.lines
 
 
 def _is_as_large(offer: Offer, held: Offer) -> bool:

@@ -12,7 +12,7 @@ from icl_harness.reading.rows import Row
 
 _TAGGED = re.compile(f"{ANSWER_START}([^{ANSWER_START}{ANSWER_END}]*)")
 _LABEL = re.compile(
-    r"\b(?:(?P<answer>answer)(?: is:?|:)|(?:result|output):|is:?|are:?|be:?|returns) +",
+    r"\b(?:(?P<answer>answer)(?: is:?|:)|(?:result|output):|is:?|are:?|be:?|returns|gives) +",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(r" or |±")
@@ -49,6 +49,8 @@ def bare_offer(
     is_word = not (has_term or is_of_whole) and (row.plain != text or firmness < Firmness.ALONE)
     firmness = Firmness.MENTIONED if is_word else firmness
     closes_over = Firmness.LAST_VALUE if is_word or "returns" in row.plain else Firmness.DERIVED
+    if is_word and row.gaps[-1].cues.isdisjoint(("concluding", "result")):
+        closes_over = Firmness.MENTIONED
     return Offer(firmness, place, value, is_of_whole=is_of_whole, closes_over=closes_over)
 
 
@@ -95,11 +97,10 @@ def _under_label(row: Row, above: Row | None) -> tuple[str, Firmness, bool] | No
 
 
 def printed_offer(text: str, dialect: Dialect) -> Offer | None:
-    """Where the answer is what a program prints: the last block of lines that is set apart."""
+    """Where the answer is what a program prints: the last marked block, or else paragraph."""
     block = next(reversed(list(_PRINTED.finditer(text))), None)
-    start, written = (
-        (block.start(block.lastgroup or 0), block[block.lastgroup or 0]) if block else (0, text)
-    )
+    written = block[block.lastgroup or 0] if block else text.rstrip().rpartition("\n\n")[2]
+    start = block.start(block.lastgroup or 0) if block else text.rfind(written)
     lines = split_lines(written.strip("\n"))
     if len(lines) == 1 and (not lines[0].strip() or dialect.is_literal(lines[0].strip())):
         return None

@@ -105,8 +105,17 @@ def _value_goes_on(left: Term, right: Side, spot: Spot) -> bool:
         *spot.row.spans[spot.index - 1].tokens
     }:  # a list is flat, so `[1] ++ [2]` is a value
         return True
+    if _may_be_binary(left, right):
+        return False
     is_first = spot.index == 1 or not spot.row.gaps[spot.index - 1].link
     return is_first and not right.is_value and not right.is_call and not left.args
+
+
+def _may_be_binary(left: Term, right: Side) -> bool:
+    """As in `10011 = 16 + 2 + 1`."""
+    numbers = [int(token) for token in right.span.tokens if token.isdecimal() and len(token) < 20]
+    is_of_bits = type(left.value) is int and left.value > 1 and not f"{left.value}".strip("01")
+    return is_of_bits and all(number.bit_count() <= 1 for number in numbers)
 
 
 def _may_run_on(left: Term, right: Term) -> bool:

@@ -25,6 +25,7 @@ Cue = Literal[
     "check",
     "defining",
     "alternative",
+    "concluding",
 ]
 
 _CUE_WORDS: dict[Cue, str] = {
@@ -43,8 +44,9 @@ _CUE_WORDS: dict[Cue, str] = {
     "part": """left right inner innermost inside subtree subtrees sub-expression subexpression
         parenthesis parentheses bracket part parts root node child intermediate partial step input
         first second last decimal so_far digit digits side half state that_call this_call
-        recursive_call sub-call calls steps depth length""",
+        recursive_call sub-call calls steps iterations levels depth length""",
     "subtree": "subtree side branch half that's",
+    "concluding": "so thus therefore hence",
     "reason": "since because",
     "correction": """wait oops actually correction correcting corrected mistake apologies
         apologize sorry redo wrong incorrect recalculate hmm_,_no""",
@@ -75,7 +77,8 @@ _GIVES = _any_of(
     (?:evaluate|simplifie|reduce|unfold|expand|flatten|amount|come|sum|sort)s?_to works?_out_to"""
 )
 _IS = _any_of("is are equals? is_equal_to (?:would|will|should|must)_be (?:it|that)'s")
-_VERB = rf"(?:(?P<gives>{_GIVES})|(?P<is>{_IS}))(?: {_FILLERS})*(?: [:\"])?"
+_TYPES = rf"the {_any_of('tuple list string dictionary integer')}"
+_VERB = rf"(?:(?P<gives>{_GIVES})|(?P<is>{_IS}))(?: {_FILLERS})*(?: {_TYPES})?(?: [:\"])?"
 _SIGN = r"(?P<equals>=|(?:is )?equals?(?: to)?)|(?P<arrow>→)"
 _PRONOUN = r"(?:(?:and|so) )?(?:which|that|this|it)"
 _LINK = re.compile(
@@ -200,6 +203,9 @@ def _cues_in(text: str) -> frozenset[Cue]:
 OPENS_CALL = re.compile(r"(?:→|(?:\w+ ){0,2}[:→]|calls?|compute|evaluate|enter)?")
 CLOSES_CALL = re.compile(r"(?:[←→] )?(?:(?:returns?|result)(?: [:=→])?|[←→])")
 SETS_THE_SCENE = re.compile(r"(?<![^ ])(?:for|with|when|where|at|given|iteration) \S+ =$")
+IS_NEVER_REACHED = re.compile(r"(?<![^ ])(?:no|not|never|before|until|reach|reaching) \S+ =$")
+TAKES_AN_EXAMPLE = re.compile(r"(?<![^ ])(?:example|e ?\. ?g ?\.|say|suppose|imagine|try)(?![^ ])")
+NOUN_PHRASE = re.compile(r"(?:the|an?|its|our) \w")  # "the maximum" is no list of two words
 AND_ALSO = re.compile(r"(?:,|and|, and) \S+ =")
 NAMING = re.compile(r"(?:write|writing|let) (\w\w?) (?:for|stand for|denote)$")
 # A model may go on after its answer, and make up more problems like those of its prompt.
@@ -254,6 +260,9 @@ IN_PYTHON = [
             r"% \1 is ",
         ),
         ("divisible", rf"{_WHOLE} is divisible by (\d+)(?!\w|\.\d| ?[-+*/(])", r"\1 % \2 = 0"),
+        ("self.", r"\bself\.(?=\w+\()", ""),
+        ("empty string", r"(?<=returns )(?:an|the) empty string", "''"),
+        ("empty list", r"(?<=returns )(?:an|the) empty list", "[]"),
         ("or equal", rf"{_COMPARED} less than or equal to {_BOUND}", r"\1 <= \2 = True"),
         ("or equal", rf"{_COMPARED} greater than or equal to {_BOUND}", r"\1 >= \2 = True"),
         ("less than", rf"{_COMPARED} less than {_BOUND}", r"\1 < \2 = True"),

@@ -30,6 +30,7 @@ _SIGNS = str.maketrans(
         **dict.fromkeys("÷∕⁄", "/"),
         **dict.fromkeys("⟶⇒⟹↦➔➜➡⇨↝⇝", ARROW),
         **dict.fromkeys("’‘", "'"),
+        **dict.fromkeys("“”", '"'),
         **dict.fromkeys("∅ε", "[]"),
         **dict.fromkeys(
             "\u200b\u200c\u200d\ufeff\ufe0f" + ANSWER_START + ANSWER_END + DASH + CELL, ""
@@ -100,6 +101,7 @@ _REWRITES = [
         ("/", r"//(?<=  //)", "—"),
         ("-", r"-(?<=\s-)-(?=\s)", "—"),
         ("-", r"-(?<=answer -) ", ": "),
+        ("-", r"(?<=\w) - (?=(?:the|because|since|it) )", " — "),
     ]
 ]
 _NEEDED = frozenset[str]().union(*(needed for needed, _, _ in _REWRITES))
@@ -111,6 +113,7 @@ _NUMBERED_HINT = re.compile(r"(?:tep|ine|ule|ase|ple|ion|TEP)s? ?#?\d")
 _NUMBERED_ITEM = re.compile(r"^[ #]*+(\**\d{1,4}\**)[.)]\** ++(?P<sentence>[A-Z])?", re.MULTILINE)
 _BEFORE_STEP = re.compile(r"(?:[-*•] |\d{1,4}[.)] )?[`*$ ]{0,5}(?== )")
 _JSON_ANSWER = re.compile(r'"(?:final[_ ]?)?answer": *', re.IGNORECASE)
+_JSON_RESULT = re.compile(r'"(?:result|output)": *', re.IGNORECASE)
 _ROW_NUMBER = re.compile(r"^\s*\|\s*\d{1,4}\s*\|")
 _TERM_AND_VALUE = re.compile(r"(?<=[\d)\]]) ?\|(?=[^|=:]*+\|\s*$)")  # the last two cells
 _LINE_OPENING = re.compile(
@@ -152,7 +155,10 @@ def numbered_parts(text: str) -> Iterator[tuple[int, str]]:
 
 def with_json_answer_tagged(text: str, *, keeps_quotes: bool) -> str:
     """`{"answer": 10}` is `<answer>10</answer>`. So is `"10"`, unless an answer may be a string."""
-    key = next(reversed([*_JSON_ANSWER.finditer(text)]), None) if '":' in text else None
+    if '":' not in text:
+        return text
+    results = [*_JSON_RESULT.finditer(text)]  # several are those of steps
+    key = next(reversed([*_JSON_ANSWER.finditer(text)] or results * (len(results) == 1)), None)
     try:
         value, end = json.JSONDecoder().raw_decode(text, key.end()) if key else (None, 0)
     except (ValueError, RecursionError):

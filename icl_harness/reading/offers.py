@@ -152,6 +152,11 @@ def _closes_over(said: Said) -> Firmness | None:
         and not spot.before.introducer
     ):
         return None
+    if "concluding" in spot.cues and "reason" not in spot.cues and len(spot.row.spans) == 1:
+        # "So there are 6 ways." With a word such as "steps", it may be about the work instead.
+        is_of_work = "part" in spot.cues | spot.after.all_cues or spot.after.runs_on
+        if is_of_work or not spot.ends_row:
+            return Firmness.LAST_VALUE if is_of_work else Firmness.DERIVED
     if not spot.ends_row or "part" in spot.cues:
         return Firmness.MENTIONED
     is_statement = spot.before.introducer == "is" or spot.before.text.endswith(" get")

@@ -44,12 +44,14 @@ class Patterns:
         self.unread_equations: set[int] = set()
         self._terms, self._dialect, self._problem = terms, dialect, terms.problem
         self._variables = dialect.notation.variables
+        self._parameters = {*map(dialect.notation.variable_name, dialect.function.parameters)}
         self._carryover = Carryover(terms.problem)
         self._equal_to_problem = {terms.problem}
         self._copies: set[Term | None] = set()  # of the problem
         self._plans: list[Spot] = []
         self._topic: Term | None = None  # the call that the sentence is about
         self._has_own_order = False
+        self._example_line = 0  # the latest of an example with other inputs, while it goes on
 
     def read(self, row: Row) -> list[Said]:
         carryover, said = self._carryover, list[Said]()
@@ -64,6 +66,8 @@ class Patterns:
             elif before.has_words:
                 cues = (cues - {"answer"}) | before.cues
             head = Spot(row, first, cues, _stance(cues, row.gaps[last + 1]))
+            if self._variables and self._is_in_example(head):
+                head = head._replace(stance="supposed")
             left = self._from_above(head) if first == 0 and not row.is_remark else None
             chain_end = self._read_chain(head, last, left, said)
             if self._topic is not None and self._topic is not self._problem:
@@ -76,6 +80,17 @@ class Patterns:
         if not row.is_remark:
             self._end_row(row, said, end, step_from)
         return said
+
+    def _is_in_example(self, spot: Spot) -> bool:
+        """ "Say n = 12" begins one, and it lasts until a blank line or the problem's own input."""
+        before = spot.before
+        if before.name in self._parameters and english.TAKES_AN_EXAMPLE.search(before.text):
+            self._example_line = spot.row.line.number
+        elif self._example_line:
+            term, line = self._terms.side(spot.span).term, spot.row.line.number
+            is_over = term is self._problem or term in self._problem.args
+            self._example_line = 0 if is_over or line > self._example_line + 1 else line
+        return bool(self._example_line)
 
     def read_step(self, row: Row, term: Term) -> Said | None:
         """What `read` would make of `= TERM` under an unfinished term. None for any other row."""
@@ -171,6 +186,7 @@ class Patterns:
             return None, ""
         if (variable := self._variables.get(name)) and introducer != "colon":
             is_sure = introducer == "equals" and not _sets_the_scene(spot)
+            is_sure &= not english.IS_NEVER_REACHED.search(spot.before.text[-40:])
             return End(
                 variable, variable, None, is_sure, where=self._carryover.where(variable)
             ), name

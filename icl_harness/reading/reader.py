@@ -121,7 +121,7 @@ def says_nothing(text: str, problem: Term, notation: Notation) -> bool:
         row.has_work
         or row.spans
         or ANSWER_START in row.plain
-        or row.gaps[0].all_cues - {"result"}
+        or row.gaps[0].all_cues - {"result", "concluding"}
         or "=" in row.plain
         for row in rows
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 
 from icl_harness.reading.dialects import Dialect
 from icl_harness.reading.markup import is_table_row
@@ -64,7 +65,12 @@ class Tables:
         if heading in self.variables and not _RESULT.fullmatch(heading):
             return heading
         if _CALL.fullmatch(heading) or _OPERATION.search(heading):
-            call = _NAME.sub(lambda name: named.get(name[0], name[0]), heading)
+            # A variable in a later column may hold what this operation then makes of it.
+            later = [] if self._is_call(heading) else [*dropwhile(heading.__ne__, named)]
+            known = {
+                n: cell for n, cell in named.items() if not (n in later and n in self.variables)
+            }
+            call = _NAME.sub(lambda name: known.get(name[0], name[0]), heading)
             return call if call != heading else None
         is_returned = _RETURNED.fullmatch(heading) or heading.lower() == self.function.lower()
         if not self.function or not (is_returned or _RESULT.fullmatch(heading)):

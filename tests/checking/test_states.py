@@ -49,6 +49,38 @@ def test_state_is_read_under_a_heading():
     assert python_verdict(COUNT, "count([7, 0, 45])", reply, "states").error.line == 2
 
 
+@pytest.mark.parametrize(
+    "work",
+    [
+        "For example, say xs = [100].\nThen n = 9.\n\nHere n = 3.",
+        "n = 3\nThe loop ends before x = 46.",
+        "| x | n + 2 | n |\n|--|--|--|\n| 45 | 3 | 3 |",
+        "n = 7 / 2 = 3",
+        "11 = 2 + 1",
+    ],
+)
+def test_a_right_account_of_a_loop_is_not_flagged(work):
+    verdict = python_verdict(COUNT, "count([7, 0, 45])", f"{work}\nAnswer: 3", "states")
+    assert (verdict.answer_correct, verdict.error) == (True, None)
+
+
+def test_restating_an_argument_that_is_about_to_change_is_no_slip():
+    source = "def f(xs):\n    xs.pop()\n    return xs\n"
+    reply = "f([1, 2])\n  xs = [1, 2]\nf([1, 2]) = [1, 2]"
+    assert python_verdict(source, "f([1, 2])", reply, "states").error.line == 3
+
+
+@pytest.mark.parametrize(
+    ("body", "reply"),
+    [
+        ("xs.sort()", "After the call, xs is [1, 2]. The function itself returns None."),
+        ("for x in xs: print(x)", "It prints these lines.\n\n2\n1"),
+    ],
+)
+def test_the_answer_of_a_function_that_returns_nothing(body, reply):
+    assert python_verdict(f"def f(xs):\n    {body}\n", "f([2, 1])", reply, "states").answer_correct
+
+
 def test_a_repeated_key_in_a_call_keeps_its_last_value():
     source = "def f(d):\n    e = d.copy()\n    return e\n"
     assert python_verdict(source, "f({1: 2, 1: 3})", style="states").trace_exact

@@ -93,6 +93,12 @@ class Dialect(ABC):
     def is_answer_type(self, term: Term) -> bool:
         return term.sort == self.function.sort
 
+    def is_beside_the_point(self, term: Term) -> bool:
+        """`None`, of a function whose answer is what it prints or changes."""
+        native = self.function.native
+        is_none = term.symbol.kind is Kind.LITERAL and term.value is None
+        return bool(is_none and native and native.outcome != "returned")
+
     def bare_answer(self, text: str, *, is_whole: bool) -> Term | None:
         """A value of the answers' type, as people write one: with no quotes, or no brackets.
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from decimal import Decimal
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Kind, Symbol, Term
@@ -16,7 +17,7 @@ _PUNCTUATION = frozenset(":.|~")  # outside brackets, these are far more often n
 _BRACKETS: dict[type, str] = {list: "[{}]", tuple: "({},)", set: "{{{}}}"}
 _SEPARATOR = re.compile(r",? and |\s*(?:[,;]|→)\s*")
 _WORD = re.compile(r"[^\s,;'\"()\[\]{}=]+")
-_POWER_OF_TEN = re.compile(r"(-?\d+(?:\.\d+)?) *[*x] *10 *(?:\^|\*\*) *\(?([-+]?\d{1,3})\)?")
+_POWER_OF_TEN = re.compile(r"(?:(-?\d+(?:\.\d+)?) *[*x] *)?10 *(?:\^|\*\*) *\(?([-+]?\d{1,3})\)?")
 _FRACTION = re.compile(r"(-?)[( ]*(-?\d+)\)? ?/ ?\(?([1-9]\d*)[) ]*")
 _IN_A_BASE = re.compile(r"(?<=[0-9a-zA-Z])_\d{1,2}$")
 _TRUTHS = {"true": "True", "yes": "True", "false": "False", "no": "False"}
@@ -87,7 +88,7 @@ class CodeDialect(Dialect):
     def bare_answer(self, text: str, *, is_whole: bool) -> Term | None:
         text = text.strip()
         if self._type in _BRACKETS:
-            source = self._as_sequence(text.removesuffix("."))
+            source = self._as_sequence(text.removesuffix("."), is_whole=is_whole)
         elif self._type is str:
             source = self._as_string(text, is_whole=is_whole)
         else:
@@ -97,7 +98,7 @@ class CodeDialect(Dialect):
                 return term
         return None
 
-    def _as_sequence(self, text: str) -> str | None:
+    def _as_sequence(self, text: str, *, is_whole: bool) -> str | None:
         """`pear, plum and fig`, `144,233`, `[a, b]` and `(1, 2), (2, 3)`."""
         assert self._type is not None
         inside = text[1:-1] if text[:1] + text[-1:] == _BRACKETS[self._type][0] + "]" else text
@@ -105,6 +106,8 @@ class CodeDialect(Dialect):
             is_several = "," in _outside_brackets(self.notation.token.findall(text))
             return _BRACKETS[self._type].format(text) if is_several else None
         items = _SEPARATOR.split(inside) if _SEPARATOR.search(inside) else inside.split()
+        if not is_whole and english.NOUN_PHRASE.match(text):
+            return None
         spelt = [self._as_item(item) for item in items]
         if not items or None in spelt or (len(items) == 1 and self._item_type is None):
             return None
@@ -129,7 +132,8 @@ class CodeDialect(Dialect):
         if self._type is bool:
             return _TRUTHS.get(text.lower())
         if power := _POWER_OF_TEN.fullmatch(text):
-            return f"{power[1]}e{power[2]}"
+            number = Decimal(f"{power[1] or 1}e{power[2]}")
+            return f"{number:f}" if self._type is int else f"{number:e}"
         if self._type is not int and (fraction := _FRACTION.fullmatch(text)):
             return f"Fraction({-int(fraction[2]) if fraction[1] else fraction[2]}, {fraction[3]})"
         # With no type to go by, a word that is no literal can only be a string.
