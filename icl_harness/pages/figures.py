@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
@@ -204,11 +204,11 @@ def heatmap(
     y_label: str = "",
     *,
     limits: tuple[float, float] = (0, 1),
-    numbers: str | None = None,
+    numbers: str | Callable[[float], str] | None = None,
 ) -> None:
     """A grid of values, in two hues if the lower limit is negative, and blank where NaN.
 
-    `numbers` is a format, such as "{:.0%}", for writing each value.
+    `numbers` is a format, such as "{:.2f}", or a function, for writing each value.
     """
     grid = np.asarray(values, dtype=float)
     hues = "RdBu_r" if limits[0] < 0 else "Blues"
@@ -224,7 +224,7 @@ def heatmap(
         for (row, column), value in np.ndenumerate(grid):
             if not np.isnan(value):
                 ink = "white" if abs(value) > 0.6 * max(map(abs, limits)) else "black"
-                text = numbers.format(value)
+                text = numbers.format(value) if isinstance(numbers, str) else numbers(value)
                 panel.text(column, row, text, ha="center", va="center", color=ink, size=7.5)
 
 

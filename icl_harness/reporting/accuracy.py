@@ -1,6 +1,7 @@
 """The report's part on Hit@k: curves against depth, and tables laid out as the paper's are."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from icl_harness.checking.styles import STYLES
 from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing, needs_log
@@ -8,7 +9,7 @@ from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import percent, percent_interval
 from icl_harness.reporting.cautions import fewer_problems, is_uneven
 from icl_harness.reporting.definitions import HIT_AT_K, VALID_AND_EXACT
-from icl_harness.reporting.links import link
+from icl_harness.reporting.links import link, rate_point
 from icl_harness.results.breaking import measured
 from icl_harness.results.labels import Labelled, grouped, label_columns, looks
 from icl_harness.results.metrics import PAPER_KS
@@ -20,8 +21,12 @@ def overview(cells: Sequence[Labelled]) -> Plot | None:
     if not (cells := measured([cell for cell in cells if cell.is_ordinary])):
         return None
     if len({cell.series for cell in cells}) == 1:
-        return _across("overview", cells, lambda cell: cell.series, _asked, 1)
-    return _across("overview", cells, _asked, lambda cell: cell.series, 1)
+        return _across("overview", cells, _series, _asked, 1)
+    return _across("overview", cells, _asked, _series, 1)
+
+
+def _series(cell: Labelled) -> str:
+    return cell.series
 
 
 def _asked(cell: Labelled) -> str:
@@ -37,11 +42,13 @@ def _across(
 ) -> Plot:
     """Hit@1, with a panel for each title and a curve for each label."""
     groups = grouped(cells, lambda cell: (title(cell), cell.axis))
-    look = list(dict.fromkeys(map(label, sorted(cells, key=lambda cell: cell.is_ceiling))))
+    places = {name: place for place, name in enumerate(dict.fromkeys(map(label, cells)))}
+    look = looks(cells) if label is _series else places
     titles = [f"Hit@1: {title}" for title, _ in groups]
     with drawing(titles, columns, PANEL) as (figure, panels):
         for panel, ((_, axis), own) in zip(panels, groups.items(), strict=True):
-            lines = [_curve(c, "1", n, look.index(n)) for n, c in grouped(own, label).items()]
+            lines = [_curve(c, "1", n, look[n]) for n, c in grouped(own, label).items()]
+            lines = [replace(line, is_model=label is _series) for line in lines]
             log_x = needs_log([cell.x for cell in own])
             panel.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
             curves(panel, lines, axis.capitalize(), "Right answers", log_x=log_x)
@@ -92,7 +99,7 @@ def _plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> 
 
 def _curve(cells: list[Labelled], k: str, label: str, look: int) -> Curve:
     places, rates = [cell.x for cell in cells], [cell.summary["hit"][k] for cell in cells]
-    links = [link(f"{c.name}: Hit@{k} {_rate(c, 'hit', k)}", [c]) for c in cells]
+    links = [rate_point(f"{c.name}: Hit@{k} is {_rate(c, 'hit', k)}", [c]) for c in cells]
     if cells[0].is_ceiling:
         return Curve(label, places, rates, look=look, is_baseline=True, links=links)
     low, high = zip(*(cell.summary["interval"][k] for cell in cells), strict=True)
@@ -121,7 +128,7 @@ def _by_style(task: str, axis: str, cells: list[Labelled]) -> Table:
     caption = f"Hit@k on {task}, laid out as in Tables 2 and 3 of Zhang et al., 2024. {HIT_AT_K}"
     return Table(
         f"hit-{task}-by-{axis}",
-        [*header, *(f"Problems@{k}" if n else f"Hit@{k}" for _, k, n in columns)],
+        [*header, *(f"Problems with {k}+ replies" if n else f"Hit@{k}" for _, k, n in columns)],
         rows,
         f"{caption} {fewer_problems(cells)}".strip(),
         len(header),
@@ -144,7 +151,7 @@ def _by_cell(cells: Sequence[Labelled]) -> Table:
             row += [_rate(cell, "hit", k), percent_interval(*bounds) if bounds else "–"]
             row += [_problems(cell, k) for _ in own]
         rows.append(row + [_rate(cell, name, "1") for name in strict])
-    caption = f"{HIT_AT_K} Each rate has its 95% interval."
+    caption = f"Accuracy of each model. {HIT_AT_K} Each rate has its 95% interval."
     if strict:
         caption += f" {VALID_AND_EXACT}"
     return Table(
@@ -155,5 +162,5 @@ def _by_cell(cells: Sequence[Labelled]) -> Table:
         len(header),
         [""] * len(header + shared)
         + [f"Hit@{k}" for k in ks for _ in range(2 + len(own))]
-        + ["Trace Hit@1"] * len(strict),
+        + ["Share of replies"] * len(strict),
     )

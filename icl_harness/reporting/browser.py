@@ -11,12 +11,14 @@ from icl_harness.pages.page import Block, Widget, templates
 from icl_harness.pages.text import Link
 from icl_harness.reporting.links import TRAITS, cell_id, facets
 from icl_harness.reporting.packing import Pack
+from icl_harness.reporting.recovery import OUTCOME_COLOURS
 from icl_harness.reporting.selection import FILTERED_BY, LEADING, catalogue, most_wanted
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.reporting.views import Views
 from icl_harness.results.labels import Labelled, runs_of
 from icl_harness.results.scoring import Scorer
-from icl_harness.running.run_folder import Sample
+from icl_harness.results.verdicts import with_transcripts
+from icl_harness.running.run_folder import RunFolder, Sample
 
 MOST_CHARACTERS = 10_000_000  # of compressed samples
 _SCRIPTS = ("elements", "address", "filters", "search", "listing", "tree", "sample", "browser")
@@ -38,7 +40,7 @@ def browser_blocks(cells: Sequence[Labelled]) -> list[Block]:
                 facets(c) | {"draw": str(c.cell.example_seed), "cell": cell_id(c)} for c in cells
             ],
             "traits": list(TRAITS),
-            "colours": {kind: colour for kind, (colour, _) in KINDS.items()},
+            "colours": {kind: colour for kind, (colour, _) in KINDS.items()} | OUTCOME_COLOURS,
             "columns": list(counts.columns),
             "counts": counts.to_numpy().tolist(),
             "samples": shown,
@@ -95,9 +97,11 @@ def _with_samples(wanted: pd.DataFrame, cells: Sequence[Labelled]) -> Iterator[t
 
 
 def _read(cells: Sequence[Labelled], keys: set[tuple[Any, ...]]) -> dict[tuple[Any, ...], Sample]:
+    def wanted(run: RunFolder) -> Iterator[Sample]:
+        return (sample for sample in run.samples() if (str(run.path), *sample.key) in keys)
+
     return {
-        key: sample
+        (str(run.path), *sample.key): sample
         for run in (results.run for results in runs_of(cells))
-        for sample in run.samples()
-        if (key := (str(run.path), *sample.key)) in keys
+        for sample in with_transcripts(run, wanted(run))
     }

@@ -30,13 +30,20 @@ def comparison_blocks(cells: Sequence[Labelled]) -> list[Block]:
     titles = [f"{task}, {style}\nA: {a}\nB: {b}" for task, style, a, b, _ in shown]
     with drawing(titles, size=(PANEL[0], 2.8)) as (figure, panels):
         for panel, own in zip(panels, shown.values(), strict=True):
-            places, means = [c.first.x for c in own], [c.mean("1") for c in own]
-            low, high = zip(*(c.interval("1") for c in own), strict=True)
-            links = [_side_by_side(f"{points(c.mean('1'))} points", c) for c in own]
-            line = Curve("", places, means, low, high, links=links)
+            places, means = [c.first.x for c in own], [100 * c.mean("1") for c in own]
+            low, high = ([100 * c.interval("1")[end] for c in own] for end in (0, 1))
+            links = [_side_by_side(_tooltip(comparison), comparison) for comparison in own]
+            line = Curve("", places, means, low, high, links=links, is_model=False)
             axis = own[0].first.axis.capitalize()
             panel.axhline(0, color=GREY, linewidth=0.8)
-            curves(panel, [line], axis, "Hit@1 of A minus B", rates=False, log_x=needs_log(places))
+            curves(
+                panel,
+                [line],
+                axis,
+                "Hit@1 of A minus B, in points",
+                rates=False,
+                log_x=needs_log(places),
+            )
     caption = "Above the line, model A is right more often. Each point has its 95% interval."
     if len(shown) < len(groups):
         caption += f" These are the first {len(shown)} of {len(groups)} pairs. The table has all."
@@ -88,11 +95,20 @@ def comparison_table(comparisons: Sequence[Comparison], ks: Sequence[str] = PAPE
     )
 
 
+def _behind_and_ahead(comparison: Comparison) -> tuple[Sequence[Labelled], Sequence[Labelled]]:
+    first, second = zip(*comparison.pairs, strict=True)
+    return (second, first) if comparison.mean("1") > 0 else (first, second)
+
+
+def _tooltip(comparison: Comparison) -> str:
+    behind, _ = _behind_and_ahead(comparison)
+    replies = counted(sum(len(cell.samples) for cell in behind), "reply")
+    return f"{points(comparison.mean('1'))} points. Open the {replies} of {behind[0].series}."
+
+
 def _side_by_side(text: str, comparison: Comparison) -> Link:
     """To the replies of the side that is behind, each beside the other's."""
-    behind, ahead = zip(*comparison.pairs, strict=True)
-    if comparison.mean("1") > 0:
-        behind, ahead = ahead, behind
+    behind, ahead = _behind_and_ahead(comparison)
     return link(text, behind, beside=ahead[0].series)
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Strong, out_of
+from icl_harness.pages.text import Strong, out_of, percent
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.links import link
+from icl_harness.reporting.links import link, rate_point
 from icl_harness.results.depth_and_length import DepthAndLength, depth_and_length
 from icl_harness.results.labels import Labelled, grouped
 
@@ -54,8 +54,9 @@ def depth_and_length_blocks(cells: Sequence[Labelled]) -> list[Block]:
 
 def _curve(size: int, cells: list[Labelled]) -> Curve:
     low, high = zip(*(cell.summary["interval"]["1"] for cell in cells), strict=True)
-    rates, links = [c.summary["hit"]["1"] for c in cells], [link(c.name, [c]) for c in cells]
-    return Curve(f"size {size}", [cell.x for cell in cells], rates, low, high, links=links)
+    places, rates = [cell.x for cell in cells], [cell.summary["hit"]["1"] for cell in cells]
+    links = [rate_point(f"{c.name}: {percent(c.summary['hit']['1'])} right", [c]) for c in cells]
+    return Curve(f"size {size}", places, rates, low, high, links=links, is_model=False)
 
 
 def _plot(fits: list[DepthAndLength]) -> Plot:

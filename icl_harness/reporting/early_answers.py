@@ -6,11 +6,11 @@ from icl_harness.pages.figures import PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Strong, out_of, percent
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.links import count, link
+from icl_harness.reporting.links import count, link, point
 from icl_harness.reporting.prefixed import columns, counts, subject
 from icl_harness.results.early_answers import EarlyAnswers, early_answers, share_of
 from icl_harness.results.labels import Labelled, grouped
-from icl_harness.results.prefixed import intervention_of
+from icl_harness.results.prefixed import intervention_of, with_prefixes
 
 
 def _by_subject(cells: Sequence[Labelled]) -> dict[str, list[EarlyAnswers]]:
@@ -67,8 +67,10 @@ def _curve(answers: EarlyAnswers, column: str) -> Curve:
     first, area = answers.cells[0], answers.area
     label = f"{first.axis} {first.x}" + (f", area {percent(area[0])}" if area else "")
     rates, low, high = ([getattr(s, n) for s in shares.values()] for n in ("rate", "low", "high"))
-    links = [link(cell.name, [cell]) for cell in shares]
-    return Curve(label, [intervention_of(c).at for c in shares], rates, low, high, links=links)
+    which = {"trait": "same answer"} if column == "same_answer" else {"answer": "right"}
+    links = [point(c.name, own.events, own.total, [c], **which) for c, own in shares.items()]
+    kept = [with_prefixes([cell])["share"].mean() for cell in shares]
+    return Curve(label, kept, rates, low, high, links=links, is_model=False)
 
 
 def _plot(name: str, own: list[EarlyAnswers]) -> Plot:
@@ -77,8 +79,13 @@ def _plot(name: str, own: list[EarlyAnswers]) -> Plot:
         for panel, column in zip(panels, ("same_answer", "answer_correct"), strict=True):
             lines = [_curve(answers, column) for answers in own]
             curves(panel, lines, "Share of its own lines kept", "Share of replies")
-            panel.set(xlim=(-0.05, 1.05), xticks=[0, 0.25, 0.5, 0.75, 1])
-    return Plot(f"early-answers-{name}", figure, "Each point has its 95% interval.")
+            ticks = [0, 0.25, 0.5, 0.75, 1]
+            panel.set(xlim=(-0.05, 1.05), xticks=ticks, xticklabels=list(map(percent, ticks)))
+    caption = (
+        "Replies are cut between lines, so each point stands at the average share that was really "
+        "kept. Each has its 95% interval."
+    )
+    return Plot(f"early-answers-{name}", figure, caption)
 
 
 def early_answer_tables(cells: Sequence[Labelled]) -> list[Table]:

@@ -1,16 +1,17 @@
 """The report's part on how long a trace stays true, within one depth."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from icl_harness.pages.figures import GREY, PANEL, Curve, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Strong, out_of
+from icl_harness.pages.text import Strong, out_of, percent
 from icl_harness.reporting.findings import Finding, withheld
-from icl_harness.reporting.links import count, link
+from icl_harness.reporting.links import TRAITS, count, link, point
 from icl_harness.results.coverage import with_steps
 from icl_harness.results.horizon import Survival
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
-from icl_harness.results.steps import stopped_early, survival_of
+from icl_harness.results.steps import false_steps, survival_of, true_steps
 
 _MOST_DEPTHS = 4  # in one panel
 _FEWEST_TRACES = 10
@@ -79,18 +80,38 @@ def _plot(models: list[list[Labelled]], survivals: dict[Labelled, Survival]) -> 
         for cells, left, right in zip(shown, panels[::2], panels[1::2], strict=True):
             staying, hazards = [], []
             for cell in cells:
-                found, label, look = survivals[cell], f"{cell.axis} {cell.x}", places.index(cell.x)
-                steps = range(1, len(found.rates) + 1)
-                links = [link(f"{label}, step {step}", [cell], step=str(step)) for step in steps]
-                staying.append(
-                    Curve(label, steps, found.rates, found.low, found.high, look, links=links)
-                )
-                hazards.append(Curve(label, steps, found.hazard, look=look, links=links))
+                staying.append(_survival_curve(cell, survivals[cell], places.index(cell.x)))
+                hazards.append(_hazard_curve(cell, survivals[cell], places.index(cell.x)))
             left.axhline(0.5, color=GREY, linestyle=":", linewidth=0.8)
-            curves(left, staying, "Step", "Traces still true")
-            curves(right, hazards, "Step", "False, after only true steps")
+            curves(left, staying, "Step", "Replies with no false step yet")
+            curves(right, hazards, "Step", "Chance that this step is false")
     caption = "Intervals are 95%. Late steps are less certain, because few replies reach them."
     return Plot(f"survival-{task}", figure, caption)
+
+
+def _survival_curve(cell: Labelled, found: Survival, look: int) -> Curve:
+    label, steps, true = (
+        f"{cell.axis} {cell.x}",
+        range(1, len(found.rates) + 1),
+        true_steps(cell.samples),
+    )
+    links = []
+    for step, rate in zip(steps, found.rates, strict=True):
+        about = f"{label}: survival is {percent(rate)} at step {step}. True at least this far"
+        links.append(point(about, int(true.ge(step).sum()), len(true), [cell], true=f"{step}-"))
+    return Curve(
+        label, steps, found.rates, found.low, found.high, look, links=links, is_model=False
+    )
+
+
+def _hazard_curve(cell: Labelled, found: Survival, look: int) -> Curve:
+    label, steps = f"{cell.axis} {cell.x}", range(1, len(found.rates) + 1)
+    false = Counter(false_steps(cell.samples).dropna())
+    links = [
+        point(f"{label}, first false at step {step}", false[step], at_risk, [cell], step=str(step))
+        for step, at_risk in zip(steps, found.at_risk, strict=True)
+    ]
+    return Curve(label, steps, found.hazard, look=look, links=links, is_model=False)
 
 
 def _spread(cells: list[Labelled]) -> list[Labelled]:
@@ -104,13 +125,14 @@ def _table(survivals: dict[Labelled, Survival]) -> Table:
     rows = [
         [
             *labels(cell),
-            link(str(found.horizon or f"past {len(found.rates)}"), [cell], trait="false step"),
+            str(found.horizon or f"past {len(found.rates)}"),
             _span(found),
             str(found.horizon_if_constant or "–"),
             str(found.trend or "–"),
-            count(int(stopped_early(cell.samples).sum()), [cell], trait="stopped early"),
-            count(int(cell.samples["fresh_errors"].sum()), [cell], trait="fresh error"),
-            count(int(cell.samples["inherited_errors"].sum()), [cell], trait="inherited error"),
+            *(
+                count(int(TRAITS[trait](cell.samples).sum()), [cell], trait=trait)
+                for trait in ("stopped early", "fresh error", "inherited error")
+            ),
         ]
         for cell, found in survivals.items()
     ]
@@ -122,6 +144,6 @@ def _table(survivals: dict[Labelled, Survival]) -> Table:
         "doubles. Replies that ended with no answer are counted if they had no false step. "
         "An inherited error is false only because of an earlier one, and any other is new."
     )
-    groups = [""] * len(header) + ["Horizon"] * 3 + ["", ""] + ["False steps"] * 2
+    groups = [""] * len(header) + ["Horizon"] * 3 + ["", ""] + ["Replies with an error that is"] * 2
     columns = [*header, *figures, "New", "Inherited"]
     return Table("horizon", columns, rows, caption, len(header), groups)

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
-from icl_harness.pages.text import Link, counted
+from icl_harness.pages.text import Link, counted, out_of
 from icl_harness.problems.cell import digest
 from icl_harness.results.labels import Labelled
 from icl_harness.results.steps import false_steps, stopped_early
@@ -18,6 +18,7 @@ TRAITS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
     "cut by the token limit": lambda rows: rows["truncated"],
     "empty reply": lambda rows: rows["empty"],
     "unread lines": lambda rows: rows["lines_unread"].gt(0) | _unread_thinking(rows),
+    "a checked step": lambda rows: rows["steps_checked"] > 0,
     "false step": lambda rows: false_steps(rows).notna(),
     "seen in training": lambda rows: rows["trained_on"],
     "thinking": lambda rows: rows["thinking_is_summary"].eq(False),
@@ -90,7 +91,7 @@ def point(
     about: str, number: int, total: int, cells: Sequence[Labelled], **filters: str | Sequence[str]
 ) -> str:
     """The tooltip of a bar or a point that counts some replies. With none, it opens nothing."""
-    text = f"{about}: {number:,} of {counted(total, 'reply')}"
+    text = f"{about}: {out_of(number, total, 'reply')}"
     return link(text, cells, **filters) if number else text
 
 

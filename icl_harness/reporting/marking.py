@@ -93,8 +93,8 @@ def _transcribed(marks: Sequence[Mark]) -> defaultdict[int, list[Aside]]:
 
 def _of_reader(transcript: Transcribing) -> str:
     said = (
-        f"The rows marked “read as” were written by the reader {transcript.reader}, a model that "
-        f"rewrites prose as equations. It wrote {counted(transcript.claims, 'claim')}."
+        "The rows marked “read as” come from a reader, which rewrites prose as equations. "
+        f"The reader is {transcript.reader}, and it wrote {counted(transcript.claims, 'claim')}."
     )
     if transcript.dropped:
         said += (

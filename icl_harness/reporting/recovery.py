@@ -1,14 +1,15 @@
 """The report's part on planted faults: whether a model recovers, or carries the error on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
+from matplotlib.axes import Axes
 
-from icl_harness.pages.figures import COLOURS, PANEL, bars, drawing
+from icl_harness.pages.figures import PANEL, Spot, bars, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Strong, counted, out_of, percent, points, points_interval
 from icl_harness.reporting.findings import Finding, withheld
-from icl_harness.reporting.links import count, link
+from icl_harness.reporting.links import count, link, point
 from icl_harness.reporting.prefixed import columns, counts, subject
 from icl_harness.results.continuations import OUTCOMES
 from icl_harness.results.coverage import Coverage, with_steps
@@ -23,8 +24,8 @@ from icl_harness.results.recovery import (
     recoveries,
 )
 
-_COLOURS = dict(
-    zip(map(str, OUTCOMES), (COLOURS[0], COLOURS[1], "#F0E442", "#B8BEC7"), strict=True)
+OUTCOME_COLOURS = dict(
+    zip(map(str, OUTCOMES), ("#5AAE61", "#9970AB", "#D6A23E", "#8E9AAF"), strict=True)
 )
 _ENDINGS = {
     "recovered": "the answer is right",
@@ -138,40 +139,48 @@ def recovery_blocks(cells: Sequence[Labelled]) -> list[Block]:
 def _plot(name: str, parts: list[Recovery]) -> Plot:
     whole = pooled(parts)
     by_share = grouped(parts, lambda part: intervention_of(part.planted[0]).at)
-    places = {f"{at:g}": pooled(by_share[at]) for at in sorted(by_share)}
-    places = {at: own for at, own in places.items() if len(own.replies)}
-    kinds = {str(kind).replace("_", "\n"): rows for kind, rows in whole.replies.groupby("fault")}
-
-    def shares(groups: Sequence[pd.DataFrame]) -> dict[str, list[float]]:
-        return {o: [outcomes_of(rows)[o] / len(rows) for rows in groups] for o in _COLOURS}
-
-    links = {
-        o: [
-            link(f"{own.outcomes[o]:,} {o} at {at}", own.planted, kind=o)
-            for at, own in places.items()
-        ]
-        for o in _COLOURS
+    pools = {at: pooled(by_share[at]) for at in sorted(by_share)}
+    # A fault goes in a line that can take it, which may be far from the place that was asked for.
+    places = {
+        f"{percent(own.replies['share'].mean())}\n(asked: {percent(at)})": own
+        for at, own in pools.items()
+        if len(own.replies)
     }
-    with drawing([f"{name}\nBy position", "By kind"], size=(PANEL[0], 3)) as (figure, panels):
-        heights = shares([own.replies for own in places.values()])
-        x_label, y_label = "Share of the trace given", "Share of replies"
-        bars(
-            panels[0],
-            list(places),
-            heights,
-            x_label,
-            y_label,
-            stacked=True,
-            colours=_COLOURS,
-            links=links,
-        )
-        clean = [own.clean["answer_correct"].astype(float).mean() for own in places.values()]
-        panels[0].plot(clean, "D", color="black", markeredgecolor="white", label="clean twin right")
-        heights = shares(list(kinds.values()))
-        bars(panels[1], list(kinds), heights, "", y_label, stacked=True, colours=_COLOURS)
-        panels[1].tick_params("x", labelsize=7, labelrotation=0 if len(kinds) < 6 else 90)
+    by_place = {tick: (own.replies, own.planted, "") for tick, own in places.items()}
+    by_kind = {
+        str(kind).replace("_", "\n"): (rows, whole.planted, str(kind))
+        for kind, rows in whole.replies.groupby("fault")
+    }
+    titles = [f"{name}\nBy the place of the fault", "By the kind of fault"]
+    with drawing(titles, size=(PANEL[0], 3)) as (figure, (left, right)):
+        _outcome_bars(left, by_place, "Share of the solution that was given, on average")
+        _outcome_bars(right, by_kind, "")
+        right.tick_params("x", labelsize=7, labelrotation=0 if len(by_kind) < 6 else 90)
+        clean = [own.clean["answer_correct"].astype(float) for own in places.values()]
+        rates = [answers.mean() for answers in clean]
+        left.plot(rates, "D", color="black", markeredgecolor="white", label="right with no fault")
+        for place, (own, answers) in enumerate(zip(places.values(), clean, strict=True)):
+            numbers = (int(answers.sum()), len(answers))
+            tooltip = point("Right with no fault", *numbers, own.twins, answer="right")
+            if len(answers):
+                left.add_artist(Spot(tooltip, place, rates[place]))
     caption = f"How {_what_was_planted(whole)} ended, over all depths."
     return Plot(f"recovery-{name}", figure, caption)
+
+
+def _outcome_bars(
+    panel: Axes, groups: Mapping[str, tuple[pd.DataFrame, Sequence[Labelled], str]], x_label: str
+) -> None:
+    """A group is some replies, their cells, and their kind of fault if they are chosen by it."""
+    heights: dict[str, list[float]] = {outcome: [] for outcome in OUTCOME_COLOURS}
+    links: dict[str, list[str]] = {outcome: [] for outcome in OUTCOME_COLOURS}
+    for rows, cells, fault in groups.values():
+        for outcome, number in outcomes_of(rows).items():
+            which = {"kind": outcome, "fault": fault} if fault else {"kind": outcome}
+            heights[outcome].append(number / len(rows))
+            links[outcome].append(point(outcome, number, len(rows), cells, **which))
+    labels = (x_label, "Share of replies")
+    bars(panel, list(groups), heights, *labels, stacked=True, colours=OUTCOME_COLOURS, links=links)
 
 
 def _difference(change: Difference | None) -> list[str]:
@@ -231,7 +240,14 @@ def recovery_tables(cells: Sequence[Labelled]) -> list[Table]:
 
 def _by_kind(cells: Sequence[Labelled]) -> Table:
     rows = [
-        [name, str(kind), *(f"{number:,}" for number in outcomes_of(replies).values())]
+        [
+            name,
+            str(kind),
+            *(
+                count(number, pooled(own).planted, kind=outcome, fault=str(kind))
+                for outcome, number in outcomes_of(replies).items()
+            ),
+        ]
         for name, own in _by_subject(cells).items()
         for kind, replies in pooled(own).replies.groupby("fault")
     ]

@@ -8,7 +8,7 @@ from icl_harness.pages.page import Block, Table
 from icl_harness.pages.text import percent
 from icl_harness.problems.cell import OF_EXAMPLES, Cell
 from icl_harness.reporting.definitions import LINES_READ
-from icl_harness.reporting.links import count
+from icl_harness.reporting.links import TRAITS, count
 from icl_harness.results.labels import (
     SETTINGS,
     Labelled,
@@ -23,14 +23,14 @@ from icl_harness.running.imported import is_imported
 
 _KNOWN_OF_IMPORTS = ["inputs", "notation", "symbols", "strategy"]
 _COUNTS: dict[str, tuple[str, dict[str, Any] | None]] = {  # a heading, and which replies they are
-    "samples": ("Scored", {"answer": ["right", "wrong"]}),
+    "samples": ("Scored", {}),
     "failed": ("Failed", {"kind": "failed"}),
     "not_asked": ("Not asked yet", None),
     "unchecked": ("Unchecked", {"kind": "unchecked"}),
     "truncated": ("Cut off", {"trait": "cut by the token limit"}),
     "empty": ("Empty", {"trait": "empty reply"}),
     "trained_on": ("Trained on", {"trait": "seen in training"}),
-    "lines_unread": ("Lines unread", {"trait": "unread lines"}),
+    "unread": ("With unread lines", {"trait": "unread lines"}),
 }
 
 
@@ -41,7 +41,11 @@ def run_blocks(cells: Sequence[Labelled]) -> list[Block]:
 
 
 def _count(cell: Labelled, name: str) -> str:
-    number = cell.not_asked if name == "not_asked" else cell.summary[name]
+    others = {
+        "not_asked": cell.not_asked,
+        "unread": int(TRAITS["unread lines"](cell.samples).sum()),
+    }
+    number = (cell.summary | others)[name]
     _, filters = _COUNTS[name]
     return f"{number:,}" if filters is None else count(number, [cell], **filters)
 
@@ -67,15 +71,16 @@ def _counts(cells: Sequence[Labelled]) -> Table:
             *(title for title, _ in _COUNTS.values()),
             "Lines read",
             *map(heading, tokens),
-            "USD",
+            "Cost in US dollars",
         ],
         rows,
-        "What came back from the model. Failed calls are not scored, and nor are unchecked "
+        "What came back from the model. A sample is one request. "
+        "Failed calls are not scored, and nor are unchecked "
         "replies, which are past the checker's limits. Replies that the token limit cut off are "
         "scored, and so are empty ones. Trained on counts the problems that a model saw in "
         f"training. {LINES_READ}",
         len(header),
-        [""] * (len(header) + len(_COUNTS) + 1) + ["Tokens"] * len(tokens) + [""],
+        [""] * len(header) + ["Samples"] * len(_COUNTS) + [""] + ["Tokens"] * len(tokens) + [""],
     )
 
 

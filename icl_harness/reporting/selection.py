@@ -8,7 +8,7 @@ import pandas as pd
 
 from icl_harness.reporting.links import NO_ERROR, TRAITS
 from icl_harness.results.labels import Labelled, runs_of
-from icl_harness.results.steps import false_steps, steps_at_risk
+from icl_harness.results.steps import false_steps, true_steps
 
 MOST_SAMPLES = 20_000
 LEADING = 2_000  # so many are chosen one by one, and the others problem by problem
@@ -45,7 +45,7 @@ def _described(rows: pd.DataFrame, cell: Labelled, place: int) -> pd.DataFrame:
         verdict=rows["answer_correct"].map({True: "right", False: "wrong"}).fillna(""),
         traits=sum(traits) * is_scored,  # every count of a trait is of scored replies
         step=false_steps(rows).fillna(0).astype(int),
-        true=(steps_at_risk(rows) - false_steps(rows).notna()).astype(int),
+        true=true_steps(rows),
         fault=[faults.get(problem) or "" for problem in rows["problem"]],
         is_example=[key in telling for key in zip(rows["problem"], rows["sample"], strict=True)],
     )

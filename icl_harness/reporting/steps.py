@@ -1,15 +1,16 @@
 """The report's part on where in a trace its first false step falls."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import ceil
 
 import pandas as pd
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Plot, Table
-from icl_harness.pages.text import Link, counted, out_of, percent, percent_interval
+from icl_harness.pages.text import counted, out_of, percent, percent_interval
 from icl_harness.reporting.findings import Finding, withheld
-from icl_harness.reporting.links import count, link
+from icl_harness.reporting.links import count, link, point
 from icl_harness.results.coverage import with_steps
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks
 from icl_harness.results.steps import Share, error_rate, false_steps, hidden_errors, steps_at_risk
@@ -42,6 +43,8 @@ def step_blocks(cells: Sequence[Labelled]) -> list[Block]:
     traces = [c for c in cells if c.shows_steps and len(c.samples) and not c.is_ceiling]
     if not traces:
         return []
+    if not any(with_steps(cell.samples).read for cell in traces):
+        return ["No reply shows a step that could be checked. Steps in thinking do not count here."]
     read = (cell for cell in traces if with_steps(cell.samples).is_enough)
     tasks = grouped(read, lambda cell: (cell.task, cell.axis))
     return [
@@ -58,11 +61,16 @@ def step_blocks(cells: Sequence[Labelled]) -> list[Block]:
 
 
 def _curve(
-    series: str, shares: Mapping[float, Share | None], look: int, links: Mapping[float, Link]
+    series: str, shares: Mapping[float, Share | None], look: int, links: Mapping[float, str]
 ) -> Curve:
     known = {x: share for x, share in shares.items() if share}
     rates, lows, highs = ([getattr(s, n) for s in known.values()] for n in ("rate", "low", "high"))
     return Curve(series, list(known), rates, lows, highs, look, links=[links[x] for x in known])
+
+
+def _with_a_false_step(cell: Labelled) -> str:
+    false = int(false_steps(cell.samples).notna().sum())
+    return point(f"{cell.name}, with a false step", false, len(cell.samples), [cell], **_FALSE)
 
 
 def _step_plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]) -> Plot:
@@ -82,7 +90,9 @@ def _step_plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]
         counts = {x: share.events for x, share in rates.items() if share}
         spans = {x: "-".join(map(str, dict.fromkeys(bins[x]))) for x in counts}
         links = {
-            x: link(f"{series}, step {span}: {counts[x]:,} false", own, step=span)
+            x: point(
+                f"{series}, first false at step {span}", counts[x], len(samples), own, step=span
+            )
             for x, span in spans.items()
         }
         if total := sum(counts.values()):
@@ -91,16 +101,19 @@ def _step_plot(task: str, axis: str, cells: list[Labelled], look: dict[str, int]
                 Curve(series, list(counts), shares, look=look[series], links=list(links.values()))
             )
         by_step.append(_curve(series, rates, look[series], links))
-        links = {cell.x: link(cell.name, [cell], **_FALSE) for cell in own}
+        links = {cell.x: _with_a_false_step(cell) for cell in own}
         rates = {cell.x: error_rate(cell.samples) for cell in own}
         by_depth.append(_curve(series, rates, look[series], links))
+    if has_styles:  # one model has several curves
+        for lines in (places, by_step, by_depth):
+            lines[:] = [replace(line, is_model=False) for line in lines]
     titles = [f"{task}: the first false step", "Error rate at each step", f"Error rate by {axis}"]
     step = "Step" if width == 1 else f"Step, in groups of {width}"
     with drawing(titles, size=PANEL, share_y=False) as (figure, panels):
-        curves(panels[0], places, step, "Share of false traces")
-        curves(panels[1], by_step, step, "False, after only true steps")
+        curves(panels[0], places, step, "Share of first false steps")
+        curves(panels[1], by_step, step, "Chance that this step is false")
         log_x = needs_log([cell.x for cell in cells])
-        curves(panels[2], by_depth, axis.capitalize(), "False, per step", log_x=log_x)
+        curves(panels[2], by_depth, axis.capitalize(), "Chance that a step is false", log_x=log_x)
         for panel, lines in zip(panels, (places, by_step, by_depth), strict=True):
             top = min(max(max(line.high or line.y, default=0) for line in lines), 1)
             panel.set_ylim(-0.03 * top, 1.03 * top)
@@ -130,8 +143,8 @@ def _step_table(cells: Sequence[Labelled]) -> Table:
         [
             [
                 *labels(cell),
-                f"{len(cell.samples):,}",
-                f"{with_steps(cell.samples).read:,}",
+                count(len(cell.samples), [cell]),
+                count(with_steps(cell.samples).read, [cell], trait="a checked step"),
                 *figures(rate, decimals, cell, **_FALSE),
                 *figures(hidden_errors(cell.samples), 0, cell, **_HIDDEN),
             ]

@@ -10,7 +10,7 @@ from icl_harness.records import ErrorKind
 from icl_harness.reporting.definitions import NOT_LOCATED
 from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding
-from icl_harness.reporting.links import NO_ERROR, count, link
+from icl_harness.reporting.links import NO_ERROR, count, link, point
 from icl_harness.results.coverage import UNLOCATED, known_kinds, with_known_kind
 from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
 from icl_harness.results.sweeps import varies_prompt_alone
@@ -35,9 +35,9 @@ KINDS: dict[ErrorKind, tuple[str, str]] = {
     "malformed": ("#5B6470", "Writes a step that cannot be parsed."),
     "other": ("#B8BEC7", "Writes a false step that fits no other kind."),
     "unlocated": ("#8E9AAF", "Gives a wrong answer, for a reason that was not found."),
-    "truncated": ("#8C6D31", "Is cut off by the token limit before it answers."),
+    "truncated": ("#6B4F1D", "Is cut off by the token limit before it answers."),
     "refusal": ("#111111", "Refuses to answer, according to the provider."),
-    "no_answer": ("#E3D9C6", "Gives nothing that can be read as an answer."),
+    "no_answer": ("#C4A05A", "Gives nothing that can be read as an answer."),
 }
 
 
@@ -130,7 +130,7 @@ def _kinds_by_depth(task: str, axis: str, cells: list[Labelled]) -> Plot:
             }
             places, x_label = [str(cell.x) for cell in own], axis.capitalize()
             links = {
-                kind: [link(f"{kind}: {_errors([c])[kind]:,}", [c], kind=kind) for c in own]
+                kind: [point(kind, _errors([c])[kind], len(c.samples), [c], kind=kind) for c in own]
                 for kind in shares
             }
             labels = (x_label, "Share of replies")
@@ -157,13 +157,13 @@ def _kinds_by_model(cells: Sequence[Labelled]) -> list[Plot]:
     width = 0.6 + 0.068 * max(map(len, rows)) + 0.8 * len(kinds)
     with drawing(["Kinds by model"], size=(width, 0.8 + 0.26 * len(rows))) as (figure, [panel]):
         columns = [kind.replace("_", "\n") for kind in kinds]
-        heatmap(panel, shares, rows, columns, numbers="{:.0%}")
+        heatmap(panel, shares, rows, columns, numbers=percent)
         panel.set_yticks(range(len(rows)), rows)
         panel.tick_params("x", rotation=0)
         for row, (name, errors) in enumerate(found.items()):
             for column, kind in enumerate(kinds):
                 if errors[kind]:
-                    where = link(f"{kind}: {errors[kind]:,}", groups[name], kind=kind)
+                    where = point(kind, errors[kind], errors.total(), groups[name], kind=kind)
                     panel.add_artist(Spot(where, column - 0.5, row - 0.5, 1, 1))
     caption = (
         "Each kind's share of a model's errors, over all depths. Only errors of a known kind are "
@@ -181,7 +181,7 @@ def _kinds_by_cell(cells: Sequence[Labelled]) -> Table:
         errors, replies = _errors([cell]), len(cell.samples)
         counts = {NO_ERROR: replies - errors.total()} | {kind: errors[kind] for kind in kinds}
         links = (count(number, [cell], kind=kind) for kind, number in counts.items())
-        rows.append([*labels(cell), count(replies, [cell], answer=["right", "wrong"]), *links])
+        rows.append([*labels(cell), count(replies, [cell]), *links])
     names = ("Error not located" if k == UNLOCATED else k.replace("_", " ") for k in kinds)
     columns = [*header, "Replies", "No error", *names]
     return Table(

@@ -1,7 +1,7 @@
 """The report's part on thinking. Summaries are labelled, and never pooled with raw thinking."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,11 +11,11 @@ from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import Link, Strong, counted, out_of, percent
 from icl_harness.reporting.examples import example
 from icl_harness.reporting.findings import Finding, withheld
-from icl_harness.reporting.links import link
+from icl_harness.reporting.links import link, point
 from icl_harness.reporting.taxonomy import meaning_of
 from icl_harness.results.coverage import Coverage
 from icl_harness.results.estimates import interval
-from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns
+from icl_harness.results.labels import Labelled, curves_of, grouped, label_columns, looks
 from icl_harness.results.thinking import by_source, thinking_figures
 
 _WHICH = {  # the replies that a figure counts: the end of their trait, and their answer
@@ -51,10 +51,12 @@ class _Thought:
     def coverage(self) -> Coverage:
         return Coverage(self.figures["with_claims"], self.figures["replies"])
 
-    def link(self, name: str, text: str = "") -> Link:
+    def filters(self, name: str) -> dict[str, Sequence[str]]:
         trait, answer = _WHICH[name]
-        text = text or f"{self.figures[name]:,}"
-        return link(text, self.cells, trait=self.source + trait, answer=answer)
+        return {"trait": self.source + trait, "answer": answer}
+
+    def link(self, name: str, text: str = "") -> Link:
+        return link(text or f"{self.figures[name]:,}", self.cells, **self.filters(name))
 
     def count(self, name: str) -> str:
         return self.link(name) if self.figures[name] else "0"
@@ -153,13 +155,16 @@ def _plot(task: str, axis: str, thoughts: list[_Thought]) -> Plot:
             + " (summary)" * (thought.source == "summary")
         )
 
+    by_label, look = grouped(thoughts, label), looks(thought.cells[0] for thought in thoughts)
     log_x = needs_log([thought.cells[0].x for thought in thoughts])
     with drawing([f"{task}: {title.lower()}" for title in _SHARES], size=PANEL) as (figure, panels):
         for panel, (part, whole) in zip(panels, _SHARES.values(), strict=True):
             lines = [
                 _curve(name, [t for t in own if t.figures[whole]], part, whole)
-                for name, own in grouped(thoughts, label).items()
+                for name, own in by_label.items()
             ]
+            if set(by_label) <= set(look):
+                lines = [replace(line, look=look[line.label], is_model=True) for line in lines]
             curves(panel, lines, axis.capitalize(), f"Share of {whole}", log_x=log_x)
     return Plot(f"thinking-{task}-by-{axis}", figure, "Each point has its 95% interval.")
 
@@ -169,10 +174,19 @@ def _curve(label: str, thoughts: list[_Thought], part: str, whole: str) -> Curve
     sizes = (min(t.figures[whole], t.problems) for t in thoughts)
     bounds = list(map(interval, rates, sizes))
     links = [
-        t.link(part, f"{label}: {t.figures[part]:,} of {t.figures[whole]:,}") for t in thoughts
+        point(label, t.figures[part], t.figures[whole], t.cells, **t.filters(part))
+        for t in thoughts
     ]
     places = [thought.cells[0].x for thought in thoughts]
-    return Curve(label, places, rates, [b[0] for b in bounds], [b[1] for b in bounds], links=links)
+    return Curve(
+        label,
+        places,
+        rates,
+        [b[0] for b in bounds],
+        [b[1] for b in bounds],
+        links=links,
+        is_model=False,
+    )
 
 
 def thinking_table(cells: Sequence[Labelled]) -> Table:

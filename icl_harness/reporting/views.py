@@ -130,6 +130,7 @@ def _reply_marks(scored: Scored, asked: Asked, reply: Reply, verdict: Verdict) -
         asked.notation,
         is_cut=reply.finish == "length",
         any_term=not STYLES[sample.cell.style].asks_for_value,
+        transcript=sample.transcripts.reply,
     )
     marks = [_moved(mark, -len(given)) for mark in marked_claims(judgement, text)]
     marks = [m for m in marks if m.line > 0 and (m.state != "true" or m.transcribed)]
@@ -166,7 +167,9 @@ def _given(prefix: Prefix, reference: Sequence[str], notation: Notation) -> View
 def _thinking(scored: Scored, asked: Asked, reply: Reply, verdict: Verdict) -> Text:
     assert verdict.thinking is not None
     thinking, slip, text = verdict.thinking, verdict.thinking.error, parts_of(reply).thinking
-    marks = marked_claims(read_thinking(asked.term, reply, asked.notation, verdict.answer), text)
+    transcript = scored.sample.transcripts.thinking
+    judgement = read_thinking(asked.term, reply, asked.notation, verdict.answer, transcript)
+    marks = marked_claims(judgement, text)
     checked = scored.automatic and scored.automatic.thinking
     if checked and checked.error and not slip:  # a grader found none
         marks = _without_errors(marks)

@@ -53,6 +53,11 @@ def stopped_early(samples: pd.DataFrame) -> pd.Series:
     return is_scored & false_steps(samples).isna() & samples["answer"].isna()
 
 
+def true_steps(samples: pd.DataFrame) -> pd.Series:
+    """How many each reply has before its first false one, or its end."""
+    return (steps_at_risk(samples) - false_steps(samples).notna()).astype(int)
+
+
 def error_rate(samples: pd.DataFrame, first: int = 1, last: float = float("inf")) -> Share | None:
     """First false steps, out of the steps from `first` to `last` that had only true ones before."""
     chances = (steps_at_risk(samples).clip(upper=last) - first + 1).clip(lower=0)

@@ -52,7 +52,7 @@ def with_verdicts(
     run: RunFolder, only: Iterable[Sample] | None = None
 ) -> Iterator[tuple[Sample, Outcome]]:
     """In the order of the run, and as a stream. `only` is a few of its samples."""
-    batches = _batches(_with_transcripts(run, run.samples() if only is None else only))
+    batches = _batches(with_transcripts(run, run.samples() if only is None else only))
     workers = _workers(run) if only is None else 0
     if workers < 2:
         for batch in batches:
@@ -78,7 +78,7 @@ def with_verdicts(
         pool.shutdown(kill_workers=not all(verdicts.done() for _, verdicts in waiting))
 
 
-def _with_transcripts(run: RunFolder, samples: Iterable[Sample]) -> Iterator[Sample]:
+def with_transcripts(run: RunFolder, samples: Iterable[Sample]) -> Iterator[Sample]:
     store = TranscriptStore(run.path)
     run.damaged_lines |= {(f"{FOLDER}/{name}", line) for name, line in store.folder.damaged_lines}
     for sample in samples:

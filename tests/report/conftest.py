@@ -15,6 +15,7 @@ def _installed(*names):
 @pytest.fixture(scope="module")
 def chromium():
     flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    flags.append("--disable-ipc-flooding-protection")  # a test visits hundreds of addresses at once
     path = _installed("chromium", "chromium-browser")
     with (
         pytest.importorskip("playwright.sync_api").sync_playwright() as driver,

@@ -91,7 +91,7 @@ def test_every_reason_for_caution_is_counted_once(tmp_path, quick_cli):
 
     assert [row("counts")[name] for name in ("Failed", "Not asked yet", "Empty")] == ["3", "1", "1"]
     assert [row("hit-by-cell")[f"Hit@{k} Problems"] for k in (1, 3, 5)] == ["5", "5", "1"]
-    assert row("hit-succ-by-depth")["Full trace Problems@5"] == "1"
+    assert row("hit-succ-by-depth")["Full trace Problems with 5+ replies"] == "1"
     for text in (result.stdout, (tmp_path / "out/hit-by-cell.tex").read_text()):
         assert "Hit@5 rests on as few as 1 of 5 problems" in text
 

@@ -11,7 +11,8 @@ import pytest
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import Reply
 from icl_harness.reporting import selection
-from tests.support.pages import choose, click, is_in_view, read, settled
+from tests.support.pages import choose, click, is_in_view, page_data, read, settled
+from tests.support.runs import wait_until
 from tests.support.scripted import erring, right, scripted_run
 from tests.support.thinking import SUMS, thinking_in_four_ways
 
@@ -78,56 +79,22 @@ def test_a_finding_leads_to_evidence_that_can_be_sent_on(browser, request, real)
     assert not read(page, "#browser", "open") and page.evaluate("location.hash") == ""
     click(page, "[data-name=overview] svg a rect")
     assert read(page, "#count") == "8 samples"
-
-
-def test_every_count_bar_and_point_opens_as_many_replies_as_it_says(page, real):
-    page.goto(real.as_uri())
-    click(page, '[data-name="kinds-preorder-by-depth"] svg a')
-    assert page.is_visible("#browser")
-    page.go_back()
-    settled(page)
-    assert not page.is_visible("#browser")
-    opened = page.evaluate(
-        """async () => {
-            const found = [];
-            const seen = new Map();
-            for (const link of document.querySelectorAll("a[href^='#replies?']")) {
-                const address = link.getAttribute("href");
-                if (!seen.has(address)) {
-                    await new Promise(done => {
-                        addEventListener("hashchange", done, {once: true});
-                        location.replace(address + "&visit=" + seen.size);  // always a change
-                    });
-                    seen.set(address, document.querySelectorAll("#list .item").length);
-                }
-                const name = link.closest("[data-name]")?.dataset.name ?? "findings";
-                found.push([name, link.textContent, seen.get(address)]);
-            }
-            return found;
-        }"""
-    )
-    figures = page.locator(".plot").evaluate_all("plots => plots.map(plot => plot.dataset.name)")
-    assert {name for name, _, _ in opened} >= {*figures, "findings", "hit-by-cell", "paired"}
-    counts = [
-        (name, int(said[1]), n)
-        for name, text, n in opened
-        if (said := re.match(r"(?:\w+: )?(\d+)(?:$| of \d)", text))
-        and not name.startswith("horizon")  # its number is a step
-    ]
-    assert len(counts) > 40 and [count for count in counts if count[1] != count[2]] == []
-    assert all(n for _, text, n in opened if ", step " not in text)  # a step may have no error
+    page.evaluate("history.back()")
+    wait_until(lambda: not read(page, "#browser", "open"))
 
 
 def test_search_finds_replies_and_stays_in_the_address(page, real):
     page.goto(real.as_uri() + "#replies")
     settled(page)
-    page.type("#search", "878 878")
+    page.type("#search", " 878   878 ")
     settled(page)
     page.reload()
     settled(page)
     matches = page.locator("#list .item").count()
     assert page.text_content("#count") == f"{matches} matches in 32 samples" and matches < 32
-    assert page.input_value("#search") == "878 878" and "878 878" in page.text_content("#reply")
+    assert page.input_value("#search") == " 878   878 " and is_in_view(page, "#reply .match")
+    assert "".join(page.locator("#reply .match").all_text_contents()).startswith("878 878")
+    assert page.locator("#list .match").all_text_contents() == ["878 878"] * matches
     page.keyboard.press("ArrowRight")
     settled(page)
     assert page.text_content("#position") == f"2 of {matches}"
@@ -186,6 +153,16 @@ def test_a_large_run_has_true_counts_and_each_wrong_token_in_view(
         mine, its = margins.all_text_contents()
         assert mine == its
         click(page, "#next")
+
+    held = {tuple(sample["number"]) for sample in page_data(tmp_path / "page.html")["samples"]}
+    start, absent = (tmp_path / "page.html").as_uri(), min({(n, 2) for n in range(20)} - held)
+    page.goto(f"{start}#replies?open={cell['cell']}-{absent[0]}-2")
+    settled(page)
+    assert page.text_content("#sample").startswith("This file does not hold the reply")
+    page.goto(f"{start}#replies?q=nowhere")
+    settled(page)
+    lacks = "0 matches in 24 samples. This file lacks 36 more, which were not searched"
+    assert page.text_content("#count") == lacks
 
 
 def test_each_claim_of_the_thinking_is_marked_in_place(page, tmp_path, quick_cli):

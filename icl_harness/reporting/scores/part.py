@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from icl_harness.pages.figures import PANEL, Curve, curves, drawing, needs_log
 from icl_harness.pages.page import Block, Card, Code, Plot
-from icl_harness.reporting.links import count, link
+from icl_harness.reporting.links import count, rate_point
 from icl_harness.reporting.scores import tables, words
 from icl_harness.results.labels import Labelled, runs_of
 from icl_harness.results.ranking import Series, pairs_of, rankings, series_of
@@ -46,8 +46,10 @@ def _cells_of(own: Score, cells: Sequence[Labelled]) -> list[Labelled]:
 def _plot(series: Series, cells: Sequence[Labelled]) -> Plot:
     numbers, scores = zip(*series.points, strict=True)
     low, high = zip(*(own.interval for own in scores), strict=True)
-    links = [link(words.headline(own), _cells_of(own, cells)) for own in scores]
-    curve = Curve(series.name, numbers, [own.value for own in scores], low, high, links=links)
+    links = [rate_point(words.headline(own).rstrip("."), _cells_of(own, cells)) for own in scores]
+    curve = Curve(
+        series.name, numbers, [own.value for own in scores], low, high, links=links, is_model=False
+    )
     with drawing(["Score by checkpoint"], size=PANEL) as (figure, [panel]):
         x_label, y_label = "N, the number in the model's name", "Score (a depth)"
         curves(panel, [curve], x_label, y_label, rates=False, log_x=needs_log(numbers))

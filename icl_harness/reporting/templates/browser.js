@@ -55,11 +55,13 @@ async function show() {
   if (!data) {
     byId("browser").setAttribute("aria-busy", "true");
     byId("count").textContent = "Unpacking the replies…";
-    await (loading ??= load());
+    await (loading ??= load()).catch(() => {
+      byId("count").textContent = "The replies could not be unpacked: the file is damaged, or this browser is too old.";
+    });
     byId("browser").removeAttribute("aria-busy");
   }
   const state = readAddress();
-  if (!state) return;
+  if (!state || !data) return;
   const filters = JSON.stringify([...state].filter(([name]) => name !== "open" && name !== "beside"));
   if (filters !== listed) showFilters(state);
   const sample = state.has("open") ? data.samples.find((other) => other.id === state.get("open")) : found[0];

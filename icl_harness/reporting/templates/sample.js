@@ -24,7 +24,7 @@ function toolbar(sample, found) {
 function verdict(sample) {
   const fault = sample.fault && `planted fault: ${sample.fault}`;
   const tags = [fault, !sample.kind.startsWith("rules ") && ANSWERS[sample.verdict], ...FILTERS.trait[1](sample)];
-  const isNews = (tag) => tag && !["false step", "fresh error"].includes(tag) && !/^(thinking|summary)/.test(tag);
+  const isNews = (tag) => tag && !["a checked step", "false step", "fresh error"].includes(tag) && !/^(thinking|summary)/.test(tag);
   return make(
     "p",
     { class: "verdict" },
@@ -101,7 +101,7 @@ function showSample(sample, found, state) {
     make("h3", {}, "Problem"),
     make("pre", { id: "problem" }, sample.input),
     thinkingLeads ? texts.reverse() : texts,
-    sample.tree && folded("The problem as a tree", true, tree(sample.tree)),
+    sample.tree?.length > 1 && folded("The problem as a tree", true, tree(sample.tree)),
     folded("Prompt", false, prompt.map(([role, text]) => [make("h3", {}, role), make("pre", {}, text)])),
   );
   view.replaceChildren(content);
