@@ -74,13 +74,13 @@ def _counts(cells: Sequence[Labelled]) -> Table:
             "Cost in US dollars",
         ],
         rows,
-        "What came back from the model. A sample is one request. "
+        "What came back from the model. Each count is a number of requests. "
         "Failed calls are not scored, and nor are unchecked "
         "replies, which are past the checker's limits. Replies that the token limit cut off are "
         "scored, and so are empty ones. Trained on counts the problems that a model saw in "
         f"training. {LINES_READ}",
         len(header),
-        [""] * len(header) + ["Samples"] * len(_COUNTS) + [""] + ["Tokens"] * len(tokens) + [""],
+        [""] * (len(header) + len(_COUNTS) + 1) + ["Tokens"] * len(tokens) + [""],
     )
 
 

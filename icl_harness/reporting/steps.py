@@ -44,7 +44,8 @@ def step_blocks(cells: Sequence[Labelled]) -> list[Block]:
     if not traces:
         return []
     if not any(with_steps(cell.samples).read for cell in traces):
-        return ["No reply shows a step that could be checked. Steps in thinking do not count here."]
+        none = "No reply shows a step that could be checked. Steps in thinking do not count here."
+        return [none, replace(_step_table(traces), folded=True)]
     read = (cell for cell in traces if with_steps(cell.samples).is_enough)
     tasks = grouped(read, lambda cell: (cell.task, cell.axis))
     return [

@@ -15,7 +15,11 @@ from tests.support.pages import click, is_in_view, settled
 COUNT = re.compile(r"^(\d+)$|^(\d+) of \d|(\d+)(?: of \d+)? repl(?:y|ies)")
 VISIT = """async () => {
     const [found, seen] = [[], new Map()];
-    for (const link of document.querySelectorAll("a[href^='#replies?']")) {
+    const links = document.querySelectorAll("a[href^='#replies?']");
+    // With nothing to draw, the visits are many times quicker.
+    const style = document.head.appendChild(document.createElement("style"));
+    style.textContent = "section > :not(dialog), dialog > * { display: none !important }";
+    for (const link of links) {
         const address = link.getAttribute("href");
         if (!seen.has(address)) {
             await new Promise((done, fail) => {
@@ -29,6 +33,7 @@ VISIT = """async () => {
         const name = link.closest("[data-name]")?.dataset.name ?? "findings";
         found.push([name, link.textContent, Boolean(link.closest("svg")), seen.get(address)]);
     }
+    style.remove();
     return found;
 }"""
 

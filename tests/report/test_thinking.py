@@ -68,4 +68,4 @@ def test_a_reply_that_shows_no_step_gets_no_step_rate(tmp_path, quick_cli):
     scripted_run(tmp_path / "run", {"m": script}, **SUMS | {"depth": 3})
     [steps] = json.loads(quick_cli("report", "run", "--json", "--tables", "out").stdout)["steps"]
     assert (steps["error_per_step"], steps["hidden_errors"]) == (None, None)
-    assert "m,4,0,,,,,,,," in (tmp_path / "out/steps-by-cell.csv").read_text()
+    assert "m,4,0,,,,,,,,,," in (tmp_path / "out/steps-by-cell.csv").read_text()

@@ -2,7 +2,7 @@
 const textOf = ([, text]) => (typeof text === "string" ? text : text.map(([piece]) => piece).join(""));
 // The name of each mark in the key, and its meaning.
 const MARKS = {
-  wrong: ["wrong", "This differs from what was expected."],
+  wrong: ["false", "This differs from what was expected."],
   due: ["expected", "This should have been written."],
   true: ["true", "The checker found this claim true."],
   false: ["false", "The checker found this claim false."],
@@ -19,7 +19,8 @@ function marked(text) {
 // It names only the marks that are in these listings.
 function keyTo(...boxes) {
   const used = Object.keys(MARKS).filter((mark) => boxes.some((box) => box.querySelector(`mark.${mark}`)));
-  return make("span", { class: "key" }, marked(used.map((mark) => [MARKS[mark][0], mark])));
+  const distinct = used.filter((mark) => mark !== "wrong" || !used.includes("false")); // they look the same
+  return make("span", { class: "key" }, marked(distinct.map((mark) => [MARKS[mark][0], mark])));
 }
 
 const row = (role, margin, text) =>
