@@ -77,7 +77,7 @@ def _with_bounds_apart(column: Sequence[str]) -> list[Sequence[str]]:
     """A column of intervals, under its heading, becomes a column of numbers for each bound."""
     heading, *texts = column
     matches = [next(filter(None, (form.fullmatch(t) for form in _INTERVALS)), None) for t in texts]
-    if not any(matches):
+    if not (any(matches) or heading.lower().endswith("interval")):
         return [column]
     parts = [m.groupdict("") if m else {"estimate": t} for m, t in zip(matches, texts, strict=True)]
     estimates = [own.get("estimate", "") for own in parts]

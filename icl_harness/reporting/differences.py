@@ -65,6 +65,13 @@ def _places(given: Tokens, line: str, token: re.Pattern[str]) -> list[Stretch | 
     return places
 
 
+def as_written(found: str, line: str) -> str | None:
+    """The model's own spelling of a term. None if the line has it in words, or only in part."""
+    places = _places(list(TOKEN.finditer(found)), line, TOKEN)
+    known = list(filter(None, places))
+    return line[known[0][0] : known[-1][1]] if known and len(known) == len(places) else None
+
+
 def around_parting(expected: str, found: str, length: int) -> list[str]:
     """Both texts, cut to about this length around the first token in which they differ."""
     sides = [list(TOKEN.finditer(text)) for text in (expected, found)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from icl_harness.pages.text import percent
 from icl_harness.results.labels import Labelled, heading, label_names
-from icl_harness.results.prefixed import intervention_of
+from icl_harness.results.prefixed import intervention_of, mean_of, with_prefixes
 
 _TROUBLES = {
     "failed": "Failed calls",
@@ -29,9 +29,17 @@ def columns(cells: Sequence[Labelled]) -> tuple[list[str], Callable[[Labelled], 
     def labels(cell: Labelled) -> list[str]:
         asked = intervention_of(cell)
         own = [_GIVEN_AS[asked.prefix_as], *[str(asked.plant)] * has_plant, percent(asked.at)]
-        return [*map(cell.label, names), *own]
+        # A cut falls between two lines, and a fault needs a line that can take it.
+        given = mean_of(with_prefixes([cell])["share"])
+        return [*map(cell.label, names), *own, "–" if given is None else percent(given)]
 
-    return [*map(heading, names), "Given as", *["Fault"] * has_plant, "Cut at"], labels
+    return [
+        *map(heading, names),
+        "Given as",
+        *["Fault"] * has_plant,
+        "Share asked",
+        "Share given",
+    ], labels
 
 
 def counts(

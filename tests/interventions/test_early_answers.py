@@ -144,4 +144,4 @@ def test_both_sorts_have_their_section_figure_and_table(quick_cli, tmp_path):
     page = (tmp_path / "r.html").read_text()
     for words in ("Planted faults", "Share of the solution that was given", "Share of its own lines kept"):
         assert words in page
-    assert ",any,0.50,0,6,0,0,6,6," in (tmp_path / "t/recovery.csv").read_text()
+    assert ",any,0.50,0.50,0,6,0,0,6,6," in (tmp_path / "t/recovery.csv").read_text()

@@ -18,7 +18,7 @@ from icl_harness.problems.task import load_task
 from icl_harness.providers.base import ProviderError
 from icl_harness.records import ErrorKind
 from icl_harness.reporting import excerpts, selection
-from icl_harness.reporting.differences import differences
+from icl_harness.reporting.differences import as_written, differences
 from icl_harness.reporting.taxonomy import KINDS
 from icl_harness.reporting.trees import tree_nodes
 from icl_harness.results.human_grades import Entry, reply_id, store_grades
@@ -108,7 +108,7 @@ def test_a_csv_file_has_a_column_of_numbers_for_each_bound_of_an_interval():
         "Model,Interval low,Interval high,Steps low,Steps high,Trend,Trend low,Trend high",
         "1 to 2,-0.25,+0.50,3,1200,1.20,0.90,1.5e+02",
         "b,,,4,,,,",
-        "c,5%,10%,7,7,3,,",
+        "c,0.05,0.10,7,7,3,,",
     ]
 
 
@@ -204,6 +204,9 @@ def test_the_wrong_token_is_found_in_a_line_that_spells_the_term_its_own_way():
     line = r"**Step 2:** $3 \times 4 + 5 = \left(13\right) + 5$"
     _, [(start, end)] = differences("12 + 5", "13 + 5", line, TOKEN)
     assert line[start:end] == "13"
+    assert as_written("13 + 5", line) == r"13\right) + 5"
+    assert as_written("[1, 2]", "So x = [1,2].") == "[1,2]"
+    assert as_written("12", "That makes twelve.") is None
 
 
 @pytest.mark.parametrize("name", [*COQ_TASKS, "random:7"])
