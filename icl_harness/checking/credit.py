@@ -74,9 +74,10 @@ class Attempt:
     def first_doubt(self) -> float:
         """A line, or infinity."""
         judgement = self.judgement
-        false = [ruling.line for ruling in judgement.rulings if ruling.is_true is False]
+        asserted = [ruling for ruling in judgement.rulings if ruling.claim.stance == "asserted"]
+        false = [ruling.line for ruling in asserted if ruling.is_true is False]
         # After words, a step that is some other part of the problem is true, and no step.
-        aside = (r for r in judgement.rulings if r.claim.relation == "restates" and r.claim.start)
+        aside = (r for r in asserted if r.claim.relation == "restates" and r.claim.start)
         false += [r.line for r in aside if not judgement.truth.is_answer(r.value)]
         guessed = (claim.place.line for claim in self.guesses)
         return min((*false, *guessed, *judgement.in_doubt), default=inf)

@@ -129,6 +129,10 @@ class Carryover:
             return None
         return calls.pop().call
 
+    def is_under_problem(self, row: Row) -> bool:
+        outermost = self._calls[0] if self._calls else None
+        return bool(outermost and outermost.is_under_problem and outermost.indent < row.line.indent)
+
     def open_call_above(self, row: Row) -> Term | None:
         """The one that a row is indented under."""
         is_under = self._calls and self._calls[-1].indent < row.line.indent

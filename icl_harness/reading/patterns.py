@@ -5,6 +5,7 @@ basis `inferred`, and can be blamed only for a wrong answer that it fed.
 """
 
 import re
+from collections import Counter
 from typing import Literal, NamedTuple
 
 from icl_harness.calculus.terms import Kind, Term, variables
@@ -223,7 +224,8 @@ class Patterns:
         if is_joined and spot.before.applies_function and (call := self._terms.call_on(side)):
             return End(call, call, is_whole=call in self._equal_to_problem)
         is_sure = (is_named or is_sure_start(side, spot)) and not side.is_guess
-        if self._variables and side.span.tokens[0] == self._dialect.function_word:
+        is_drawn = self._carryover.is_under_problem(spot.row)  # as the prompt's examples are
+        if self._variables and side.span.tokens[0] == self._dialect.function_word and not is_drawn:
             self._has_own_order |= _permutes(term, self._problem) or self._redefines(side)
         if side.is_call:
             self._topic = term
@@ -416,4 +418,4 @@ def _permutes(call: Term | None, problem: Term) -> bool:
     """A text that puts the problem's arguments in another order has a function of its own."""
     if call is None or call is problem or call.symbol is not problem.symbol or len(call.args) < 3:
         return False
-    return call.args[0] is problem.args[0] and set(call.args) == set(problem.args)
+    return call.args[0] is problem.args[0] and Counter(call.args) == Counter(problem.args)

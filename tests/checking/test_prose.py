@@ -63,6 +63,11 @@ def test_a_value_that_opens_thinking_is_a_guess_and_a_later_one_is_a_slip():
     assert verdict.thinking.error.line == 3
 
 
+def test_a_call_with_the_problems_arguments_in_another_order_is_still_read():
+    source = "def meet(name, a, b):\n    return name if a > b else meet(name, a + 1, b - 1)\n"
+    assert python_verdict(source, "meet('x', 0, 2)").trace_exact
+
+
 def test_bytes_are_an_answer():
     source = "def f(text):\n    return b'-'.join(text.encode().split())\n"
     assert python_verdict(source, "f('a b')", "Output:\nb'a-b'").answer_correct
