@@ -78,7 +78,8 @@ def read_replies(plan: ReaderPlan, run: Path, replies: Iterable[ToRead]) -> bool
     store = TranscriptStore(run)
     unusable = plan.unusable(store)
     if plan.pieces:
-        cost = "" if not store.cost else f" This run's transcripts have cost {dollars(store.cost)}."
+        spent = store.costs.get(model)
+        cost = f" Its transcripts of this run have cost {dollars(spent)}." if spent else ""
         say(f"{plan.pieces - unusable:,} of {counted(plan.pieces, 'transcript')} are whole.{cost}")
     if spoilt := unusable - ending.missing:
         say(

@@ -62,13 +62,15 @@ def warn(cells: Sequence[Labelled]) -> None:
 
 def show_findings(findings: Sequence[Finding]) -> None:
     for subject, own in by_subject(findings).items():
-        stdout.print(printable(subject), style="bold", soft_wrap=True)
-        for finding in own:
-            mark, style = ("!", "yellow") if finding.is_warning else ("-", "")
-            stdout.print(
-                f"{mark} {printable(plain(finding.sentence))}", style=style, soft_wrap=True
-            )
-        stdout.print()
+        show_under(subject, own)
+
+
+def show_under(heading: str, findings: Sequence[Finding]) -> None:
+    stdout.print(printable(heading), style="bold", soft_wrap=True)
+    for finding in findings:
+        mark, style = ("!", "yellow") if finding.is_warning else ("-", "")
+        stdout.print(f"{mark} {printable(plain(finding.sentence))}", style=style, soft_wrap=True)
+    stdout.print()
 
 
 def show_results(cells: Sequence[Labelled]) -> None:

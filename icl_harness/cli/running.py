@@ -65,7 +65,7 @@ def carry_out(
 ) -> int:
     """Returns the exit status."""
     if reader and plan.spec.budget is not None:
-        plan.spent_elsewhere = TranscriptStore(plan.folder).cost or 0.0
+        plan.spent_elsewhere = TranscriptStore(plan.folder).most_spent
     again = "the same command without --fresh" if plan.spec.fresh else "the same command"
     try:
         with ProgressBar() as progress:

@@ -9,11 +9,12 @@ from math import ceil
 from rich.text import Text
 
 from icl_harness.cli.console import printable, stdout
-from icl_harness.cli.results import show_findings
+from icl_harness.cli.results import show_findings, show_under
 from icl_harness.cli.text_table import print_table
 from icl_harness.pages.text import counted, listed, percent, plain
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.findings import Finding
+from icl_harness.reporting.reading import HEADING, reading_findings
 from icl_harness.results.coverage import known_kinds, with_known_kind
 from icl_harness.results.labels import Labelled, cost_of, curves_of, grouped, runs_of
 from icl_harness.running.budget import dollars
@@ -27,6 +28,8 @@ def show_or_summarise(
     cells: Sequence[Labelled], show_all: Callable[[], None], is_full: bool
 ) -> bool:
     """Returns whether all was shown. A summary has the warnings among its findings."""
+    if first := reading_findings(cells):
+        show_under(HEADING, first)
     if is_full:
         show_all()
         return True

@@ -29,6 +29,7 @@ def as_document(results: Sequence[Results], cells: Sequence[Labelled]) -> dict[s
             *(recovery.as_json() for recovery in recoveries(cells)),
             *(entry for curve in early_answers(cells) for entry in curve.as_json()),
         ],
+        "readers": [entry for run in results for entry in run.transcription.readers],
         "audit": [entry for run in results for entry in run.audit],
         "agreement": [pair for run in results for pair in run.agreement],
     }

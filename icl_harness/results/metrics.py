@@ -29,6 +29,7 @@ from icl_harness.results.rows import SampleRow, sample_row
 from icl_harness.results.rule_metrics import RuleTally, pooled_agreement
 from icl_harness.results.scoring import Scored, score
 from icl_harness.results.thinking import thinking_summary
+from icl_harness.results.transcription import TranscriptionTally
 from icl_harness.running.imported import is_imported
 from icl_harness.running.run_folder import CellEntry, RunFolder
 
@@ -48,6 +49,7 @@ class Results:
     agreement: list[dict[str, Any]]  # between graders, over all the cells
     cautions: Counter[str]  # those that replies were stored with, and how many have each
     audit: list[dict[str, Any]]  # by model
+    transcription: TranscriptionTally
 
 
 def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None) -> Results:
@@ -58,7 +60,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
     answered_by: dict[str, set[str]] = {cell: set() for cell in run.manifest.cells}
     tallies = {cell: RuleTally(entry.settings) for cell, entry in run.manifest.cells.items()}
     examples = {cell: Examples() for cell in run.manifest.cells}
-    cautions, audit = Counter[str](), AuditTally(run)
+    cautions, audit, transcription = Counter[str](), AuditTally(run), TranscriptionTally(run)
     for scored in score(run):
         rows.append(sample_row(scored))
         reply, cell = scored.sample.outcome, scored.sample.problem.cell
@@ -70,6 +72,7 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
             tallies[cell].add(scored)
             examples[cell].add(scored)
             audit.add(scored)
+            transcription.add(scored)
         if visit is not None:
             visit(scored)
     identities = cache(partial(_identity, run))
@@ -87,7 +90,9 @@ def load_results(path: Path | str, visit: Callable[[Scored], None] | None = None
         for cell in run.manifest.cells
     ]
     agreement = pooled_agreement(run, tallies.values())
-    return Results(run, samples, cells, examples, agreement, cautions, audit.summary())
+    return Results(
+        run, samples, cells, examples, agreement, cautions, audit.summary(), transcription
+    )
 
 
 def _identity(run: RunFolder, cell_id: str, text: str) -> str:

@@ -41,6 +41,10 @@ _TOKENS_A_CHARACTER = 0.5
 _PROMPT_TOKENS = 1_000  # of the instructions and a short program
 
 
+def transcript_tokens(characters: int) -> int:
+    return int(_TOKENS_A_CHARACTER * characters)
+
+
 def likely_usage(texts: int, tokens: int) -> Usage:
     """A rough count for texts of so many tokens in all, if the reader does not think."""
     return Usage(texts * _PROMPT_TOKENS + tokens, tokens)
@@ -153,7 +157,7 @@ def _pieces(own: ToRead, text: Text, renderer: Renderer) -> Iterator[_Wanted]:
         return
     lines = split_lines(text.content)
     for piece in pieces:
-        tokens = int(_TOKENS_A_CHARACTER * sum(len(lines[line - 1]) for line in piece.lines))
+        tokens = transcript_tokens(sum(len(lines[line - 1]) for line in piece.lines))
         question = Question(piece_name(text, piece.lines), "", piece.messages, tokens)
         yield _Wanted(text, piece.lines, question)
 

@@ -12,7 +12,15 @@ from icl_harness.problems.cell import Cell, Setup, digest
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
 from icl_harness.records import Reply, Transcript
-from icl_harness.running.run_folder import MANIFEST, PROBLEMS, RunFolder, Sample, Transcripts
+from icl_harness.running.budget import Budget
+from icl_harness.running.run_folder import (
+    LEDGER,
+    MANIFEST,
+    PROBLEMS,
+    RunFolder,
+    Sample,
+    Transcripts,
+)
 
 FOLDER = "transcripts"
 NO_TASK = "transcripts"  # the `task` of a reader's cell, whose texts may be of many tasks
@@ -63,7 +71,7 @@ class TranscriptStore:
             lambda: defaultdict(dict)
         )
         self._readers: list[Reader] = []  # the one that was named last comes first
-        self.cost: float | None = 0.0
+        self.costs: dict[str, float | None] = {}  # by reader; None where it is unknown
         if (self.folder.path / MANIFEST).exists():
             cells = reversed(self.folder.manifest.cells.values())
             self._readers = list(dict.fromkeys(Reader.of(entry.settings) for entry in cells))
@@ -73,8 +81,14 @@ class TranscriptStore:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
+    @property
+    def most_spent(self) -> float:
+        """As a budget counts it, with the calls that may have been billed and gave no reply."""
+        return sum(filter(None, self.costs.values())) + Budget(None, self.folder.path / LEDGER).lost
+
     def _add(self, sample: Sample) -> None:
-        self.cost = None if self.cost is None or sample.cost is None else self.cost + sample.cost
+        so_far, cost = self.costs.get(sample.cell.model, 0.0), sample.cost
+        self.costs[sample.cell.model] = None if so_far is None or cost is None else so_far + cost
         if not (named := _PIECE.fullmatch(sample.problem.input)):
             self.folder.damaged_lines.add((PROBLEMS, sample.problem.index + 1))
             return
