@@ -1,6 +1,7 @@
 """A run's replies as labelled steps, for training a process reward model."""
 
 from collections.abc import Iterator
+from enum import Enum
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -12,8 +13,8 @@ from icl_harness.integrations.export import FORMAT_VERSION
 from icl_harness.providers.turns import as_dicts, as_text
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.thinking import parts_of
-from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip
-from icl_harness.results.human_grades import reply_id
+from icl_harness.records import IS_SUMMARY, FirstError, Reply, Slip, Verdict
+from icl_harness.results.human_grades import UNSURE, reply_id
 from icl_harness.results.scoring import Scored, score
 from icl_harness.results.stored_answers import as_asked
 from icl_harness.running.run_folder import RunFolder
@@ -25,38 +26,73 @@ class Steps(NamedTuple):
     ends_unread: bool = False  # what follows them could not be judged
 
 
-def labelled_rows(run: RunFolder) -> Iterator[dict[str, Any] | None]:
-    """One for each reply, or None if it has no step to label."""
+class LeftOut(Enum):
+    """Why a reply has no row. Each value follows a number of replies."""
+
+    UNREAD = "whose first step could not be read or judged"
+    NO_STEP = "with no step to judge"
+    OVERRULED = "on which a person's verdict differs from the automatic one, or is unsure"
+    BEGUN = "that an intervention began for the model"
+    OWN_RULES = "about the model's own rules"
+    UNCHECKED = "whose steps are past the checker's limits"
+
+
+def labelled_rows(run: RunFolder) -> Iterator[dict[str, Any] | LeftOut]:
+    """One for each reply."""
     for scored in score(run):
-        cell = scored.sample.cell
-        # These were begun for the model, or follow rules of its own, or a person disputes them.
-        is_apart = cell.intervention or cell.applies_own_rules
-        is_apart = is_apart or scored.grade != scored.automatic_grade
-        if isinstance(scored.sample.outcome, Reply):
-            yield None if is_apart else _row(scored, run)
+        if isinstance(reply := scored.sample.outcome, Reply):
+            yield _row(scored, reply, run)
 
 
-def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
-    sample, verdict, reply = scored.sample, scored.verdict, scored.sample.outcome
-    if verdict is None or not isinstance(reply, Reply):
-        return None
-    cell, task, (visible, thinking) = sample.cell, run.task(sample.cell.task), parts_of(reply)
+def _is_overruled(scored: Scored) -> bool:
+    """A person names one line at most, which does not say what the steps before it are worth."""
+
+    def said(verdict: Verdict | None) -> object:
+        thinking = verdict and verdict.thinking
+        return verdict and (verdict.answer_correct, verdict.error, thinking and thinking.error)
+
+    return scored.grade == UNSURE or said(scored.verdict) != said(scored.automatic)
+
+
+def _row(scored: Scored, reply: Reply, run: RunFolder) -> dict[str, Any] | LeftOut:
+    sample, verdict, cell = scored.sample, scored.verdict, scored.sample.cell
+    if cell.intervention:
+        return LeftOut.BEGUN
+    if cell.states_rules or cell.applies_own_rules:
+        return LeftOut.OWN_RULES
+    if verdict is None:
+        return LeftOut.UNCHECKED
+    if _is_overruled(scored):
+        return LeftOut.OVERRULED
+    task, (visible, thinking), transcripts = (
+        run.task(cell.task),
+        parts_of(reply),
+        sample.transcripts,
+    )
     problem, notation, has_steps = as_asked(task, cell, sample.problem.input, sample.problem.answer)
     if not has_steps:
-        return None
+        return LeftOut.UNCHECKED
     thought = Steps([])
     if verdict.thinking and not reply.notes.get(IS_SUMMARY):
-        judgement = read_thinking(problem, reply, notation, verdict.answer)
+        judgement = read_thinking(problem, reply, notation, verdict.answer, transcripts.thinking)
         thought = _steps(thinking, judgement, verdict.thinking.error)
     steps = thought
     if not thought.texts or not (thought.kind or thought.ends_unread):
         is_cut, any_term = reply.finish == "length", not STYLES[cell.style].asks_for_value
-        judgement = judge_reply(problem, visible, notation, is_cut=is_cut, any_term=any_term)
+        judgement = judge_reply(
+            problem,
+            visible,
+            notation,
+            is_cut=is_cut,
+            any_term=any_term,
+            transcript=transcripts.reply,
+        )
         if thought.texts or shows_step(judgement):
             said = _steps(visible, judgement, verdict.error)
             steps = said._replace(texts=thought.texts + said.texts)
     if not steps.texts:
-        return None
+        is_unread = verdict.lines_unread or thought.ends_unread or steps.ends_unread
+        return LeftOut.UNREAD if is_unread else LeftOut.NO_STEP
     first_error = len(steps.texts) - 1 if steps.kind else -1
     return {
         "id": reply_id(sample),
@@ -67,6 +103,8 @@ def _row(scored: Scored, run: RunFolder) -> dict[str, Any] | None:
         "kind": steps.kind,
         "thinking_steps": len(thought.texts),
         "ends_unread": steps.ends_unread,
+        # Never null, since loaders take a column's type from the first rows.
+        "reader": next((own.reader for own in transcripts if own), ""),
         "answer_correct": verdict.answer_correct,
         "version": FORMAT_VERSION,
         "task": cell.task,

@@ -50,7 +50,7 @@ def _much_unread(results: Results) -> Iterator[str]:
     each = Listing(_EXAMPLE_READER, None, _ITS_MAKER).cost(usage, None)
     yield (
         f". With that reader, it would cost about {dollars(each and each * texts)}. Add "
-        "--dry-run for a closer estimate."
+        "--dry-run to see the most that it can cost."
     )
 
 

@@ -16,6 +16,7 @@ from icl_harness.reporting.breaking import at_a_glance
 from icl_harness.reporting.browser import browser_blocks
 from icl_harness.reporting.findings import by_subject
 from icl_harness.reporting.predictions import prediction_findings, prediction_table
+from icl_harness.reporting.reading import HEADING, reading_findings
 from icl_harness.reporting.scores.part import score_blocks
 from icl_harness.reporting.sweeps.figures import sweep_overview
 from icl_harness.results.labels import Labelled
@@ -33,7 +34,9 @@ class Report:
             for subject, own in by_subject(said).items()
         ]
         figure = sweep_overview(cells) or overview(cells)
-        findings = Section("Findings", [*at_a_glance(cells), *cards], figure)
+        reading = [(own.sentence, own.is_warning) for own in reading_findings(cells)]
+        first = [Card(HEADING, reading)] if reading else []
+        findings = Section("Findings", [*first, *at_a_glance(cells), *cards], figure)
         self.sections: list[Section] = [findings, *parts.sections(cells)]
         if blocks := score_blocks(cells):
             self.sections.insert(0, Section("Score", blocks))

@@ -113,6 +113,11 @@ class RunFolder:
 
     def task(self, name: str) -> Task:
         """The task as it was when the run was made."""
+        if name not in self.manifest.tasks:
+            raise InputError(
+                f"{self.path} has no task called {name}: if it holds a run's transcripts, give "
+                "the folder of that run"
+            )
         return task_from_source(name, self.manifest.tasks[name], is_stored=True)
 
     @cached_property

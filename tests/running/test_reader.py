@@ -8,11 +8,13 @@ import signal
 
 import pytest
 
+from icl_harness.results.scoring import score
+from icl_harness.running.run_folder import RunFolder
 from tests.support.runs import start, wait_until
 from tests.support.servers import Answer, Error, Server, solver
+from tests.support.transcriber import transcriber
 
 SUM = "((9 - 2) + (3 + 8))"
-SAYINGS = {"left": "9 - 2", "right": "3 + 8"}
 READ = ("read", "run", "--reader", "gpt-4.1")
 
 
@@ -22,13 +24,6 @@ def prose(left=7, right=11, answer=18, more=""):
         f"The right bracket then leaves me holding {right} or so.\n"
         f"{more}The answer is {answer}."
     )
-
-
-def transcriber(call):
-    """Copies what each line says, right or wrong."""
-    said = re.findall(r"(?m)^(\d+) \| The (left|right) bracket \D*(\d+)", call.texts[-1])
-    claims = [{"line": int(n), "subject": SAYINGS[side], "value": v} for n, side, v in said]
-    return json.dumps({"claims": claims})
 
 
 @pytest.fixture
@@ -45,9 +40,6 @@ def check(quick_cli, tmp_path):
 @pytest.fixture
 def verdicts(tmp_path):
     def of(run="run"):
-        from icl_harness.results.scoring import score
-        from icl_harness.running.run_folder import RunFolder
-
         return [scored.verdict for scored in score(RunFolder(tmp_path / run))]
 
     return of
@@ -249,3 +241,46 @@ def test_claims_can_come_with_the_replies(check, quick_cli, verdicts, tmp_path):
         csv.writer(file).writerows(cells)
     flags = ("--task", "arithmetic", "--column", "claims=said")
     assert "Line 2" in quick_cli("check", "own.csv", *flags).stdout
+
+
+def test_the_report_says_first_how_the_replies_were_read(check, quick_cli, tmp_path):
+    check([prose(), prose(left=6)], "--out", "run", "--model", "writer")
+    heading, first = quick_cli("report", "run", "--html", "page.html").stdout.splitlines()[:2]
+    assert "could not read 4 of 6 lines of work (67%) by writer" in first
+    assert "`icl-harness read run --reader gpt-4.1`" in first and "about $0.00" in first
+    page = (tmp_path / "page.html").read_text()
+    assert page.index(heading) < page.index("could not read 4 of 6") < page.index("writer on ")
+    with Server(lambda call: "?" if "out at 6" in call.prompt else transcriber(call)) as server:
+        said = quick_cli(*READ, env=server.env).stdout
+    assert "by the reader gpt-4.1, which rewrote 2 texts" in said and "1 failed" in said
+    [entry] = json.loads(quick_cli("report", "run", "--json").stdout)["readers"]
+    assert (entry["reader"], entry["texts"], entry["failed"]) == ("gpt-4.1", 2, 1)
+    assert entry["claims"] == 2 and entry["cost"] > 0
+    assert "folder of that run" in quick_cli("report", "run/transcripts", status=2).stderr
+
+
+def test_labels_use_transcripts_and_say_what_is_left_out(check, quick_cli, tmp_path):
+    thought = {"reply": "= (7 + 11)\n= 18", "thinking": "9 - 2 = 7"}
+    check([prose(), prose(right=12), prose(left=6), thought, "18"], "--out", "run")
+    said = quick_cli("export", "--labels", "run").stderr
+    assert "3 replies whose first step could not be read" in said and "icl-harness read run" in said
+    with Server(transcriber) as server:
+        quick_cli(*READ, env=server.env)
+    quick_cli("sheet", "export", "run", "sheet.csv")
+    with (tmp_path / "sheet.csv").open(encoding="utf-8-sig") as file:
+        ids = {row["row_id"].lstrip("'"): row["id"] for row in csv.DictReader(file)}
+    # One agrees, one names another line, and one finds a slip in the thinking alone.
+    (tmp_path / "grades.csv").write_text(
+        "id,human_grade,human_line,human_thinking_grade,human_thinking_line\n"
+        f"{ids['2']},miscalculation,2,,\n{ids['3']},miscalculation,2,,\n"
+        f"{ids['4']},correct,,other,1\n"
+    )
+    quick_cli("sheet", "import", "run", "grades.csv")
+    result = quick_cli("export", "--labels", "run")
+    rows = map(json.loads, result.stdout.splitlines())
+    assert [(row["row_id"], row["labels"], row["reader"]) for row in rows] == [
+        ("1", [True, True, True], "gpt-4.1"),
+        ("2", [True, False], "gpt-4.1"),
+    ]
+    assert "2 replies on which a person's verdict differs" in result.stderr
+    assert "1 reply with no step" in result.stderr and "icl-harness read" not in result.stderr

@@ -12,6 +12,7 @@ import pytest
 from tests.support.climbers import right_up_to
 from tests.support.learners import Learners
 from tests.support.servers import Server
+from tests.support.transcriber import transcriber
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"(?P<words>.*?)^```(?P<language>\w*)\n(?P<code>.*?)^```", re.S | re.M)
@@ -32,6 +33,7 @@ class Setting:
 
 SETTINGS = {
     "first-run": Setting(calls=1000),
+    "outside-replies": Setting(mock=lambda: transcriber, calls=100),
     "sweep": Setting(
         smaller={
             "0,1,2,4,8,16,32,64": "0,2",

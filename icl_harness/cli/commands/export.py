@@ -1,8 +1,10 @@
 import json
+import shlex
 import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
@@ -11,6 +13,7 @@ from typer import Option
 from icl_harness.cli.console import say
 from icl_harness.cli.options import NOT_SWEPT, Flags, takes
 from icl_harness.errors import InputError, flag_of
+from icl_harness.pages.text import counted
 
 
 @takes(
@@ -91,31 +94,46 @@ def _write_problems(flags: Flags, skip: int, layout: str, out: Path | None) -> N
 
 
 def _write_labels(folder: Path, out: Path | None) -> None:
-    from icl_harness.integrations.labels import labelled_rows
+    from icl_harness.integrations.labels import LeftOut, labelled_rows
     from icl_harness.running.run_folder import BATCHES, MANIFEST, PROBLEMS, REPLIES, RunFolder
+    from icl_harness.running.transcripts.store import FOLDER
 
-    run, counts = RunFolder(folder), Counter[str]()
-    own = [(folder / name).resolve() for name in (MANIFEST, PROBLEMS, REPLIES, BATCHES)]
-    if out is not None and out.resolve() in own:
+    run, counts, left_out = RunFolder(folder), Counter[str](), Counter[LeftOut]()
+    own = product([folder, folder / FOLDER], [MANIFEST, PROBLEMS, REPLIES, BATCHES])
+    if out is not None and out.resolve() in [(place / name).resolve() for place, name in own]:
         raise InputError(f"{out} is the run's own file: give --out another name")
 
-    def counted() -> Iterator[dict[str, Any]]:
+    def say_what_is_left_out() -> None:
+        for why, count in left_out.most_common():
+            say(f"Left out: {counted(count, 'reply')} {why.value}.")
+        if left_out[LeftOut.UNREAD] or counts["unread"]:
+            say(
+                "Replies that are easy to read may differ from the rest, so these labels are no "
+                f"sample of the run. To label more: icl-harness read {shlex.quote(str(folder))} "
+                "--reader MODEL"
+            )
+
+    def rows() -> Iterator[dict[str, Any]]:
         for row in labelled_rows(run):
             counts["replies"] += 1
-            if row is not None:
+            if isinstance(row, LeftOut):
+                left_out[row] += 1
+            else:
                 counts.update(rows=1, false=row["first_error"] >= 0, unread=row["ends_unread"])
                 yield row
         if not counts["rows"]:
+            say_what_is_left_out()
             raise InputError(
                 f"no reply in {folder} shows a step that can be labelled: give a run whose "
                 "replies show their steps, such as one made with --style trace"
             )
 
-    _write(counted(), out)
+    _write(rows(), out)
     say(
         "{rows:,} of {replies:,} replies have steps to label. {false:,} end at a false step, "
         "and {unread:,} before a line that could not be read.".format_map(counts)
     )
+    say_what_is_left_out()
     if run.damage:
         say(f"warning: {run.damage}")
 

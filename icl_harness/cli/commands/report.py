@@ -96,7 +96,7 @@ def _score_judge(path: Path, runs: Sequence[Path]) -> dict[str, Any]:
 
     predictions, folders = read_predictions(path), list(map(RunFolder, runs))
     ids = {reply_id(s) for run in folders for s in run.samples() if isinstance(s.outcome, Reply)}
-    rows = (row for run in folders for row in labelled_rows(run) if row)
+    rows = (row for run in folders for row in labelled_rows(run) if isinstance(row, dict))
     return score_predictions(path, predictions, rows, ids)
 
 
