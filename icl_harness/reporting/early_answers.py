@@ -28,12 +28,10 @@ def early_answer_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         is_same = first.samples["same_answer"]
         same = link(out_of(int(is_same.sum()), len(is_same), "reply"), [first], trait="same answer")
         sentence = [
-            Strong(
-                f"Made to answer early, it keeps its answer {percent(is_same.mean())} of the time"
-            ),
-            f". At {first.axis} {first.x}, after {kept}, ",
+            Strong(f"Made to answer after {kept}"),
+            ", it gives the same answer as its whole reply in ",
             same,
-            " give the same answer as the whole reply did.",
+            f" ({percent(is_same.mean())}) at {first.axis} {first.x}.",
         ]
         if area := deepest.area:
             mean, low, high = map(percent, area)
