@@ -16,6 +16,6 @@ def command(flags: Flags, address: RayAddress = None, is_full: Full = False) -> 
 
     def start(config: Path | None, own: Flags) -> tuple[Plan, ReaderPlan | None]:
         spec, reader = split_off_reader(read_spec(config, own, RunAndReadSpec))
-        return empty_plan(spec), reader and ReaderPlan.empty(reader)
+        return empty_plan(spec), ReaderPlan.empty(reader) if reader else None
 
     plan_and_run(flags, address, start, is_full)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from icl_harness.calculus.notation import Notation
 from icl_harness.calculus.terms import Term
@@ -84,7 +84,7 @@ class ReaderPlan(Plan):
         refuse_conflicts(spec, providers)
         templates, rates = load_templates(spec.prompts), given_rates(spec, providers)
         plan = cls(spec, {}, templates, providers, warnings=warnings, rates=rates)
-        settings = spec.call_options(model) | {
+        settings: dict[str, Any] = spec.call_options(model) | {
             "effort": next(iter(spec.effort), None),
             "temperature": spec.temperature,
             "max_tokens": spec.max_tokens,

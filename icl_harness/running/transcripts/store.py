@@ -1,7 +1,6 @@
 """The transcripts that a run holds, found by the text that they are of."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -67,9 +66,7 @@ _Pieces = dict[range, Reply | None]  # by their lines; None for a failed call
 class TranscriptStore:
     def __init__(self, run: Path) -> None:
         self.folder = RunFolder(run / FOLDER)
-        self._texts: defaultdict[str, defaultdict[Reader, _Pieces]] = defaultdict(
-            lambda: defaultdict(dict)
-        )
+        self._texts: dict[tuple[str, Reader], _Pieces] = {}  # by the text's hash
         self._readers: list[Reader] = []  # the one that was named last comes first
         self.costs: dict[str, float | None] = {}  # by reader; None where it is unknown
         if (self.folder.path / MANIFEST).exists():
@@ -92,17 +89,17 @@ class TranscriptStore:
         if not (named := _PIECE.fullmatch(sample.problem.input)):
             self.folder.damaged_lines.add((PROBLEMS, sample.problem.index + 1))
             return
-        pieces = self._texts[named[1]][Reader.of(sample.cell)]
+        pieces = self._texts.setdefault((named[1], Reader.of(sample.cell)), {})
         lines = range(int(named[2]), int(named[3]) + 1)
         reply = sample.outcome if isinstance(sample.outcome, Reply) else None
         if lines not in pieces or entries_of(reply) is not None:
             pieces[lines] = reply
 
     def has_whole(self, reader: Reader, text: Text, lines: range) -> bool:
-        return entries_of(self._texts.get(text.hash, {}).get(reader, {}).get(lines)) is not None
+        return entries_of(self._texts.get((text.hash, reader), {}).get(lines)) is not None
 
     def has_given(self, text: Text, claims: str) -> bool:
-        pieces = self._texts.get(text.hash, {}).get(Reader(GIVEN, None), {})
+        pieces = self._texts.get((text.hash, Reader(GIVEN, None)), {})
         return any(reply and reply.text == claims for reply in pieces.values())
 
     def of_reply(self, setup: Setup, problem: str, reply: Reply) -> Transcripts:
@@ -115,9 +112,10 @@ class TranscriptStore:
         return min(self._candidates(text), key=lambda own: len(own.missing_lines), default=None)
 
     def _candidates(self, text: Text) -> Iterator[Transcript]:
-        by_reader = self._texts.get(text.hash, {})
-        for reader in filter(by_reader.__contains__, self._readers):
-            pieces, lines = by_reader[reader], split_lines(text.content)
+        for reader in self._readers:
+            if not (pieces := self._texts.get((text.hash, reader))):
+                continue
+            lines = split_lines(text.content)
             own = [(range(r.start, min(r.stop, len(lines) + 1)), pieces[r]) for r in pieces]
             transcript = transcript_of(reader.model, sorted(own, key=lambda own: own[0].start))
             # A piece may never have been sent, as when the budget ran out.
