@@ -15,7 +15,7 @@ from icl_harness.pages.text import counted, listed, percent, plain
 from icl_harness.pages.text_tables import Table
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.reading import HEADING, reading_findings
-from icl_harness.results.coverage import known_kinds, with_known_kind
+from icl_harness.results.coverage import commonest_kind
 from icl_harness.results.labels import Labelled, cost_of, curves_of, grouped, runs_of
 from icl_harness.running.budget import dollars
 
@@ -100,19 +100,13 @@ def _accuracy(curves: Sequence[Sequence[Labelled]]) -> Table:
             [
                 f"{first.task} ({first.style})" if has_styles else first.task,
                 first.series,
-                _commonest(errors),
+                commonest_kind(errors),
                 *("–" if (hit := hits.get(x)) is None else percent(hit) for x in places),
             ]
         )
     axis = " or ".join(sorted({curve[0].axis for curve in curves})).capitalize()
     header = ["Task", "Model", "Commonest error", *map(str, places)]
     return Table("summary", header, rows, caption, 3, ["", "", "", *[axis] * len(places)])
-
-
-def _commonest(errors: Counter[str]) -> str:
-    if not with_known_kind(errors).is_enough:
-        return "unknown"
-    return max(known_kinds(errors), key=errors.__getitem__, default="none")
 
 
 def _totals(cells: Sequence[Labelled]) -> str:
