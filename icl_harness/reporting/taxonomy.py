@@ -37,7 +37,7 @@ KINDS: dict[ErrorKind, tuple[str, str]] = {
     "unlocated": ("#8E9AAF", "Gives a wrong answer, for a reason that was not found."),
     "truncated": ("#6B4F1D", "Is cut off by the token limit before it answers."),
     "refusal": ("#111111", "Refuses to answer, according to the provider."),
-    "no_answer": ("#C4A05A", "Gives nothing that can be read as an answer."),
+    "no_answer": ("#8A8A2E", "Gives nothing that can be read as an answer."),
 }
 
 

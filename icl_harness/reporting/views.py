@@ -173,8 +173,8 @@ def _thinking(scored: Scored, asked: Asked, reply: Reply, verdict: Verdict) -> T
     checked = scored.automatic and scored.automatic.thinking
     if checked and checked.error and not slip:  # a grader found none
         marks = _without_errors(marks)
-    notes = [f"The checker found {thinking.false_claims:,} false among its "]
-    notes[0] += f"{counted(thinking.claims, 'claim')}."
+    claims = counted(thinking.claims, "claim")
+    notes = [f"The checker judged {claims}, and found {thinking.false_claims:,} false."]
     if slip:
         notes.append(clipped(_without_quotes(slip.explanation)))
     if slip and slip.corrected is not None:
