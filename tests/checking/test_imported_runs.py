@@ -6,6 +6,7 @@ import json
 import pytest
 
 from icl_harness import load_results, load_task
+from tests.support.pages import packed_text
 
 SUM, OTHER = "((9 - 2) + (3 + 8))", "(4 + (1 - 2))"
 RIGHT, WRONG = "= (7 + 11)\n= 18", "= (6 + 11)\n= 17"
@@ -57,7 +58,7 @@ def test_the_run_has_the_verdicts_that_check_printed(check, quick_cli, tmp_path)
         ("gcd", "large", 3): [1.0, 1, 1, 0, 0, 0, None, False],
     }
     assert "unfinished" not in quick_cli("report", "run", "--html", "page.html").stdout
-    assert f"What is {SUM}?" in (tmp_path / "page.html").read_text()
+    assert f"What is {SUM}?" in packed_text(tmp_path / "page.html")
 
 
 def test_sheets_and_labels_work_on_it(check, quick_cli, tmp_path):

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from icl_harness import load_results
+from tests.support.pages import packed_text
 
 REFERENCE = ("--model", "reference", "--samples", 1, "--problems", 3, "--out", "run")
 HEAD = "import itertools, os\ndef f(s: str):\n    if not s: return ''\n    u = set(s)\n"
@@ -95,7 +96,7 @@ def test_such_a_run_has_a_page_a_sheet_and_no_labels(quick_cli, tmp_path):
     earlier_run(quick_cli, tmp_path, "def unit(s): return s[-1]", stored)
     said = quick_cli("report", "run", "--html", "page.html", "--trust").stdout
     assert "In 3 of 3 replies, only the answer was checked" in " ".join(said.split())
-    assert "No step was checked" in (tmp_path / "page.html").read_text()
+    assert "No step was checked" in packed_text(tmp_path / "page.html")
     quick_cli("sheet", "export", "run", "sheet.csv")
     assert "= 'ccc'" in (tmp_path / "sheet.csv").read_text()
     assert not quick_cli("export", "--labels", "run", status=None).stdout

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from icl_harness.problems.task import load_task
+from tests.support.pages import packed_text
 from tests.support.servers import Error, solver
 
 
@@ -63,7 +64,7 @@ def test_accuracy_is_over_the_graded_replies(ask, report, replies, quick_cli, tm
     assert "On `S(X1 01)` the rules give `X0 01`" in quick_cli("report", "run").stdout
     quick_cli("report", "run", "--html", "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert "Rule accuracy" in page and "rules needs_review" in page
+    assert "Rule accuracy" in page and "rules needs_review" in packed_text(tmp_path / "page.html")
 
 
 def by_wrong_rules(problem):

@@ -8,10 +8,15 @@ import zlib
 _TEXTS = ("input", "reply", "thinking", "given", "reference", "tree")
 
 
+def packed_text(file):
+    """The samples, as lines of JSON."""
+    packed = re.search(r'id="data">(.*?)</script>', file.read_text("utf-8"), re.S)[1]
+    return zlib.decompress(base64.b64decode(packed)).decode()
+
+
 def page_data(file):
     """As the page's script unpacks it."""
-    packed = re.search(r'id="data">(.*?)</script>', file.read_text("utf-8"), re.S)[1]
-    *shared, index = map(json.loads, zlib.decompress(base64.b64decode(packed)).splitlines())
+    *shared, index = map(json.loads, packed_text(file).splitlines())
 
     def unpacked(sample):
         texts = {name: shared[sample[name]] for name in _TEXTS if name in sample}
