@@ -142,6 +142,10 @@ def test_both_sorts_have_their_section_figure_and_table(quick_cli, tmp_path):
     assert "never recovers from a planted fault. Of 6 replies to 3 planted faults in 3" in shown
     assert "the answer changes in 38% (95% interval" in shown
     page = (tmp_path / "r.html").read_text()
-    for words in ("Planted faults", "Share of the solution that was given", "Share of its own lines kept"):
+    for words in (
+        "Planted faults",
+        "Share of the solution that was given",
+        "Share of its own lines kept",
+    ):
         assert words in page
     assert ",any,0.50,0.50,0,6,0,0,6,6," in (tmp_path / "t/recovery.csv").read_text()
