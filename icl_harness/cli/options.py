@@ -89,7 +89,7 @@ HEADINGS = {
             default="name for Coq",
         ),
         "notation": Flag(Several, "One of the task's notations.", "NAME", default="its first"),
-        "symbols": Flag(Several, "With permuted, the task's symbols swap names."),
+        "symbols": Flag(Several, "With permuted, the task's names become meaningless letters."),
         "rules": Flag(
             Several,
             "Whether the prompt shows the task's rules. With own, the model first finds them "

@@ -1,5 +1,6 @@
 """What the README shows of real models is recomputed from the runs that are kept."""
 
+import json
 import re
 import shlex
 import tomllib
@@ -18,6 +19,26 @@ def test_the_example_is_what_its_command_prints(quick_cli):
     printed = squeezed(quick_cli("report", ROOT / run, *flags).stdout)
     for passage in re.search(r"```text\n(.*?)```", README, re.S)[1].split("\n\n"):
         assert squeezed(passage) in printed
+
+
+def test_the_figures_are_those_of_the_kept_runs(quick_cli):
+    def report(run):
+        return json.loads(quick_cli("report", ROOT / "runs" / run, "--json").stdout)
+
+    right = {
+        cell["shots"]: f"{round(cell['hit']['1'] * cell['samples'])} of {cell['samples']}"
+        for cell in report("reverse-shots")["cells"]
+    }
+    places = report("reverse-planted-errors")["interventions"]
+    recovered = sum(place["outcomes"].get("recovered", 0) for place in places)
+    planted = sum(sum(place["outcomes"].values()) for place in places)
+    clean, twins = (sum(place["clean"][key] for place in places) for key in ("right", "total"))
+    for words in [
+        f"in {right[0]} replies with no solved examples in its prompt, and in {right[4]} with four",
+        f"it is right in {recovered} of {planted} replies. With the same start",
+        f"no false step, it is right in {clean} of {twins}.",
+    ]:
+        assert words in squeezed(README)
 
 
 def test_the_count_of_tasks_and_the_version_are_current():
