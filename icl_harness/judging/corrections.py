@@ -17,6 +17,7 @@ def corrections(
 ) -> dict[Ruling, int]:
     """The slips that are corrected, each with the line that first does it."""
     words, corrected = _LastWords(truth), dict[Ruling, int]()
+    states: dict[tuple[Term | None, Term | None], int] = {}  # the next line that gives each
     for ruling, following in reversed(list(zip_longest(rulings, rulings[1:]))):
         claim, stray = ruling.claim, blame.stray if ruling is blame.ruling else None
         if stray or ruling.is_error:
@@ -26,14 +27,15 @@ def corrections(
             if following is not None and not stray and _restates(following, ruling):
                 lines.append(following.line)
             is_example = not stray and about is None and _is_call(claim.subject)
-            if truth.problem in words.right_from and not is_example:
+            if ruling.events:  # a right answer says nothing of what a variable held on the way
+                lines += filter(None, [states.get((claim.subject, ruling.expected))])
+            elif truth.problem in words.right_from and not is_example:
                 lines.append(words.right_from[truth.problem])
-            if ruling.events and following and following.claim.subject is claim.subject:
-                lines += [following.line] if following.value is ruling.expected else []
             if lines and words.wrong.isdisjoint(terms):
                 corrected[ruling] = min(lines)
             words.add_wrong(terms[:1] if about is truth.problem else terms)
         elif claim.stance == "asserted":
+            states[claim.subject, ruling.value] = ruling.line
             for term in [truth.problem] if gives_answer(ruling) else _given_rightly(ruling, truth):
                 words.add_right(term, ruling.line, with_parts=claim.gives_value)
     return corrected

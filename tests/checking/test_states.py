@@ -81,6 +81,13 @@ def test_the_answer_of_a_function_that_returns_nothing(body, reply):
     assert python_verdict(f"def f(xs):\n    {body}\n", "f([2, 1])", reply, "states").answer_correct
 
 
+@pytest.mark.parametrize(("more", "is_corrected"), [("n = 3", False), ("No, wait.\nn = 1", True)])
+def test_only_the_value_that_was_due_corrects_a_slip_in_a_variable(more, is_corrected):
+    thinking = f"n = 0\nn = 2\n{more}\ncount([7, 0, 45]) = 3"
+    verdict = python_verdict(COUNT, "count([7, 0, 45])", "3", "states", thinking=thinking)
+    assert (verdict.thinking.error.line, verdict.thinking.error.corrected) == (2, is_corrected)
+
+
 def test_a_repeated_key_in_a_call_keeps_its_last_value():
     source = "def f(d):\n    e = d.copy()\n    return e\n"
     assert python_verdict(source, "f({1: 2, 1: 3})", style="states").trace_exact
