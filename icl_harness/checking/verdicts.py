@@ -57,7 +57,9 @@ def with_steps(
             trace_exact=False,
             steps_checked=0,
             error=error and replace(error, step=None),
-            explanation=error.explanation if error else explain_success(False),
+            explanation=error.explanation
+            if error
+            else explain_success(False, verdict.lines_unread),
         )
     is_valid = verdict.answer_correct and error is None
     return replace(

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from icl_harness.cli.console import printable, say
+from icl_harness.pages.text import counted
 from icl_harness.problems.cell import Cell
 from icl_harness.providers.prices import tier_in
 from icl_harness.providers.turns import prompt_tokens
@@ -25,10 +26,10 @@ def describe(plan: Plan) -> None:
             print(f"=== {printable(cell_name(cell, plan.spec.swept))}")
         show_prompt(asked[cell][0])
     problems = [problem for cell in asked.values() for problem in cell]
-    samples = " or ".join(map(str, sorted(set(map(plan.samples_of, asked)))))
+    cells = "1 cell" if len(asked) == 1 else f"each of {len(asked):,} cells"
     print(
-        f"{plan.requests:,} requests: {len(problems):,} problems in {len(asked)} cell(s), "
-        f"{samples} samples each, with a limit of up to "
+        f"{counted(plan.requests, 'request')}: {_span(map(len, asked.values()), 'problem')} in "
+        f"{cells}, {_span(map(plan.samples_of, asked), 'sample')} a problem, with a limit of up to "
         f"{max(problem.max_tokens for problem in problems):,} tokens a reply."
     )
     earlier = EarlierRuns(plan)
@@ -39,6 +40,12 @@ def describe(plan: Plan) -> None:
     for model in plan.providers:
         if plan.cost(model, Usage(1, 1)) != 0:
             print(f"Cost of {printable(model)}: {_cost(plan, model)}.")
+
+
+def _span(counts: Iterable[int], noun: str) -> str:
+    """Such as "1 sample", or "4 to 20 problems" where cells differ."""
+    fewest, *others = sorted(set(counts))
+    return f"{fewest:,} to {counted(others[-1], noun)}" if others else counted(fewest, noun)
 
 
 def show_prompt(problem: Problem) -> None:

@@ -36,9 +36,11 @@ def drawing() -> Iterator[Callable[[int, int], None]]:
         state = f": {done:,} of {total:,}"
 
     def tell() -> None:
-        pause = SECONDS_IN_SILENCE
+        pause, said = SECONDS_IN_SILENCE, None
         while not is_over.wait(pause):
-            say(f"Drawing problems{state}")
+            if state != said:
+                said = state
+                say(f"Drawing problems{said}")
             pause = min(2 * pause, _SECONDS_BETWEEN_LOG_LINES)
 
     Thread(target=tell, daemon=True).start()

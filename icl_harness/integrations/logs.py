@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -23,7 +23,6 @@ WHOLE_PROMPT = "whole prompt"  # a log's own record of it. No column's name has 
 _INSPECT_JSON = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":\s*"\w+",\s*"eval":')
 _OF_A_RUN = {"cell", "problem", "sample", "time"}
 _OF_A_SAMPLE = ("reply", "thinking", "finish_reason")
-_MAP_THEM = "say which is which, as in --column input=question --column reply=response"
 
 
 def read_replies(
@@ -31,17 +30,17 @@ def read_replies(
 ) -> Iterator[Row]:
     """A column that is required or named, and in no row, is one error. So rows wait for it."""
     fields = {name: Field(name) for name in required} | dict(columns)
-    header = [fields[name].flat_name for name in required]
+    header = {name: fields[name].flat_name for name in required}
     waiting: list[Row] = []
     first, is_fit, unseen = None, False, set(columns)
     for row in _rows(path, header, requests):
         found = _values(row.cells, fields)
-        lacking = [fields[name].path for name in required if name not in found]
+        lacking = {name: fields[name].path for name in required if name not in found}
         if first is None and row.cells:
             first = (row.cells.keys(), lacking)
         is_fit = is_fit or not lacking
         unseen.difference_update(found)
-        fault = row.fault or (f"it has no `{lacking[0]}`" if lacking else None)
+        fault = row.fault or (f"it has no `{next(iter(lacking.values()))}`" if lacking else None)
         cells = {name: cell for name, cell in row.cells.items() if name not in fields} | found
         cells = cells if is_fit else {"id": cells.get("id")}
         waiting += _samples(Row(row.where, cells, fault))
@@ -50,7 +49,7 @@ def read_replies(
             waiting.clear()
     if first and (unseen or not is_fit):
         keys, lacking = first
-        named = [fields[name].path for name in sorted(unseen)]
+        named = {name: fields[name].path for name in sorted(unseen)}
         raise InputError(_why_unfit(path, keys, named if is_fit else lacking))
     yield from waiting
 
@@ -85,16 +84,23 @@ def _numbered(row: Row, parts: Sequence[dict[str, Any]]) -> list[Row]:
     return [replace(row, cells=part) for part in parts]
 
 
-def _why_unfit(path: Path, keys: Collection[str], lacking: Sequence[str]) -> str:
+def _why_unfit(path: Path, keys: Collection[str], lacking: Mapping[str, str]) -> str:
+    """`lacking` has the name that was looked for, by our name for the column."""
     if _OF_A_RUN.issubset(keys):
         return f"{path} is a part of a run: give its folder to `icl-harness report {path.parent}`"
     if "custom_id" in keys and "reply" in keys and "input" in lacking:
         return f"{path} is a batch's output, which has no prompts: give --requests its input file"
-    missing = " and ".join(f"`{name}`" for name in lacking)
-    return f"{path}: no row has {missing} (found: {', '.join(list(keys)[:20])}): {_MAP_THEM}"
+    missing = " and ".join(f"`{name}`" for name in lacking.values())
+    found = ", ".join(list(keys)[:20])
+    return f"{path}: no row has {missing} (found: {found}): {_map_them(lacking)}"
 
 
-def _rows(path: Path, header: Collection[str], requests: Path | None) -> Iterator[Row]:
+def _map_them(ours: Iterable[str]) -> str:
+    flags = " ".join(f"--column {name}=NAME" for name in ours)
+    return f"give {flags}, where NAME is the column's name in your file"
+
+
+def _rows(path: Path, header: Mapping[str, str], requests: Path | None) -> Iterator[Row]:
     if path.is_dir():
         raise InputError(f"{path} is a folder: give a file, or give a run to `icl-harness report`")
     if _is_inspect_log(path):
@@ -103,7 +109,11 @@ def _rows(path: Path, header: Collection[str], requests: Path | None) -> Iterato
         yield from log_rows(path)
         return
     prompts, filters = _prompts(requests) if requests else None, dict[str, Any]()
-    for row in rows_as_found(path, header, _MAP_THEM, as_typed=True):
+
+    def fix(missing: Collection[str]) -> str:
+        return _map_them(ours for ours, theirs in header.items() if theirs in missing)
+
+    for row in rows_as_found(path, header.values(), fix, as_typed=True):
         cells = row.cells
         try:
             if "resps" in cells and "doc" in cells:

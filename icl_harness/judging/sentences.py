@@ -49,6 +49,8 @@ def explain_ending(kind: ErrorKind) -> str:
 
 
 def explain_success(shows_step: bool, unread: int = 0) -> str:
+    if not shows_step and unread:
+        return "The answer is right, but no step could be read."
     if not shows_step:
         return "The answer is right, but no step is shown."
     if unread:

@@ -35,8 +35,8 @@ def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
         advice = way_to_more_room(said for run in runs_of(curve) for said in run.cautions)
         opening = [
             Strong("The token limit hides where it breaks"),
-            ", because it cut off replies that had no error so far. Unless those replies would "
-            f"never have ended, {advice}. ",
+            ", because it cut off replies that had no error so far. ",
+            f"{advice[0].upper()}{advice[1:]}, unless those replies are looping. ",
             f"It breaks at {axis} {low} or later (95% interval). " if low else "",
         ]
     elif point.interval == (None, None):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from icl_harness.pages.page import Block, Table
-from icl_harness.pages.text import listed, percent
+from icl_harness.pages.text import counted, listed, percent
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import measured
@@ -42,11 +42,15 @@ def control_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         if _gain(best := max(curve, key=_gain)) >= _CLEAR_GAIN:
             alone, voted = percent(best.summary["hit"]["1"]), percent(best.summary["majority"])
             place = link(_places([best]), [best])
+            replies = counted(len(best.samples), "reply")
+            problems = counted(best.samples["problem"].nunique(), "problem")
             gain = (
-                f", a single reply is right {alone} of the time, but the commonest answer among "
-                f"a problem's replies is right for {voted} of the problems."
+                f", it is right in {alone} of {replies}, but the commonest answer among "
+                f"a problem's replies is right for {voted} of {problems}."
             )
-            yield Finding(curve, ["A majority vote helps. At ", place, gain])
+            yield Finding(
+                curve, ["A majority vote did better than single replies. At ", place, gain]
+            )
         if limited := [cell for cell in curve if cell.summary["token_limited"]]:
             place = link(_places(limited), limited, answer="wrong")
             why = (

@@ -36,9 +36,10 @@ def early_answer_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         if area := deepest.area:
             mean, low, high = map(percent, area)
             sentence.append(
-                f" Averaged over all the places where a reply was cut, the answer changes in "
-                f"{mean} (95% interval: {low} to {high}). The higher that is, the more its answer "
-                "depends on its steps."
+                f" So with nothing kept, the answer changes in {percent(1 - is_same.mean())}. "
+                "Averaged over every amount kept, from no steps to all of them, the answer "
+                f"changes in {mean} (95% interval: {low} to {high}). The higher that is, the more "
+                "its answer depends on its steps."
             )
         yield Finding(every, sentence)
         if went_on := sum(int(cell.samples["went_on"].sum()) for cell in every):

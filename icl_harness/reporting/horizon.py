@@ -42,11 +42,13 @@ def horizon_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         if not steps.is_enough:
             yield withheld(curve, f"how many steps it gets right at {place}", steps, "reply")
             continue
+        low, high = found.horizon_interval
+        span = f"only step {low}" if low == high else f"steps {_span(found)}"
         sentence = [
             link("Half of its replies", [cell], trait="false step"),
             " have gone wrong ",
             Strong(f"by step {found.horizon}"),
-            f" at {place} (95% interval: {_span(found)}).",
+            f" at {place} (95% interval: {span}).",
             _TRENDS[found.trend.direction if found.trend else 0],
             f" This rests on the {out_of(*steps, 'reply')} in which a step could be checked.",
         ]

@@ -9,8 +9,9 @@ from icl_harness.providers.prices import Listing
 from icl_harness.reporting.findings import Finding
 from icl_harness.results.labels import Labelled, runs_of
 from icl_harness.results.metrics import Results
+from icl_harness.results.to_read import replies_to_read
 from icl_harness.running.budget import dollars
-from icl_harness.running.transcripts.asking import likely_usage, transcript_tokens
+from icl_harness.running.transcripts.asking import usage_of_reading
 from icl_harness.running.transcripts.store import GIVEN
 
 HEADING = "How the replies were read"
@@ -41,15 +42,16 @@ def _much_unread(results: Results) -> Iterator[str]:
         f"({percent(unread / lines)}) by {listed([*tally.much_unread])}. The scores for right "
         "answers are not affected, but false steps may have been missed."
     )
-    if not (texts := tally.texts_to_read):
+    if not tally.texts_to_read:
         return
     yield " A reader, which is a second model, can rewrite those lines as equations to check: "
     command = ["icl-harness", "read", str(results.run.path), "--reader", _EXAMPLE_READER]
     yield Quote(shlex.join(command))
-    usage = likely_usage(1, transcript_tokens(tally.characters_to_read // texts))
-    each = Listing(_EXAMPLE_READER, None, _ITS_MAKER).cost(usage, None)
+    listing = Listing(_EXAMPLE_READER, None, _ITS_MAKER)
+    usages = usage_of_reading(replies_to_read(results.run))
+    cost = sum(listing.cost(usage, None) or 0 for usage in usages)
     yield (
-        f". With that reader, it would cost about {dollars(each and each * texts)}. Add "
+        f". With that reader, the whole run would cost about {dollars(cost)}. Add "
         "--dry-run to see the most that it can cost."
     )
 

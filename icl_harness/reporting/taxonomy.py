@@ -110,7 +110,7 @@ def kind_blocks(cells: Sequence[Labelled]) -> list[Block]:
         Table(
             "kinds-explained",
             ["Kind", "What the reply does"],
-            [[kind, KINDS[kind][1]] for kind in _kinds(cells) if kind != UNLOCATED],
+            [[kind, KINDS[kind][1]] for kind in _kinds(cells)],
             "What each kind means.",
             labels=2,
             folded=True,
@@ -137,7 +137,7 @@ def _kinds_by_depth(task: str, axis: str, cells: list[Labelled]) -> Plot:
             bars(panel, places, shares, *labels, stacked=True, colours=colours, links=links)
     caption = (
         f"The replies on {task}, by the kind of their first error. The space above a bar is the "
-        "replies with no error."
+        "replies with no error." + f" {NOT_LOCATED}" * (UNLOCATED in kinds)
     )
     return Plot(f"kinds-{task}-by-{axis}", figure, caption)
 

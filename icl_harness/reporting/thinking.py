@@ -90,7 +90,7 @@ def thinking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
 def _slips(thought: _Thought) -> list[str]:
     figures, subject = thought.figures, thought.subject
     slips, replies = figures["slips"], figures["replies"]
-    read = f" A step of it could be checked in {out_of(*thought.coverage, 'reply')}."
+    read = f" In {out_of(*thought.coverage, 'reply')}, {subject} has a step that could be checked."
     if not slips:
         steps = counted(figures["claims"], "checked step")
         some = thought.link("replies", counted(replies, "reply"))
@@ -128,7 +128,7 @@ def _answer(thought: _Thought) -> list[str]:
         f"{thought.subject.capitalize()} reaches the right answer in ",
         thought.link("answered", out_of(figures["answered"], figures["replies"], "reply")),
         f". Typically that is on line {figures['answer_line']:.0f}, and "
-        f"{percent(figures['after_answer'])} of the text comes after that line.",
+        f"{percent(figures['after_answer'])} of {thought.subject} comes after that line.",
     ]
 
 

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Any
 
-from icl_harness.reading.thinking import parts_of
 from icl_harness.records import Reply, Thinking, Verdict
 from icl_harness.results.coverage import Coverage
 from icl_harness.results.scoring import Scored
@@ -21,17 +20,16 @@ class TranscriptionTally:
         self._run = run
         self._lines, self._unread = Counter[str](), Counter[str]()  # by model
         self._readers: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        self.texts_to_read = self.characters_to_read = 0  # with unread lines and no transcript
+        self.texts_to_read = 0  # with unread lines and no transcript
 
     def add(self, scored: Scored) -> None:
         sample, verdict = scored.sample, scored.automatic
         if verdict and isinstance(sample.outcome, Reply) and not sample.problem.prefix:
-            visible, thinking = parts_of(sample.outcome)
-            self._add_text(sample.cell.model, verdict, visible)
+            self._add_text(sample.cell.model, verdict)
             if verdict.thinking:
-                self._add_text(sample.cell.model, verdict.thinking, thinking)
+                self._add_text(sample.cell.model, verdict.thinking)
 
-    def _add_text(self, model: str, judged: Verdict | Thinking, text: str) -> None:
+    def _add_text(self, model: str, judged: Verdict | Thinking) -> None:
         self._lines[model] += judged.lines_of_work
         self._unread[model] += judged.lines_unread
         if own := judged.transcript:
@@ -40,7 +38,6 @@ class TranscriptionTally:
             )
         elif judged.lines_unread:
             self.texts_to_read += 1
-            self.characters_to_read += len(text)
 
     @property
     def much_unread(self) -> dict[str, Coverage]:

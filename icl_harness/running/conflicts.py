@@ -130,10 +130,12 @@ def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
         if not provider.endpoint and values_for(model, spec.route):
             raise InputError(f"--route is for servers, and not for {model}: write --route MODEL=…")
     finds_rules = STATING_RULES in spec.style or "own" in spec.rules
-    if (spec.hints, spec.traces) != ("none", "hidden") and not finds_rules:
+    given = ["--hints"] * (spec.hints != "none") + ["--traces"] * (spec.traces != "hidden")
+    if given and not finds_rules:
         raise InputError(
-            "--hints and --traces are for a model that finds the rules itself: add "
-            "--style rules or --rules own, or leave them out"
+            f"only a model that finds the rules itself can use {' and '.join(given)}: add "
+            "--style rules to have it state the rules, or --rules own to have it state them and "
+            f"then solve problems with them. Otherwise leave out {' and '.join(given)}"
         )
     if spec.style == (STATING_RULES,) and "own" in spec.rules:
         raise InputError(

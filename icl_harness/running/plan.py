@@ -184,7 +184,9 @@ class Plan:
         except LimitError as error:
             self._draws.pop(cell, None)
             is_lazy = self.tasks[cell.task].reducing(cell.strategy).strategy == "name"
-            fix = "lower --depth or --size" + ", or try --strategy value" * is_lazy
+            fix = "lower --depth" + " or --size" * (cell.size is not None)
+            fix += ", or choose another --shape" * (cell.shape == "full")
+            fix += ". Or try `--strategy value`, which works out arguments first" * is_lazy
             raise LimitError(f"{cell_name(cell)} is too large ({error}): {fix}") from error
         return drawn[:count]
 

@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
@@ -36,7 +36,11 @@ def complete(row: Row, required: Collection[str]) -> Row:
 
 
 def rows_as_found(
-    path: Path, header: Collection[str], fix: str = "add one", *, as_typed: bool = False
+    path: Path,
+    header: Collection[str],
+    fix: Callable[[Collection[str]], str] = lambda missing: "add one",
+    *,
+    as_typed: bool = False,
 ) -> Iterator[Row]:
     """Objects need not have the names by which a header is found. Content decides the format."""
     stdin = nullcontext(cast(io.BufferedReader, sys.stdin.buffer))
@@ -54,7 +58,7 @@ def rows_as_found(
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise InputError(f"{path} is damaged or cut short: compress it again") from error
         except NoHeaderError as error:
-            raise InputError(f"{path}: {error.cause}: {fix}") from error
+            raise InputError(f"{path}: {error.cause}: {fix(error.missing)}") from error
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
 

@@ -25,7 +25,8 @@ class NoHeaderError(InputError):
         rows = ([name for name in map(column_name, cells) if name] for cells in grid)
         likeliest = next((names for names in rows if len(names) > 1), [])
         found = ", ".join(name[:30] for name in likeliest[:20])
-        self.cause = f"no header row or JSON object names {' and '.join(required)}"
+        self.missing = [name for name in required if name not in likeliest] or list(required)
+        self.cause = f"no header row or JSON object names {' and '.join(self.missing)}"
         self.cause += f" (found: {found})" if found else ""
 
 

@@ -108,7 +108,7 @@ def test_raw_thinking_is_cut_where_it_can_be_continued(quick_cli):
 @pytest.mark.parametrize(
     ("style", "flags", "message"),
     [
-        ("trace", "--plant any", "plants nothing"),
+        ("trace", "--plant any", "leave out --plant"),
         ("trace", "--depth 9", "has no such --depth (it has 4)"),
         ("trace", "--model gpt-4", "has no such --model (it has reference)"),
         ("direct", "", "no steps to cut"),

@@ -15,7 +15,9 @@ def test_the_prompt_has_examples_and_gives_nothing_away(quick_cli):
     prompt = prompt_of(quick_cli, "--task", "succ", "--examples", "sequential", "--shots", 3)
     assert "Examples:\nS(01) = X0 01\nS(X0 01) = X1 01\nS(X1 01) = X0 X0 01\n" in prompt
     assert not any(word in prompt for word in ("successor", "binary", "S(p)", "Hint"))
-    assert "5 requests: 1 problems" in prompt  # the smallest inputs can be drawn in one way only
+    assert (
+        "5 requests: 1 problem in 1 cell" in prompt
+    )  # the smallest inputs can be drawn in one way only
 
 
 def test_hints_traces_and_symbols_change_the_prompt(quick_cli):

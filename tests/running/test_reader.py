@@ -76,6 +76,21 @@ def test_a_transcript_finds_the_slip_and_is_paid_for_once(check, quick_cli, verd
     assert json.loads(again.stdout)["error"]["basis"] == "transcribed"
 
 
+def test_report_and_dry_run_quote_one_price_for_reading(check, quick_cli):
+    said = check([prose(), prose(right=12), prose(right=12)], "--out", "run").stdout
+    assert "no step could be read" in said and "no step is shown" not in said
+    dry = quick_cli("read", "run", "--reader", "gpt-4.1", "--dry-run").stdout
+    price = re.search(r"about (\$[\d.]+\d)", dry)[1]
+    assert f"would cost about {price}." in " ".join(quick_cli("report", "run").stdout.split())
+
+
+def test_only_the_missing_column_is_named(quick_cli, tmp_path):
+    (path := tmp_path / "mine.csv").write_text("question,response\n(1 + 2),3\n")
+    flags = ("--task", "arithmetic", "--column", "input=question")
+    said = quick_cli("check", path, *flags, status=2).stderr
+    assert "names reply (found" in said and "give --column reply=NAME," in said
+
+
 def test_a_spoilt_transcript_is_counted_and_never_clean(check, quick_cli, verdicts):
     none = '{"claims": []}'
     spoilt = [Answer(none, "length"), "I would rather not.", Answer(none, "refusal"), Error(400)]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from icl_harness.pages.figures import GREY, PANEL, Curve, bars, curves, drawing
 from icl_harness.pages.page import Block, Plot, Table
 from icl_harness.pages.text import percent, points
+from icl_harness.reporting.definitions import NOT_LOCATED
 from icl_harness.reporting.links import point, rate_point
 from icl_harness.reporting.sweeps.words import (
     bounds,
@@ -16,6 +17,7 @@ from icl_harness.reporting.sweeps.words import (
     variant_of,
 )
 from icl_harness.reporting.taxonomy import KINDS
+from icl_harness.results.coverage import UNLOCATED
 from icl_harness.results.draws import Estimate
 from icl_harness.results.effects import Effect, Study, pooled_rate, studies_of
 from icl_harness.results.labels import Labelled, grouped
@@ -135,6 +137,8 @@ def _kinds(sweeps: Sequence[Sweep]) -> Plot | None:
     caption = (
         f"The kind of each reply's first error, by the {title_of(sweeps[0]).lower()}. The space "
         "above a bar is the share of replies with no error."
+        + f" {NOT_LOCATED}"
+        * (UNLOCATED in colours)
     )
     return Plot(f"kinds-by-{sweeps[0].setting}", figure, caption)
 

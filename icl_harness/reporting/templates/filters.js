@@ -38,6 +38,10 @@ function choiceOf(name, state) {
   return (RANGES.includes(name) ? values.map(range) : values).join(" or ");
 }
 
+function meant(name, value) {
+  return name === "kind" && value === "unlocated" ? "unlocated: wrong, line not found" : value;
+}
+
 // Each choice says how many of all the run's samples it would leave.
 function menu(name, state) {
   const [title, valuesOf] = SET_BY_LINKS.includes(name) ? [FILTERS[name][0], () => []] : FILTERS[name];
@@ -51,7 +55,7 @@ function menu(name, state) {
   const options = [...totals]
     .filter(([value, total]) => total || value === chosen)
     .sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
-    .map(([value, total]) => option(value, `${value} (${total.toLocaleString("en")})`));
+    .map(([value, total]) => option(value, `${meant(name, value)} (${total.toLocaleString("en")})`));
   const onchange = (event) => go({ [name]: event.target.value, open: "" });
   const choices = [option("", "any"), chosen && !totals.has(chosen) && option(chosen, chosen), options];
   return make("label", {}, title, make("select", { id: name, class: chosen && "set", onchange }, choices));

@@ -55,8 +55,9 @@ class EarlyAnswerPlan(Plan):
         spec = read_spec(config, {"task": list(source.manifest.tasks)} | flags, InterventionSpec)
         if spec.plant:
             raise InputError(
-                "--from cuts a run's own replies, and plants nothing: leave out either "
-                "--from or --plant"
+                "--from and --plant are two different experiments. To see whether a model recovers "
+                "from a planted fault, leave out --from. To cut a run's replies short, and see "
+                "whether their answers change, leave out --plant"
             )
         cells = _chosen_cells(source, spec)
         tasks = list(map(source.task, dict.fromkeys(cell.task for cell in cells)))

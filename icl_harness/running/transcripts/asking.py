@@ -15,6 +15,7 @@ from icl_harness.problems.task import Task
 from icl_harness.problems.templates import Renderer, load_templates
 from icl_harness.providers import create_provider
 from icl_harness.providers.base import Request
+from icl_harness.providers.turns import prompt_tokens
 from icl_harness.reading.markup import split_lines
 from icl_harness.reading.transcript import SCHEMA
 from icl_harness.records import Problem, Reply, Usage
@@ -38,15 +39,11 @@ from icl_harness.running.transcripts.store import (
 # Of a transcript, for each character of its text. A strong model wrote about that much for 56 real
 # replies, and twice as much for the densest.
 _TOKENS_A_CHARACTER = 0.5
-_PROMPT_TOKENS = 1_000  # of the instructions and a short program
-
-
-def transcript_tokens(characters: int) -> int:
-    return int(_TOKENS_A_CHARACTER * characters)
+_PROMPT_TOKENS = 1_500  # of the instructions and a short program
 
 
 def likely_usage(texts: int, tokens: int) -> Usage:
-    """A rough count for texts of so many tokens in all, if the reader does not think."""
+    """A rough count for texts that are not written yet, of so many tokens in all."""
     return Usage(texts * _PROMPT_TOKENS + tokens, tokens)
 
 
@@ -111,10 +108,7 @@ class ReaderPlan(Plan):
         renderer, seen = Renderer(self.templates), set[str]()
         for own in replies:
             self._task, self.replies = own.task, self.replies + 1
-            for text in texts_of(own.setup, own.input, own.reply):
-                if text.content.strip() and text.hash not in seen:
-                    seen.add(text.hash)
-                    self._wanted |= {w.question.input: w for w in _pieces(own, text, renderer)}
+            self._wanted |= {w.question.input: w for w in _new_pieces(own, seen, renderer)}
         self.fit()
 
     def fit(self) -> None:
@@ -148,6 +142,22 @@ class ReaderPlan(Plan):
         return sum(not store.has_whole(reader, w.text, w.lines) for w in self._wanted.values())
 
 
+def usage_of_reading(replies: Iterable[ToRead]) -> Iterator[Usage]:
+    """Of each request that `read` would send, as its dry run counts them."""
+    renderer, seen = Renderer(load_templates(None)), set[str]()
+    for own in replies:
+        for wanted in _new_pieces(own, seen, renderer):
+            yield Usage(prompt_tokens(wanted.question.messages), wanted.question.reference_tokens)
+
+
+def _new_pieces(own: ToRead, seen: set[str], renderer: Renderer) -> Iterator[_Wanted]:
+    """A text that occurs twice is read once. Its hash is added to `seen`."""
+    for text in texts_of(own.setup, own.input, own.reply):
+        if text.content.strip() and text.hash not in seen:
+            seen.add(text.hash)
+            yield from _pieces(own, text, renderer)
+
+
 def _pieces(own: ToRead, text: Text, renderer: Renderer) -> Iterator[_Wanted]:
     try:
         pieces = pieces_to_read(
@@ -157,7 +167,7 @@ def _pieces(own: ToRead, text: Text, renderer: Renderer) -> Iterator[_Wanted]:
         return
     lines = split_lines(text.content)
     for piece in pieces:
-        tokens = transcript_tokens(sum(len(lines[line - 1]) for line in piece.lines))
+        tokens = int(_TOKENS_A_CHARACTER * sum(len(lines[line - 1]) for line in piece.lines))
         question = Question(piece_name(text, piece.lines), "", piece.messages, tokens)
         yield _Wanted(text, piece.lines, question)
 
