@@ -45,7 +45,7 @@ def control_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
             replies = counted(len(best.samples), "reply")
             problems = counted(best.samples["problem"].nunique(), "problem")
             gain = (
-                f", it is right in {alone} of {replies}, but the commonest answer among "
+                f", {alone} of {replies} are right, but the commonest answer among "
                 f"a problem's replies is right for {voted} of {problems}."
             )
             yield Finding(
