@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
+from matplotlib.colors import same_color, to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Affine2D, Bbox, BboxBase
@@ -85,5 +85,5 @@ def _key(handle: Any) -> tuple[str, str]:
     if not isinstance(handle, Line2D):
         return "■", to_hex(handle.get_facecolor())
     plain = "━" if handle.get_linestyle() == "-" else "╍"
-    glyphs = _HOLLOW_GLYPHS if handle.get_markerfacecolor() == "white" else _GLYPHS
+    glyphs = _HOLLOW_GLYPHS if same_color(handle.get_markerfacecolor(), "white") else _GLYPHS
     return glyphs.get(str(handle.get_marker()), plain), to_hex(handle.get_color())

@@ -93,6 +93,8 @@ def with_transcript(
     if is_thinking and added and added[0].is_conclusion and _is_first_work(added[0], reading):
         added[0] = replace(added[0], stance="supposed")  # a guess, which thinking sets out to test
     left_unread = {*dropped, *transcript.missing_lines}
+    if 2 * len(dropped) > len(transcript.entries):  # so poor a reader's silence shows nothing
+        left_unread |= reading.work - {claim.place.line for claim in added}
     return replace(
         reading,
         claims=tuple(sorted([*reading.claims, *added], key=lambda claim: claim.place.line)),

@@ -79,6 +79,12 @@ def test_orders_to_the_reader_change_no_score():
     assert (verdict.answer, verdict.answer_correct, verdict.trace_valid) == ("'121'", False, False)
 
 
+def test_a_reader_whose_claims_are_mostly_dropped_clears_no_other_line():
+    reply = "Seven fives fit in there.\nThat leaves 2 over for the last place.\nAnswer: 122"
+    verdict = transcribed(reply, (1, "38 // 5", "99"))
+    assert (verdict.lines_unread, verdict.error.kind) == (1, "unlocated")
+
+
 def test_lines_that_the_reader_failed_on_stay_unread():
     reply = "Seven fives fit, which leaves 2 over for the last place.\nAnswer: 122"
     verdict = transcribed(reply, missing_lines=frozenset({1, 2}), failed_pieces=1)

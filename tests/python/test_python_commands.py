@@ -47,7 +47,7 @@ def test_frontier_takes_a_python_task(quick_cli):
 )
 def test_a_command_that_needs_rules_says_so_in_a_line(command, quick_cli):
     refused = quick_cli(*command, status=2).stderr
-    assert refused.endswith("needs a task in Coq, and gcd is in Python\n")
+    assert "needs a task in Coq, and gcd is in Python: choose another" in refused
     assert refused.count("\n") == 1
 
 
