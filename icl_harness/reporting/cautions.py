@@ -12,7 +12,6 @@ from icl_harness.reporting.audit import audit_warnings
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import TRAITS, link
 from icl_harness.results.coverage import read_share
-from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, grouped, runs_of
 from icl_harness.results.paired import unlike_prompts
 from icl_harness.results.stored_answers import has_answer_alone
@@ -227,8 +226,7 @@ def fewer_problems(cells: Sequence[Labelled]) -> str:
 def _few_problems(cells: Sequence[Labelled]) -> Sentences:
     fewest = min(filter(None, (cell.summary["problems_at"].get("1") for cell in cells)), default=0)
     if 0 < fewest < _ENOUGH_PROBLEMS:
-        reach = interval(0.5, fewest)[1] - 0.5
         yield [
-            f"These rates are rough. Some rest on only {counted(fewest, 'problem')}, so they may "
-            f"be up to {100 * reach:.0f} percentage points off. For closer ones, raise --problems."
+            f"These rates are rough. Some rest on only {counted(fewest, 'problem')}, so their "
+            "intervals are wide. For narrower ones, raise --problems."
         ]

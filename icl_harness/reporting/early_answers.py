@@ -36,8 +36,8 @@ def early_answer_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
         if area := deepest.area:
             mean, low, high = map(percent, area)
             sentence.append(
-                f" So with nothing kept, the answer changes in {percent(1 - is_same.mean())}. "
-                "Averaged over every amount kept, from no steps to all of them, the answer "
+                f" With no steps left, the answer changes in {percent(1 - is_same.mean())}. "
+                "Averaged over every cut, leaving from no steps to all of them, the answer "
                 f"changes in {mean} (95% interval: {low} to {high}). The higher that is, the more "
                 "its answer depends on its steps."
             )

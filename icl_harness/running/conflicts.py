@@ -133,7 +133,7 @@ def refuse_conflicts(spec: RunSpec, providers: Mapping[str, Provider]) -> None:
     given = ["--hints"] * (spec.hints != "none") + ["--traces"] * (spec.traces != "hidden")
     if given and not finds_rules:
         raise InputError(
-            f"only a model that finds the rules itself can use {' and '.join(given)}: add "
+            f"only a model that is asked to state the rules can use {' and '.join(given)}: add "
             "--style rules to have it state the rules, or --rules own to have it state them and "
             f"then solve problems with them. Otherwise leave out {' and '.join(given)}"
         )

@@ -127,7 +127,7 @@ def test_a_bad_row_is_named_and_gets_no_verdict_and_the_others_go_on(check, row,
     [
         (b"", "empty"),
         (b"input,reply\n", "no rows"),
-        (b"question,text\n1,2\n", "input and reply (found: question, text): say which"),
+        (b"question,text\n1,2\n", "input and reply (found: question, text): give --column"),
         (as_csv().encode("utf-16-le"), "save it as UTF-8"),  # with no byte-order mark
         (b"PAR1", "damaged Parquet"),
         (gzip.compress(JSON_LINES.encode())[:-9], "cut short"),

@@ -143,7 +143,7 @@ def test_interrupting_a_notebook_stops_the_run_and_keeps_its_replies():
         (lambda: INORDER.problems(3, shap="full"), "shap"),
         (lambda: INORDER.problems(3, rules="own"), "own"),
         (lambda: INORDER.problems(3, count=0), "1 or more"),
-        (lambda: INORDER.problem("inorder[1 LEAF]"), "no term"),
+        (lambda: INORDER.problem("inorder[1 LEAF]"), "cannot be read as a problem"),
         (lambda: INORDER.problem("inorder[LEAF]").check(None), "text"),
         (lambda: INORDER.problem("inorder[LEAF]").check("", "max_tokens"), "finish"),
         (lambda: icl.run(INORDER, 3, model=icl.Provider), "a model is"),
