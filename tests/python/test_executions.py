@@ -1,5 +1,6 @@
 """The events of a run, with CPython's own tracing as the oracle for the variables."""
 
+import ast
 import re
 import sys
 from pathlib import Path
@@ -120,12 +121,16 @@ def states_in_cpython(code, call):
     """The values of the outermost call's variables after each line, as terms."""
     exec(compile(code, "oracle", "exec"), names := {"__name__": __name__})
     states = []
+    # From Python 3.12 a comprehension runs in its function's frame, and is traced turn by turn.
+    loops = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.comprehension))
+    inner = {node.target.id for node in loops if isinstance(node.target, ast.Name)}
 
     def trace(frame, event, _):
         if event == "call" and (states or frame.f_code.co_filename != "oracle"):
             return None
         plain = {n: v for n, v in frame.f_locals.items() if not callable(v) and n != "box"}
-        states.append({name: encode(value) for name, value in plain.items()})
+        if inner.isdisjoint(plain):
+            states.append({name: encode(value) for name, value in plain.items()})
         return trace
 
     before = sys.gettrace()
