@@ -1,4 +1,6 @@
+import gc
 import os
+import signal
 import subprocess
 import sys
 
@@ -9,6 +11,15 @@ from icl_harness.providers.services import SERVICES
 # Before any test module imports torch. Parallel workers would fight over cores, and what a tiny
 # network learns would depend on their number.
 os.environ["OMP_NUM_THREADS"] = "1"
+# A shell's background job starts with Ctrl-C ignored, and so would every command that it tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _imports_out_of_the_collectors_sight():
+    """torch and the SDKs leave millions of objects, which made each collection take a second."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
