@@ -37,7 +37,9 @@ def offer_of(said: Said) -> Offer | None:
     side, spot = said.side, said.spot
     if spot.stance == "denied" or (firmness := _firmness(said)) is None:
         return None
-    is_called_whole = "whole" in spot.cues and firmness >= Firmness.ALONE
+    # A sentence that begins with the whole may go on to its parts.
+    is_of_part = "part" in spot.before.cues and "whole" not in spot.before.cues
+    is_called_whole = "whole" in spot.cues and not is_of_part and firmness >= Firmness.ALONE
     is_of_whole = is_called_whole or firmness >= Firmness.DERIVED
     tokens = side.span.tokens if side.term is None else ()
     return Offer(

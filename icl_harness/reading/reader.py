@@ -53,7 +53,7 @@ def read(
     if len(text) > MAX_REPLY_CHARACTERS:
         raise LimitError(f"the reply has more than {MAX_REPLY_CHARACTERS:,} characters")
     dialect = dialect_of(notation, problem.symbol)
-    splitter, terms = Splitter(dialect), TermReader(problem, dialect)
+    splitter, terms = Splitter(dialect), TermReader(problem, dialect, is_thinking=is_thinking)
     patterns, finder = Patterns(terms, dialect), AnswerFinder(terms, dialect, any_term=any_term)
     text = with_json_answer_tagged(text, keeps_quotes=dialect.may_answer_string)
     work: set[int] = set()

@@ -25,7 +25,8 @@ from icl_harness.reading.markup import (
 # These patterns are over roles, which `dialects/base.py` lists. `r` is what is left of a remark.
 _TERM = rf"[{IN_TERM}]++(?:r++[{IN_TERM}]++)*+"
 _SPAN = re.compile(_TERM)
-_SPAN_WITH_COMMAS = re.compile(rf"{_TERM}(?:,{_TERM}(?!r*=)(?<!,fw))*+")
+_BEFORE_CLAUSE = rf"(?<=w)n(?=,f[{IN_TERM}]++w)"  # "since it is a leaf, inorder[5] is ..."
+_SPAN_WITH_COMMAS = re.compile(rf"{_BEFORE_CLAUSE}|{_TERM}(?:,{_TERM}(?!r*=)(?<!,fw))*+")
 _LOGIC = re.compile(r"(?<=[b)])k(?=!*[b(\[])|!(?=!*[b(\[])")
 _TRAILS_OFF = re.compile(r"e(?=w|$)")
 _BRACKET_OR_PROSE = re.compile(r"[(\[)]|[wk!=]")

@@ -36,8 +36,9 @@ class Side(NamedTuple):
 
 
 class TermReader:
-    def __init__(self, problem: Term, dialect: Dialect) -> None:
+    def __init__(self, problem: Term, dialect: Dialect, *, is_thinking: bool) -> None:
         self.problem, self._dialect, self._notation = problem, dialect, dialect.notation
+        self._owes_form = not is_thinking  # thinking may make up a shorthand of its own
         self._sorts = {
             first: (first, *(other for other in self._notation.sorts if other != first))
             for first in (problem.sort, NUMBER, *self._notation.sorts)
@@ -73,7 +74,8 @@ class TermReader:
                 break
         if term is None:
             is_known = all(t.isdecimal() or t in ",;" or dialect.is_own(t) for t in tokens)
-            return Side(span, None, is_garbled=is_known and any(map(dialect.is_own, tokens)))
+            is_garbled = self._owes_form and is_known and any(map(dialect.is_own, tokens))
+            return Side(span, None, is_garbled)
         is_wrapped = term.symbol.is_list and len(term.args) == 1 and tokens[0] != "["
         if is_wrapped and like is None and term.args[0].symbol.kind is Kind.FUNCTION:
             term = term.args[0]  # a call that gives one item, and not the list of it

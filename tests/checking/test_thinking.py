@@ -196,6 +196,13 @@ def test_no_run_of_anything_makes_the_reader_raise(problem):
         ("The entire traversal is:\n[20, 30] + [50] + [70] = [20, 30, 50, 70]", None),
         ("So the inorder for 20 is [empty] + 30 + [empty] = [30].", 1),
         ("So the inorder for 30 is [empty] + 30 + [empty] = [30].", None),
+        ("The whole expression has the root 50, and its left child is 20.", None),
+        ("The whole expression has the root 50, and its value is 20.", 1),
+        ("Since 30 is a leaf, inorder[30] is [].", 1),
+        ("Since 30 is a leaf, inorder[30] is [30].", None),
+        ("For node 70, inorder[70] gives 70 70.", 1),
+        ("inorder[50] = inorder[20, 30] + [50] + inorder[70]", None),
+        ("inorder[50] = inorder[20, 30] + [50] + inorder[70] = [20, 50, 70]", 1),
     ],
 )
 def test_talk_of_an_example_or_of_a_shape_is_told_from_a_result(text, line):
