@@ -96,7 +96,11 @@ def _kind(
         if before.symbol.native or (is_tree and before in truth.tree):
             if _stops_early(before, claim.value, earlier, truth):
                 return "early_stop", value
-            return diagnose_value(value, claim.value, truth.notation), value
+            kind = diagnose_value(value, claim.value, truth.notation)
+            # A program's bare result says nothing of whether an operation was at fault.
+            is_whole = before is truth.problem and before.symbol.native
+            is_bare = is_whole and not any(each.counts for each in earlier)
+            return "other" if is_bare and kind == "miscalculation" else kind, value
         is_side_sum = before is not truth.problem and claim.follows is None
         is_plain = is_side_sum or all(arg.is_value for arg in before.args)
         if before.symbol.compute and not value.args and is_plain:

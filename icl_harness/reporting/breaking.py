@@ -1,6 +1,7 @@
 """Where each model breaks: in a sentence, and at a glance."""
 
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from icl_harness.pages.page import Table
 from icl_harness.pages.text import Strong, counted, percent
@@ -8,6 +9,7 @@ from icl_harness.providers.window import way_to_more_room
 from icl_harness.reporting.findings import Finding
 from icl_harness.reporting.links import link
 from icl_harness.results.breaking import BreakingPoint, breaking_point, measured
+from icl_harness.results.estimates import interval
 from icl_harness.results.labels import Labelled, curves_of, grouped, runs_of
 from icl_harness.results.sweeps import varies_prompt_alone
 
@@ -18,9 +20,23 @@ _NOT_A_MODEL = "This is not a model: these replies are icl-harness's own worked 
 def breaking_findings(cells: Sequence[Labelled]) -> Iterator[Finding]:
     for curve in curves_of(measured(cells)):
         if not curve[0].is_ceiling:
+            if curve[0].cell.inputs and len(curve) > 1:
+                yield Finding(curve, _overall(curve))
             yield Finding(curve, _where_it_breaks(curve))
         elif all(cell.is_ceiling for cell in cells):
             yield Finding(curve, [_NOT_A_MODEL, *_scores(curve), "."])
+
+
+def _overall(curve: Sequence[Labelled]) -> list[str]:
+    """Only the user's own problems make one set. A mean over drawn ones depends on the flags."""
+    counts = [cell.summary["problems_at"]["1"] for cell in curve]
+    rate = fmean([cell.summary["hit"]["1"] for cell in curve], counts)
+    bounds = " to ".join(map(percent, interval(rate, sum(counts))))
+    return [
+        f"Over all {counted(sum(counts), 'problem')}, it is right in ",
+        _share(rate, curve),
+        f" (95% interval: {bounds}).",
+    ]
 
 
 def _where_it_breaks(curve: Sequence[Labelled]) -> list[str]:
@@ -100,11 +116,16 @@ def _scores(curve: Sequence[Labelled]) -> list[str]:
 
 def _score(cell: Labelled) -> str:
     place = "" if cell.summary[cell.axis] is None else f" at {cell.axis} {cell.x}"
-    rate, replies = cell.summary["hit"]["1"], counted(cell.summary["samples"], "reply")
-    text = f"{percent(rate)} of {replies}{place}"
-    if percent(rate) != percent(cell.samples["answer_correct"].astype(float).mean()):
+    return _share(cell.summary["hit"]["1"], [cell], place)
+
+
+def _share(rate: float, cells: Sequence[Labelled], place: str = "") -> str:
+    replies = sum(cell.summary["samples"] for cell in cells)
+    right = sum(cell.samples["answer_correct"].astype(float).sum() for cell in cells)
+    text = f"{percent(rate)} of {counted(replies, 'reply')}{place}"
+    if percent(rate) != percent(right / replies):
         text += " (averaged by problem)"  # some have fewer replies
-    return link(text, [cell], answer=["right", "wrong"])
+    return link(text, cells, answer=["right", "wrong"])
 
 
 def at_a_glance(cells: Sequence[Labelled]) -> list[Table]:

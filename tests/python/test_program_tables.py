@@ -9,6 +9,7 @@ import icl_harness
 from icl_harness import InputError, load_task
 from icl_harness.languages.python import fuel
 from icl_harness.problems import trust
+from tests.support.servers import Server
 
 COUNT = "def f(text):\n    n = 0\n    for c in text:\n        n += c == 'a'\n    return n"
 GOOD = [
@@ -76,6 +77,23 @@ def test_a_run_asks_each_good_row_and_names_the_others(quick_cli, tmp_path, monk
     stranger()
     assert "--trust" in quick_cli("report", "run", status=2).stderr
     assert f"# count\n{COUNT}" in quick_cli("tasks", "run").stdout
+
+
+def test_a_report_gives_one_rate_over_all_the_rows(quick_cli, tmp_path):
+    saved(tmp_path / "t.jsonl", GOOD)
+    with Server(lambda call: "= 2" if call.problem == "f('aba')" else "= 90") as server:
+        flags = ("--style", "direct", "--samples", 2, "--out", "run")
+        quick_cli("run", "--task", "t.jsonl", "--model", "gpt-4", *flags, env=server.env)
+    said = " ".join(quick_cli("report", "run").stdout.split())
+    assert "Over all 5 problems, it is right in 20% of 10 replies (95% interval: 4% to 62%)" in said
+
+
+@pytest.mark.parametrize(
+    ("reply", "kind"), [("= 3", "other"), ("n = 0\nn = 1\nn = 2\n= 3", "miscalculation")]
+)
+def test_a_bare_wrong_result_is_not_put_down_to_an_operation(tmp_path, reply, kind):
+    problem = load_task(saved(tmp_path / "t.jsonl", GOOD)).problem("count")
+    assert problem.check(reply).error.kind == kind
 
 
 def test_a_prompt_has_its_own_program_after_other_ones(tmp_path):
