@@ -62,7 +62,10 @@ class _LastWords:
         self.wrong: set[Term] = set()
 
     def add_wrong(self, terms: Sequence[Term]) -> None:
-        self.wrong.update(term for term in terms if term not in self.right_from)
+        """The right answer, given later, is also the last word on each piece of the input."""
+        is_solved = self._truth.problem in self.right_from
+        still_open = (term for term in terms if not (is_solved and term.is_value))
+        self.wrong.update(term for term in still_open if term not in self.right_from)
 
     def add_right(self, term: Term, line: int, *, with_parts: bool) -> None:
         """A right value for a term is one for all the calls that it makes."""

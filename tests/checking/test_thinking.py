@@ -9,6 +9,8 @@ import icl_harness
 from icl_harness.checking.judgement import judge_thinking
 from icl_harness.checking.marks import marked_claims
 from icl_harness.problems.task import load_task
+from icl_harness.reading.transcript import entries_in
+from icl_harness.records import Transcript
 from tests.support.checking import PROBLEMS, verdict_on
 
 SUM = "= (5 - (2 + -7))\n= (5 - -5)\n= 10"
@@ -44,6 +46,27 @@ def test_a_slip_in_thinking_leaves_the_visible_verdict_alone():
 )
 def test_a_slip_is_corrected_by_a_right_value_and_not_by_a_word(more, corrected):
     assert thinking_of(SLIPS + more).error.corrected is corrected
+
+
+@pytest.mark.parametrize(
+    ("lines", "corrected"),
+    [
+        (["misread", "misread", "solved"], True),
+        (["misread", "solved", "misread"], False),
+        (["misread", "misread"], False),
+    ],
+)
+def test_a_misread_piece_of_the_input_is_corrected_by_a_later_right_answer(lines, corrected):
+    words = {"misread": "Right of 20 there is only LEAF.", "solved": "The answer is 20 30 50 70."}
+    claims = [
+        {"line": number, "subject": "30 LEAF LEAF", "value": "LEAF"}
+        for number, line in enumerate(lines, 1)
+        if line == "misread"
+    ]
+    transcript = Transcript("reader", entries_in(claims))
+    text = "\n".join(map(words.get, lines))
+    slip = thinking_of(text, "tree", "= 20 30 50 70", thinking_transcript=transcript).error
+    assert (slip.line, slip.corrected) == (1, corrected)
 
 
 def test_the_right_answer_is_placed_where_it_first_appears():
