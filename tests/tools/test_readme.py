@@ -25,16 +25,17 @@ def test_the_figures_are_those_of_the_kept_runs(quick_cli):
     def report(run):
         return json.loads(quick_cli("report", ROOT / "runs" / run, "--json").stdout)
 
-    right = {
-        cell["shots"]: f"{round(cell['hit']['1'] * cell['samples'])} of {cell['samples']}"
-        for cell in report("reverse-shots")["cells"]
-    }
-    places = report("reverse-planted-errors")["interventions"]
+    def right(run):
+        [cell] = report(run)["cells"]
+        return f"{round(cell['hit']['1'] * cell['samples'])} of {cell['samples']}"
+
+    on, off = right("inorder-thinking"), right("inorder-no-thinking")
+    places = report("reverse-planted-errors-360m")["interventions"]
     recovered = sum(place["outcomes"].get("recovered", 0) for place in places)
     planted = sum(sum(place["outcomes"].values()) for place in places)
     clean, twins = (sum(place["clean"][key] for place in places) for key in ("right", "total"))
     for words in [
-        f"in {right[0]} replies with no solved examples in its prompt, and in {right[4]} with four",
+        f"it is right in {on} replies with thinking, and in {off} without",
         f"it is right in {recovered} of {planted} replies. With the same start",
         f"no false step, it is right in {clean} of {twins}.",
     ]:
