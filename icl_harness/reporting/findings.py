@@ -31,9 +31,10 @@ def by_subject(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     tasks = list(dict.fromkeys(cell.task for finding in findings for cell in finding.cells))
     groups = grouped(findings, lambda finding: _subject(finding.cells))
 
-    def place(subject: tuple[str, str, str]) -> tuple[int, bool]:
+    def place(subject: tuple[str, str, str]) -> tuple[int, bool, bool]:
         model, task, _ = subject
-        return tasks.index(task) if task else len(tasks), bool(model)
+        series = {cell.series_over("intervention") for cell in groups[subject][0].cells}
+        return tasks.index(task) if task else len(tasks), bool(model), len(series) == 1
 
     return {
         _heading(*subject): sorted(groups[subject], key=lambda finding: finding.is_warning)

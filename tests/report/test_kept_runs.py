@@ -47,3 +47,10 @@ def test_the_audit_of_thinking_is_as_published(left_out, blamed, same, quick_cli
 def test_the_kept_runs_stay_small():
     kept = [name for name in (ROOT / "runs").iterdir() if f"`{name.name}`" in STUDY]
     assert 0 < sum(file.stat().st_size for run in kept for file in run.rglob("*")) < 5_000_000
+
+
+def test_a_comparison_of_one_model_s_settings_comes_before_each_setting(quick_cli):
+    runs = (ROOT / "runs" / name for name in ("inorder-thinking", "inorder-no-thinking"))
+    said = " ".join(quick_cli("report", *runs, "--full").stdout.split())
+    assert said.index("by 50 percentage points") < said.index("It is right in 54% of 24")
+    assert "(95% interval: 22 to 71 points)" in said
