@@ -33,6 +33,8 @@ def bare_offer(
     due = _in_tags(row) or _after_label(row, said) or _under_label(row, above)
     if due is None and opens_with_problem and " = " in row.plain:
         due = (row.plain.rpartition(" = ")[2], Firmness.DERIVED, False)
+    if due is None and row.plain.startswith("= ") and not (said and said[0].side.term):
+        due = (row.plain[2:], Firmness.ALONE, True)
     if due is None and row.plain[-1:].isalnum() and (" " not in row.plain or ", " in row.plain):
         due = (row.plain, Firmness.ALONE if said else Firmness.MENTIONED, " " not in row.plain)
     if due is None:

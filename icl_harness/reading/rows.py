@@ -36,6 +36,7 @@ _RESPELT = re.compile("[w=]")
 
 _SIGN = re.compile(r"(?:[^'\"]*?|(?:'(?:[^'\\]|\\.)*+'|\"(?:[^\"\\]|\\.)*+\"|[^'\"])*?) = ")
 _WIDE_SPACE = re.compile(r"(= [^=]*?[\w)\]])(?:\t|\s{2,}+)(?=[\w(\[][^=]*+=)")
+_QUOTED_STEP = re.compile(r'"(?<=[a-z] ")= ([^"]++)"')  # the line to be written, and no string
 _ADJUSTING = re.compile(r"carr[yi]|borrow|including")  # as in `3 - 9 = 4 (with a borrow)`
 _NOTHING, _EQUALS = gap_of(""), gap_of("=")
 _DIGIT = re.compile(r"\d")
@@ -71,7 +72,7 @@ class Splitter:
 
     def rows(self, line: Line) -> Iterator[Row]:
         dialect = self._dialect
-        text, strings = with_strings_hidden(line.text, dialect.strings)
+        text, strings = with_strings_hidden(_QUOTED_STEP.sub(r"\1", line.text), dialect.strings)
         may_be_formal = text[-1] not in ".:?!" and not has_markup(text)
         if row := self._condition(line, line.text) or (
             may_be_formal and self._formal(line, line.text)

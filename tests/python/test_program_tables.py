@@ -155,3 +155,27 @@ def test_check_runs_a_code_column_only_on_trust(quick_cli, tmp_path, stranger):
     assert "1 right" in quick_cli("check", "b.jsonl", "--task", "t.jsonl").stderr
     saved(tmp_path / "c.jsonl", [{"id": "count", "input": "'abb'", "reply": "1"}])
     assert "not that of" in quick_cli("check", "c.jsonl", "--task", "t.jsonl", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("call", "reply", "answer"),
+    [
+        ("'pear'", "= raep", "'raep'"),
+        ("'pear'", "= reap", "'reap'"),
+        ("'a pear'", "= raep a", "'raep a'"),
+        ("'x-1'", "<think>Turn it round.</think>\n= 1-x", "'1-x'"),
+        ("'pear'", "= raep or reap", None),
+        ("'pear'", "= turn it round\nAnswer: 'raep'", "'raep'"),
+    ],
+)
+def test_a_string_after_the_sign_needs_no_quotes(tmp_path, call, reply, answer):
+    row = {"id": "turn", "code": "def f(text) -> str:\n    return text[::-1]", "input": call}
+    problem = load_task(saved(tmp_path / "t.jsonl", [row])).problem("turn")
+    assert problem.check(reply).answer == answer
+
+
+@pytest.mark.parametrize(("quoted", "line"), [("= 2", None), ("= 3", 1)])
+def test_thinking_may_quote_the_line_that_it_will_write(tmp_path, quoted, line):
+    problem = load_task(saved(tmp_path / "t.jsonl", GOOD)).problem("count")
+    slip = problem.check(f'<think>So the answer is "{quoted}".</think>= 2').thinking.error
+    assert (slip and slip.line) == line
